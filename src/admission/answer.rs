@@ -1,0 +1,195 @@
+//! What the rules decided, and the AdmissionReview that says so.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::Serialize;
+
+use super::check::MAX_FINDINGS;
+use super::finding::{Finding, Severity};
+use super::request::{Operation, Review};
+use crate::document::Patch;
+use crate::formats::text::{one_line, shortened};
+
+/// Once its warnings pass 4,096 characters in all, the API server cuts each to 256 and then drops the rest.
+const MAX_WARNINGS: usize = 16;
+const MAX_FINDING_CHARS: usize = 2_000;
+
+#[derive(Default)]
+pub struct Decision {
+    pub findings: Vec<Finding>,
+    /// Errors past the limit of findings.
+    pub unlisted: usize,
+    pub patch: Patch,
+    pub annotations: Vec<(&'static str, String)>,
+    pub verdicts: Vec<Verdict>,
+}
+
+/// What one rule did with a request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Verdict {
+    pub rule: &'static str,
+    /// The kind that the rule is registered for, or `*`: never a user's text.
+    pub kind: &'static str,
+    pub outcome: Outcome,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Outcome {
+    Allowed,
+    Mutated,
+    Warned,
+    Denied,
+    /// A lookup failed, or the rule itself did.
+    Failed,
+    Audited,
+    Exempted,
+    Skipped,
+}
+
+impl Decision {
+    pub fn is_allowed(&self) -> bool {
+        self.with(Severity::Error).next().is_none()
+    }
+
+    pub fn with(&self, severity: Severity) -> impl Iterator<Item = &Finding> + Clone {
+        self.findings.iter().filter(move |finding| finding.severity == severity)
+    }
+
+    /// Several rules may trip on one fault. It is reported once, as gravely as any of them has it.
+    pub fn add(&mut self, finding: Finding) {
+        let is_full = self.with(finding.severity).count() >= MAX_FINDINGS;
+        match self.findings.iter_mut().find(|known| known.problem == finding.problem && known.path == finding.path) {
+            Some(known) if finding.severity < known.severity => *known = finding,
+            Some(_) => {}
+            None if is_full => self.unlisted += usize::from(finding.severity == Severity::Error),
+            None => self.findings.push(finding),
+        }
+    }
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Answer<'a> {
+    api_version: &'a str,
+    kind: &'a str,
+    response: Response<'a>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Response<'a> {
+    uid: &'a str,
+    allowed: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    status: Option<Status<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    patch_type: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    patch: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    warnings: Vec<String>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    audit_annotations: BTreeMap<&'a str, String>,
+}
+
+#[derive(Serialize)]
+struct Status<'a> {
+    status: &'a str,
+    code: u16,
+    reason: &'a str,
+    message: String,
+    details: Details<'a>,
+}
+
+#[derive(Serialize)]
+struct Details<'a> {
+    name: String,
+    group: &'a str,
+    kind: &'a str,
+    causes: Vec<Cause<'a>>,
+}
+
+#[derive(Serialize)]
+struct Cause<'a> {
+    reason: &'a str,
+    field: String,
+    message: String,
+}
+
+fn line(text: impl ToString) -> String {
+    one_line(&shortened(&text.to_string(), MAX_FINDING_CHARS)).into_owned()
+}
+
+impl Review {
+    pub fn answer(&self, decision: &Decision) -> Vec<u8> {
+        let allowed = decision.is_allowed();
+        let patch = (allowed && !decision.patch.is_empty()).then(|| BASE64_STANDARD.encode(decision.patch.to_json()));
+        let response = Response {
+            uid: &self.request.uid,
+            allowed,
+            status: (!allowed).then(|| self.status(decision)),
+            patch_type: patch.is_some().then_some("JSONPatch"),
+            patch,
+            warnings: warnings(decision),
+            audit_annotations: audit_annotations(decision),
+        };
+        let mut body = Vec::with_capacity(512 + response.patch.as_ref().map_or(0, String::len));
+        // Strings and numbers, written to memory, cannot fail.
+        _ = serde_json::to_writer(
+            &mut body,
+            &Answer { api_version: self.api_version, kind: "AdmissionReview", response },
+        );
+        body
+    }
+
+    /// kubectl prints the causes of a 422 and the message of anything else. Other clients print only the message.
+    fn status(&self, decision: &Decision) -> Status<'_> {
+        let (request, errors) = (&self.request, decision.with(Severity::Error));
+        let (code, reason) = if errors.clone().all(|error| error.is_transient) {
+            (429, "TooManyRequests")
+        } else if request.operation == Operation::Delete || errors.clone().any(|error| error.path.is_root()) {
+            (403, "Forbidden")
+        } else {
+            (422, "Invalid")
+        };
+        let lines: Vec<String> = errors.clone().map(line).collect();
+        let mut message = match lines.as_slice() {
+            [only] => only.clone(),
+            _ => format!("{} problems: {}", lines.len() + decision.unlisted, lines.join(" | ")),
+        };
+        if decision.unlisted > 0 {
+            _ = write!(message, " | and {} more", decision.unlisted);
+        }
+        let causes = errors.filter(|error| !error.path.is_root()).map(|error| Cause {
+            reason: "FieldValueInvalid",
+            field: line(&error.path),
+            message: line(format_args!("{} [{}]", error.message(), error.rule)),
+        });
+        let (group, kind) = (&request.kind.group, &request.kind.kind);
+        let details = Details { name: line(request.object_name()), group, kind, causes: causes.collect() };
+        Status { status: "Failure", code, reason, message, details }
+    }
+}
+
+fn warnings(decision: &Decision) -> Vec<String> {
+    let all = decision.with(Severity::Warning);
+    let mut lines: Vec<String> = all.clone().take(MAX_WARNINGS).map(line).collect();
+    if let more @ 1.. = all.count() - lines.len() {
+        lines.push(format!("and at least {more} more warnings; `wicket check` lists them"));
+    }
+    lines
+}
+
+fn audit_annotations(decision: &Decision) -> BTreeMap<&str, String> {
+    let mut annotations: BTreeMap<&str, String> =
+        decision.annotations.iter().map(|(key, value)| (*key, line(value))).collect();
+    for (key, severity) in [("audited", Severity::Audited), ("exempted", Severity::Exempted)] {
+        let findings: Vec<String> = decision.with(severity).map(Finding::to_string).collect();
+        if !findings.is_empty() {
+            annotations.insert(key, line(findings.join(" | ")));
+        }
+    }
+    annotations
+}

@@ -1,0 +1,183 @@
+//! Where a rule puts what it finds.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::fmt::Display;
+use std::hash::Hash;
+
+use super::finding::{Finding, Severity};
+use super::that::That;
+use crate::document::{Json, Mismatch, Node, Path, Shape, Text, View};
+use crate::formats::text::{listed, nearest};
+
+/// Of each severity, in one answer. The rest are only counted.
+pub const MAX_FINDINGS: usize = 100;
+
+/// One rule's findings on one request.
+///
+/// A problem reads on from the field's path, in lower case with no full stop: `spec.replicas: must be at least 0,
+/// not -1`. A remedy is an instruction: `remove it, or set hostNetwork`.
+pub struct Check {
+    rule: &'static str,
+    /// What `deny` produces.
+    denial: Severity,
+    findings: Vec<Finding>,
+    errors: usize,
+    warnings: usize,
+    annotations: Vec<(&'static str, String)>,
+}
+
+/// The finding just added, if the limit left room for it.
+pub struct Added<'c>(Option<&'c mut Finding>);
+
+impl Added<'_> {
+    pub fn remedy(mut self, remedy: impl Display) -> Self {
+        self.0.iter_mut().for_each(|finding| finding.remedy = Some(remedy.to_string()));
+        self
+    }
+
+    /// Asks the client to try again later, as `kubectl drain` does.
+    pub fn transient(mut self) -> Self {
+        self.0.iter_mut().for_each(|finding| finding.is_transient = true);
+        self
+    }
+}
+
+impl Check {
+    pub fn new(rule: &'static str) -> Self {
+        Self { rule, denial: Severity::Error, findings: Vec::new(), errors: 0, warnings: 0, annotations: Vec::new() }
+    }
+
+    /// Starts a chain of checks on one field.
+    #[inline]
+    pub fn that<'a, V: View<'a>>(&mut self, field: V) -> That<'_, V> {
+        That::new(self, field)
+    }
+
+    pub fn deny<'a>(&mut self, field: impl View<'a>, problem: impl Display) -> Added<'_> {
+        self.add(self.denial, || field.path(), problem)
+    }
+
+    pub fn warn<'a>(&mut self, field: impl View<'a>, problem: impl Display) -> Added<'_> {
+        self.add(Severity::Warning, || field.path(), problem)
+    }
+
+    /// Denies the request, with no one field to blame. The problem names the object.
+    pub fn deny_request(&mut self, problem: impl Display) -> Added<'_> {
+        self.add(self.denial, Path::default, problem)
+    }
+
+    pub fn warn_request(&mut self, problem: impl Display) -> Added<'_> {
+        self.add(Severity::Warning, Path::default, problem)
+    }
+
+    pub fn deny_at(&mut self, path: Path, problem: impl Display) -> Added<'_> {
+        self.add(self.denial, || path, problem)
+    }
+
+    /// Runs `checks` with their denials turned into warnings.
+    pub fn as_warnings<R>(&mut self, checks: impl FnOnce(&mut Self) -> R) -> R {
+        let before = std::mem::replace(&mut self.denial, Severity::Warning);
+        let result = checks(self);
+        self.denial = before;
+        result
+    }
+
+    /// Adds an annotation to the API server's audit log. The key takes no `/`.
+    pub fn annotate(&mut self, key: &'static str, value: impl Display) {
+        self.annotations.push((key, value.to_string()));
+    }
+
+    /// No two of `fields` hold the same text. Empty ones are passed over.
+    pub fn unique<'a>(&mut self, fields: impl IntoIterator<Item = Text<'a>>) {
+        self.unique_by(fields.into_iter().filter(|field| !field.is_empty()).map(|field| (field, field.get())));
+    }
+
+    /// No two fields have the same key.
+    pub fn unique_by<'a, V: View<'a>, K: Eq + Hash>(&mut self, keyed: impl IntoIterator<Item = (V, K)>) {
+        let mut seen: HashMap<K, V> = HashMap::new();
+        for (field, key) in keyed {
+            match (seen.entry(key), field.node().json()) {
+                (Entry::Vacant(slot), _) => _ = slot.insert(field),
+                (Entry::Occupied(first), Json::List | Json::Map) => {
+                    _ = self.deny(field, format_args!("repeats {}", first.get().path()))
+                }
+                (Entry::Occupied(first), value) => {
+                    _ = self.deny(field, format_args!("{value} is already used at {}", first.get().path()))
+                }
+            }
+        }
+    }
+
+    /// Exactly one of the fields `names` of `parent` is set.
+    pub fn exactly_one<'a, V: View<'a>>(&mut self, parent: V, names: &[&'static str]) -> bool {
+        if !names.iter().any(|name| parent.has(name)) {
+            self.deny(parent, format_args!("needs one of {}", listed(names, "or")));
+            return false;
+        }
+        self.at_most_one(parent, names)
+    }
+
+    /// No more than one of the fields `names` of `parent` is set.
+    pub fn at_most_one<'a, V: View<'a>>(&mut self, parent: V, names: &[&'static str]) -> bool {
+        let set = || names.iter().filter(|name| parent.has(name));
+        let fine = set().nth(1).is_none();
+        if !fine {
+            self.deny(parent, format_args!("sets {}, which exclude each other", listed(set(), "and")))
+                .remedy("keep one");
+        }
+        fine
+    }
+
+    /// Denies each value in `view` of a JSON type that Go could not decode. True if there is none.
+    pub fn types<'a, V: View<'a>>(&mut self, view: V) -> bool {
+        self.types_of(V::SHAPE, view.node())
+    }
+
+    pub fn types_of(&mut self, shape: &'static Shape, node: &Node<'_>) -> bool {
+        let mut fits = true;
+        shape.mismatches(node, &mut |mismatch| {
+            if let Mismatch::WrongType { node, expected } = mismatch {
+                fits = false;
+                let added =
+                    self.add(self.denial, || node.location(), format_args!("must be {expected}, not {}", node.json()));
+                if expected == "a string" && !matches!(node.json(), Json::List | Json::Map) {
+                    added.remedy("put it in quotes");
+                }
+            }
+        });
+        fits
+    }
+
+    /// Denies each field in `view` that its type does not declare, and suggests the nearest real name.
+    pub fn known_fields<'a, V: View<'a>>(&mut self, view: V, problem: &str) {
+        V::SHAPE.mismatches(view.node(), &mut |mismatch| {
+            if let Mismatch::UnknownField { node, name, parent } = mismatch
+                && let added @ Added(Some(_)) = self.add(self.denial, || node.location(), problem)
+                && let Some(real) = nearest(name, parent.all_fields().map(|field| field.name))
+            {
+                added.remedy(format_args!("did you mean {real}?"));
+            }
+        });
+    }
+
+    pub fn has_denied(&self) -> bool {
+        self.errors > 0
+    }
+
+    /// The findings, how many errors the limit left out, and the audit annotations.
+    pub fn finish(self) -> (Vec<Finding>, usize, Vec<(&'static str, String)>) {
+        (self.findings, self.errors.saturating_sub(MAX_FINDINGS), self.annotations)
+    }
+
+    #[cold]
+    fn add(&mut self, severity: Severity, path: impl FnOnce() -> Path, problem: impl Display) -> Added<'_> {
+        let count = if severity == Severity::Error { &mut self.errors } else { &mut self.warnings };
+        *count += 1;
+        if *count > MAX_FINDINGS {
+            return Added(None);
+        }
+        self.findings.push(Finding::new(self.rule, severity, path(), problem));
+        Added(self.findings.last_mut())
+    }
+}

@@ -1,0 +1,52 @@
+//! What a rule has to say about one field.
+
+use std::fmt::{self, Display};
+
+use crate::document::Path;
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub rule: &'static str,
+    pub severity: Severity,
+    pub path: Path,
+    pub problem: String,
+    pub remedy: Option<String>,
+    /// The same request may pass later, so the answer is a 429.
+    pub is_transient: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Severity {
+    /// Denies the request.
+    Error,
+    Warning,
+    /// The rule could not decide from files alone.
+    Skipped,
+    /// An error that an exemption lifted: logged, and not shown.
+    Exempted,
+    /// From a rule in `audit` mode: logged, and not shown.
+    Audited,
+}
+
+impl Finding {
+    pub fn new(rule: &'static str, severity: Severity, path: Path, problem: impl Display) -> Self {
+        Self { rule, severity, path, problem: problem.to_string(), remedy: None, is_transient: false }
+    }
+
+    /// The problem and its remedy, without the path.
+    pub fn message(&self) -> impl Display {
+        fmt::from_fn(|f| match &self.remedy {
+            Some(remedy) => write!(f, "{}; {remedy}", self.problem),
+            None => f.write_str(&self.problem),
+        })
+    }
+}
+
+impl Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.path.is_root() {
+            write!(f, "{}: ", self.path)?;
+        }
+        write!(f, "{} [{}]", self.message(), self.rule)
+    }
+}

@@ -1,0 +1,14 @@
+//! The vocabulary of admission: the request, the checks that a rule makes, its findings, and the answer.
+
+mod answer;
+mod check;
+mod finding;
+pub mod meta;
+mod request;
+mod that;
+
+pub use answer::{Decision, Outcome, Verdict};
+pub use check::Check;
+pub use finding::{Finding, Severity};
+pub use request::{BadReview, GroupVersionKind, Operation, Request, Review, User, split_api_version};
+pub use that::That;

@@ -1,0 +1,153 @@
+//! The checks that one field can be put through.
+
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+
+use super::check::Check;
+use crate::document::{Int32, Int64, Json, Text, View};
+use crate::formats::Format;
+use crate::formats::text::listed;
+
+/// A chain of checks that stops at its first failure: `check.that(port.name()).required().is(DNS_LABEL)`.
+///
+/// Checks of a value pass over a field that is not [set](View::is_set), so start with `required` where it must be.
+pub struct That<'c, V> {
+    check: &'c mut Check,
+    field: V,
+    remedy: Option<&'c dyn Display>,
+    failed: bool,
+    skipped: bool,
+}
+
+impl<'c, 'a, V: View<'a>> That<'c, V> {
+    #[inline]
+    pub(super) fn new(check: &'c mut Check, field: V) -> Self {
+        Self { check, field, remedy: None, failed: false, skipped: false }
+    }
+
+    /// Skips the rest of the chain unless `condition` holds.
+    #[inline]
+    pub fn when(self, condition: bool) -> Self {
+        Self { skipped: self.skipped || !condition, ..self }
+    }
+
+    /// The remedy for a failure later in the chain.
+    #[inline]
+    pub fn advising(self, remedy: &'c dyn Display) -> Self {
+        Self { remedy: Some(remedy), ..self }
+    }
+
+    /// It is set, and not an empty string.
+    #[inline]
+    pub fn required(self) -> Self {
+        let is_given = self.field.is_set() && !matches!(self.field.node().json(), Json::Null | Json::Text(""));
+        self.holds(is_given, "is required")
+    }
+
+    /// It is not set. `reason` completes "must not be set ...".
+    #[inline]
+    pub fn unset(self, reason: impl Display) -> Self {
+        let is_set = self.field.is_set();
+        self.holds(!is_set, format_args!("must not be set {reason}"))
+    }
+
+    /// `condition` holds, whether or not the field is set.
+    #[inline]
+    pub fn holds(mut self, condition: bool, problem: impl Display) -> Self {
+        if !(condition || self.failed || self.skipped) {
+            self.fail(None, &problem);
+        }
+        self
+    }
+
+    /// If set, it passes `test`. `expected` completes "must be ..., not VALUE".
+    #[inline]
+    pub fn must_be(mut self, expected: impl Display, test: impl FnOnce(V) -> bool) -> Self {
+        if !(self.failed || self.skipped) && self.field.is_set() && !test(self.field) {
+            match self.field.node().json() {
+                Json::List | Json::Map => self.fail(None, &format_args!("must be {expected}")),
+                value => self.fail(None, &format_args!("must be {expected}, not {value}")),
+            }
+        }
+        self
+    }
+
+    /// It is the [same](View::same) as `old`.
+    pub fn immutable(self, old: V) -> Self {
+        self.immutable_except(old, &[])
+    }
+
+    /// It is the same as `old` but for the fields `except`. The finding points at the first difference.
+    pub fn immutable_except(mut self, old: V, except: &[&str]) -> Self {
+        if !(self.failed || self.skipped)
+            && let Some(path) = self.field.first_difference(old, except)
+        {
+            match old.node().json() {
+                _ if !except.is_empty() => {
+                    self.fail(Some(path), &format_args!("cannot be changed: only {} can", listed(except, "and")))
+                }
+                Json::Null | Json::List | Json::Map => self.fail(Some(path), &"cannot be changed"),
+                was => self.fail(Some(path), &format_args!("cannot be changed from {was}")),
+            }
+        }
+        self
+    }
+
+    /// Whether nothing in the chain has failed.
+    #[inline]
+    pub fn ok(self) -> bool {
+        !self.failed
+    }
+
+    #[cold]
+    fn fail(&mut self, path: Option<crate::document::Path>, problem: &dyn Display) {
+        self.failed = true;
+        let added = match path {
+            Some(path) => self.check.deny_at(path, problem),
+            None => self.check.deny(self.field, problem),
+        };
+        if let Some(remedy) = self.remedy {
+            added.remedy(remedy);
+        }
+    }
+}
+
+impl<'a> That<'_, Text<'a>> {
+    #[inline]
+    pub fn one_of(self, allowed: &[&str]) -> Self {
+        let names = allowed.iter().map(|name| if name.is_empty() { "empty" } else { name });
+        self.must_be(std::fmt::from_fn(|f| f.write_str(&listed(names.clone(), "or"))), |text| {
+            allowed.contains(&text.get())
+        })
+    }
+
+    #[inline]
+    pub fn is(self, format: Format) -> Self {
+        self.must_be(format.expected, |text| format.accepts(text.get()))
+    }
+
+    /// In bytes, as Go counts.
+    #[inline]
+    pub fn no_longer_than(self, limit: usize) -> Self {
+        let length = self.field.get().len();
+        self.holds(length <= limit, format_args!("must be at most {limit} characters long, not {length}"))
+    }
+}
+
+macro_rules! integer_checks {
+    ($($name:ident),*) => {$(
+        impl<'a> That<'_, $name<'a>> {
+            #[inline]
+            pub fn at_least(self, least: i64) -> Self {
+                self.must_be(format_args!("at least {least}"), |number| number.get() >= least)
+            }
+
+            #[inline]
+            pub fn within(self, range: RangeInclusive<i64>) -> Self {
+                self.must_be(format_args!("from {} to {}", range.start(), range.end()), |number| range.contains(&number.get()))
+            }
+        }
+    )*};
+}
+
+integer_checks!(Int32, Int64);

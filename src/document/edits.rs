@@ -1,0 +1,244 @@
+//! The one way to change an object: edits queued against views, then applied and recorded as a JSON Patch.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+use serde::de::{DeserializeSeed, Error};
+use serde_json::{Value, json};
+
+use super::node::Node;
+use super::parse::Filler;
+use super::tree::{Children, Data, Document, Id, NONE, Span};
+use super::view::View;
+
+/// Changes to one document, in order. Views go on showing the document as it was, and an edit finds its place
+/// wherever earlier edits have moved it. Missing parents are made. An edit inside something that an earlier edit
+/// replaced or removed does nothing.
+#[derive(Default)]
+pub struct Edits {
+    queue: Vec<Edit>,
+}
+
+struct Edit {
+    anchor: Id,
+    /// The keys that lead from the anchor to an absent target.
+    gap: Option<Vec<String>>,
+    change: Change,
+}
+
+enum Change {
+    Set(Value),
+    Push(Value),
+    InsertBefore(Value),
+    Remove,
+}
+
+impl Edits {
+    pub fn is_empty(&self) -> bool {
+        self.queue.is_empty()
+    }
+
+    /// A default: sets `target` unless it [is set](View::is_set).
+    #[inline]
+    pub fn fill<'a>(&mut self, target: impl View<'a>, value: impl Into<Value>) {
+        if !target.is_set() {
+            self.set(target, value);
+        }
+    }
+
+    /// Sets `target`. Setting it to what it holds adds nothing to the patch.
+    pub fn set<'a>(&mut self, target: impl View<'a>, value: impl Into<Value>) {
+        self.queue(target.node(), Change::Set(value.into()));
+    }
+
+    /// Appends to `list`.
+    pub fn push<'a>(&mut self, list: impl View<'a>, value: impl Into<Value>) {
+        self.queue(list.node(), Change::Push(value.into()));
+    }
+
+    /// Inserts just before the list item `item`, and so after anything inserted there earlier.
+    pub fn insert_before<'a>(&mut self, item: impl View<'a>, value: impl Into<Value>) {
+        self.queue(item.node(), Change::InsertBefore(value.into()));
+    }
+
+    pub fn remove<'a>(&mut self, target: impl View<'a>) {
+        if target.node().exists() {
+            self.queue(target.node(), Change::Remove);
+        }
+    }
+
+    fn queue(&mut self, node: &Node<'_>, change: Change) {
+        let gap = node.gap().map(|keys| keys.iter().map(|key| (*key).to_owned()).collect());
+        self.queue.push(Edit { anchor: node.id, gap, change });
+    }
+}
+
+/// JSON Patch operations (RFC 6902), already encoded.
+#[derive(Default)]
+pub struct Patch {
+    operations: Vec<u8>,
+    count: usize,
+}
+
+impl Patch {
+    pub fn len(&self) -> usize {
+        self.count
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.count == 0
+    }
+
+    pub fn to_json(&self) -> Vec<u8> {
+        [b"[", self.operations.as_slice(), b"]"].concat()
+    }
+
+    fn record(&mut self, operation: &str, pointer: &str, value: Option<&Value>) -> serde_json::Result<()> {
+        let out = &mut self.operations;
+        let start: &[u8] = if self.count == 0 { br#"{"op":""# } else { br#",{"op":""# };
+        [start, operation.as_bytes(), br#"","path":"#].iter().for_each(|part| out.extend_from_slice(part));
+        serde_json::to_writer(&mut *out, pointer)?;
+        if let Some(value) = value {
+            out.extend_from_slice(br#","value":"#);
+            serde_json::to_writer(&mut *out, value)?;
+        }
+        out.push(b'}');
+        self.count += 1;
+        Ok(())
+    }
+}
+
+impl Document {
+    /// A copy with `edits` applied. Views of the copy can be the targets of further edits in the same queue.
+    pub fn with_edits(&self, edits: &Edits) -> serde_json::Result<Cow<'_, Self>> {
+        let mut copy = Cow::Borrowed(self);
+        if !edits.is_empty() {
+            copy.to_mut().apply(edits, None)?;
+        }
+        Ok(copy)
+    }
+
+    /// Fails, part-way, if the result would pass the limits of a document.
+    pub fn apply(&mut self, edits: &Edits, patch: Option<&mut Patch>) -> serde_json::Result<()> {
+        let mut editor = Editor { document: self, patch, pointer: String::new() };
+        edits.queue.iter().try_for_each(|edit| editor.apply(edit))
+    }
+}
+
+struct Editor<'e> {
+    document: &'e mut Document,
+    patch: Option<&'e mut Patch>,
+    pointer: String,
+}
+
+impl Editor<'_> {
+    fn apply(&mut self, Edit { anchor, gap, change }: &Edit) -> serde_json::Result<()> {
+        let mut gap = gap.as_deref().ok_or_else(|| Error::custom("an edit is too far below any existing field"))?;
+        let mut id = *anchor;
+        while let Some((member, rest)) =
+            gap.split_first().and_then(|(key, rest)| Some((self.document.member(id, key)?, rest)))
+        {
+            (id, gap) = (member, rest);
+        }
+        if !self.document.walk_to(id, &mut |_| {}) {
+            return Ok(());
+        }
+        match (change, self.document.slot(id).data) {
+            (Change::Set(value), _) => self.put(id, gap, value),
+            (Change::Push(value), Data::List(children)) if gap.is_empty() => {
+                let item = self.append(id, Span { start: children.len, len: 0 });
+                self.write("add", item, value)
+            }
+            (Change::Push(value), _) => self.put(id, gap, &json!([value])),
+            (Change::InsertBefore(value), _) => {
+                let parent = self.document.slot(id).parent;
+                let item = self.document.add(parent, Span::default());
+                self.relink(parent, id, &[item, id]);
+                self.write("add", item, value)
+            }
+            (Change::Remove, _) => {
+                self.record("remove", id, None)?;
+                self.relink(self.document.slot(id).parent, id, &[]);
+                self.document.slot_mut(id).parent = NONE;
+                Ok(())
+            }
+        }
+    }
+
+    /// Puts `value` at the keys `gap` below `id`.
+    fn put(&mut self, id: Id, gap: &[String], value: &Value) -> serde_json::Result<()> {
+        let nested = |keys: &[String]| {
+            keys.iter().rev().fold(Cow::Borrowed(value), |inner, key| Cow::Owned(json!({key: inner})))
+        };
+        match (gap.split_first(), self.document.slot(id).data) {
+            (Some((key, rest)), Data::Map(_)) => {
+                let key = self.document.store(key);
+                let member = self.append(id, key);
+                self.write("add", member, &nested(rest))
+            }
+            (None, _) if self.document.node(id, super::Presence::Listed).holds(value) => Ok(()),
+            _ => {
+                let children: Vec<Id> = self.document.siblings_from(self.document.children_of(id).first).collect();
+                children.into_iter().for_each(|child| self.document.slot_mut(child).parent = NONE);
+                // `add` replaces a member too, and unlike `replace` it does not mind one that is `null`.
+                let parent = self.document.slot(id).parent;
+                let in_map = parent != NONE && matches!(self.document.slot(parent).data, Data::Map(_));
+                self.write(if in_map { "add" } else { "replace" }, id, &nested(gap))
+            }
+        }
+    }
+
+    fn append(&mut self, parent: Id, key: Span) -> Id {
+        let (id, mut children) = (self.document.add(parent, key), self.document.children_of(parent));
+        self.document.link_last(&mut children, id);
+        self.set_children(parent, children);
+        id
+    }
+
+    /// Links `with` in place of the child `child`, and renumbers a list.
+    fn relink(&mut self, parent: Id, child: Id, with: &[Id]) {
+        if parent == NONE {
+            return;
+        }
+        let mut ids = Vec::new();
+        for id in self.document.siblings_from(self.document.children_of(parent).first) {
+            if id == child { ids.extend(with) } else { ids.push(id) }
+        }
+        let (mut children, is_list) = (Children::EMPTY, matches!(self.document.slot(parent).data, Data::List(_)));
+        for id in ids {
+            let slot = self.document.slot_mut(id);
+            slot.next = NONE;
+            if is_list {
+                slot.key.start = children.len;
+            }
+            self.document.link_last(&mut children, id);
+        }
+        self.set_children(parent, children);
+    }
+
+    fn set_children(&mut self, parent: Id, children: Children) {
+        if let Data::List(old) | Data::Map(old) = &mut self.document.slot_mut(parent).data {
+            *old = children;
+        }
+    }
+
+    fn write(&mut self, operation: &str, id: Id, value: &Value) -> serde_json::Result<()> {
+        // The depth starts past `metadata`, so that nothing in the value is taken for managed fields.
+        Filler { document: self.document, id, depth: 2 }.deserialize(value)?;
+        self.record(operation, id, Some(value))
+    }
+
+    fn record(&mut self, operation: &str, id: Id, value: Option<&Value>) -> serde_json::Result<()> {
+        let (Some(patch), pointer) = (&mut self.patch, &mut self.pointer) else { return Ok(()) };
+        pointer.clear();
+        self.document.walk_to(id, &mut |step| {
+            pointer.push('/');
+            match step {
+                Ok(key) if key.contains(['~', '/']) => pointer.push_str(&key.replace('~', "~0").replace('/', "~1")),
+                Ok(key) => pointer.push_str(key),
+                Err(index) => _ = write!(pointer, "{index}"),
+            }
+        });
+        patch.record(operation, pointer, value)
+    }
+}

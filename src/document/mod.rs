@@ -1,0 +1,31 @@
+//! JSON objects as rules read and edit them.
+//!
+//! A [`Document`] holds one object in two flat buffers, so that parsing a review costs a handful of allocations.
+//! A [`Node`] is a place in it that knows its own path, and may be absent. A [`View`] is a node with a type: the
+//! `views!` macro declares them, along with the [`Shape`] that checks JSON types and compares values as Go would.
+//! [`Edits`] are queued against views, and applying them writes the JSON [`Patch`].
+
+mod collections;
+mod edits;
+mod node;
+mod parse;
+mod path;
+mod scalars;
+mod shape;
+#[cfg(test)]
+mod tests;
+mod tree;
+mod view;
+
+pub use collections::{List, Map};
+pub use edits::{Edits, Patch};
+pub use node::{Json, Node, Presence};
+pub use parse::{MAX_DEPTH, MAX_VALUES};
+pub use path::{Path, Step};
+pub use scalars::{Any, Bool, Duration, Int32, Int64, IntOrString, Quantity, Text, Time};
+pub use shape::{Field, Mismatch, Mode, Shape, Struct};
+pub use tree::Document;
+pub use view::View;
+#[doc(hidden)]
+pub use view::{camel_case, camel_case_text};
+pub(crate) use view::{view_field_mode, view_field_name, view_type, views};

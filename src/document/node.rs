@@ -1,0 +1,195 @@
+//! A place in a document, whether or not anything is there.
+
+use serde::ser::{Serialize, Serializer};
+use serde_json::Value;
+
+use super::path::{Path, Step};
+use super::tree::{Data, Document, Id, NONE, ROOT};
+use super::view::View;
+
+/// How far below an existing value an absent field can be and still know its path.
+const MAX_GAP: usize = 6;
+
+#[derive(Clone, Copy)]
+pub struct Node<'a> {
+    pub(super) document: &'a Document,
+    /// The value itself or, if it is absent, its nearest ancestor.
+    pub(super) id: Id,
+    pub(super) presence: Presence,
+    gap_len: u8,
+    gap: [&'a str; MAX_GAP],
+}
+
+/// What it takes for a value to count as set, after the way that Go holds it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Presence {
+    /// A plain field: `0`, `false` and `""` cannot be told from absence.
+    NotZero,
+    /// A pointer.
+    NotNull,
+    /// An item of a list or a map, where `null` is read as the zero value.
+    Listed,
+}
+
+/// A node's value, one level deep. An absent node is `Null`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Json<'a> {
+    Null,
+    Bool(bool),
+    Int(i64),
+    Float(f64),
+    Text(&'a str),
+    List,
+    Map,
+}
+
+impl Document {
+    #[inline]
+    pub fn root(&self) -> Node<'_> {
+        self.node(ROOT, Presence::NotNull)
+    }
+
+    /// Reads the document as a `V` without checking its types: a value of the wrong type reads as zero.
+    #[inline]
+    pub fn view<'a, V: View<'a>>(&'a self) -> V {
+        V::at(self.root())
+    }
+
+    #[inline]
+    pub(super) fn node(&self, id: Id, presence: Presence) -> Node<'_> {
+        Node { document: self, id, presence, gap_len: 0, gap: [""; MAX_GAP] }
+    }
+}
+
+impl<'a> Node<'a> {
+    /// Whether its parent holds it, if only as `null`.
+    #[inline]
+    pub fn exists(&self) -> bool {
+        self.gap_len == 0
+    }
+
+    #[inline]
+    pub fn json(&self) -> Json<'a> {
+        match self.data() {
+            Data::Null => Json::Null,
+            Data::Bool(value) => Json::Bool(value),
+            Data::Int(value) => Json::Int(value),
+            Data::Float(value) => Json::Float(value),
+            Data::Text(span) => Json::Text(self.document.str(span)),
+            Data::List(_) => Json::List,
+            Data::Map(_) => Json::Map,
+        }
+    }
+
+    #[inline]
+    pub fn field(&self, key: &'a str, presence: Presence) -> Self {
+        if let Some(id) = self.exists().then(|| self.document.member(self.id, key)).flatten() {
+            return self.document.node(id, presence);
+        }
+        let mut absent = Self { presence, gap_len: self.gap_len.saturating_add(1), ..*self };
+        if let Some(step) = absent.gap.get_mut(usize::from(self.gap_len)) {
+            *step = key;
+        }
+        absent
+    }
+
+    /// The member `key`, for a key that does not outlive the call.
+    #[inline]
+    pub fn find(&self, key: &str) -> Option<Self> {
+        let id = self.exists().then(|| self.document.member(self.id, key))??;
+        Some(self.document.node(id, Presence::Listed))
+    }
+
+    #[inline]
+    pub fn items(&self) -> impl Iterator<Item = Self> + Clone + use<'a> {
+        let document = self.document;
+        let first = if let Data::List(children) = self.data() { children.first } else { NONE };
+        document.siblings_from(first).map(|id| document.node(id, Presence::Listed))
+    }
+
+    #[inline]
+    pub fn members(&self) -> impl Iterator<Item = (&'a str, Self)> + Clone + use<'a> {
+        let document = self.document;
+        let first = if let Data::Map(children) = self.data() { children.first } else { NONE };
+        document
+            .siblings_from(first)
+            .map(|id| (document.str(document.slot(id).key), document.node(id, Presence::Listed)))
+    }
+
+    /// How many items or members it has.
+    #[inline]
+    pub fn count(&self) -> usize {
+        if self.exists() { self.document.children_of(self.id).len as usize } else { 0 }
+    }
+
+    /// Whether it is exactly `value`, in any order of keys.
+    pub fn holds(&self, value: &Value) -> bool {
+        match (self.json(), value) {
+            (Json::Null, Value::Null) => true,
+            (Json::Bool(held), _) => *value == held,
+            (Json::Int(held), _) => *value == held,
+            (Json::Float(held), _) => *value == held,
+            (Json::Text(held), _) => *value == held,
+            (Json::List, Value::Array(items)) => {
+                self.count() == items.len() && self.items().zip(items).all(|(node, item)| node.holds(item))
+            }
+            (Json::Map, Value::Object(members)) => {
+                self.count() == members.len()
+                    && self.members().all(|(key, node)| members.get(key).is_some_and(|member| node.holds(member)))
+            }
+            _ => false,
+        }
+    }
+
+    pub fn location(&self) -> Path {
+        let mut steps = Vec::new();
+        self.document.walk_to(self.id, &mut |step| {
+            steps.push(step.map_or_else(Step::Index, |key| Step::Key(key.to_owned())));
+        });
+        steps.extend(self.gap.iter().take(self.gap_len.into()).map(|key| Step::Key((*key).to_owned())));
+        Path(steps)
+    }
+
+    /// The keys from the nearest existing ancestor down to it; `None` if there are too many to keep.
+    pub(super) fn gap(&self) -> Option<&[&'a str]> {
+        self.gap.get(..usize::from(self.gap_len))
+    }
+
+    #[inline]
+    fn data(&self) -> Data {
+        if self.exists() { self.document.slot(self.id).data } else { Data::Null }
+    }
+}
+
+impl Document {
+    /// Visits each key (`Ok`) or index (`Err`) from the root down. False if an edit has taken the value out.
+    pub(super) fn walk_to(&self, id: Id, visit: &mut impl FnMut(Result<&str, usize>)) -> bool {
+        let slot = self.slot(id);
+        if slot.parent == NONE || !self.walk_to(slot.parent, visit) {
+            return id == ROOT;
+        }
+        let in_list = matches!(self.slot(slot.parent).data, Data::List(_));
+        visit(if in_list { Err(slot.key.start as usize) } else { Ok(self.str(slot.key)) });
+        true
+    }
+}
+
+impl Serialize for Node<'_> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        match self.json() {
+            Json::Null => out.serialize_unit(),
+            Json::Bool(value) => out.serialize_bool(value),
+            Json::Int(value) => out.serialize_i64(value),
+            Json::Float(value) => out.serialize_f64(value),
+            Json::Text(value) => out.serialize_str(value),
+            Json::List => out.collect_seq(self.items()),
+            Json::Map => out.collect_map(self.members()),
+        }
+    }
+}
+
+impl Serialize for Document {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        self.root().serialize(out)
+    }
+}

@@ -1,0 +1,207 @@
+//! What Go would decode a value into: which JSON fits, what is zero, and what is equal.
+
+use std::collections::HashMap;
+
+use super::node::{Json, Node, Presence};
+use super::path::Path;
+use super::scalars::{Duration, Quantity, Time};
+use super::view::View;
+
+pub enum Shape {
+    Text,
+    Bool,
+    Int32,
+    Int64,
+    Quantity,
+    IntOrString,
+    Time,
+    Duration,
+    Any,
+    List(&'static Shape),
+    Map(&'static Shape),
+    Struct(Struct),
+}
+
+pub struct Struct {
+    pub name: &'static str,
+    /// The struct that it embeds, or `Any`.
+    pub base: &'static Shape,
+    pub fields: &'static [Field],
+}
+
+pub struct Field {
+    pub name: &'static str,
+    pub shape: &'static Shape,
+    pub mode: Mode,
+}
+
+/// How Go declares a field. It writes a struct or a quantity that is not a pointer even when empty.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    /// A plain field with `omitempty`: the default.
+    OmitEmpty,
+    /// `= always`: a plain field without it.
+    Always,
+    /// `= pointer`, with `omitempty`: `0`, `false` and `{}` differ from absence.
+    Pointer,
+    /// `= nullable`: a pointer without it, written as `null`.
+    Nullable,
+}
+
+impl Mode {
+    pub const fn presence(self) -> Presence {
+        match self {
+            Self::OmitEmpty | Self::Always => Presence::NotZero,
+            Self::Pointer | Self::Nullable => Presence::NotNull,
+        }
+    }
+}
+
+/// A part of a document that its shape has no place for.
+pub enum Mismatch<'a> {
+    WrongType { node: Node<'a>, expected: &'static str },
+    UnknownField { node: Node<'a>, name: &'a str, parent: &'static Struct },
+}
+
+impl Struct {
+    /// In Go's order, embedded fields first.
+    pub fn all_fields(&self) -> Box<dyn Iterator<Item = &'static Field>> {
+        match self.base {
+            Shape::Struct(base) => Box::new(base.all_fields().chain(self.fields)),
+            _ => Box::new(self.fields.iter()),
+        }
+    }
+
+    pub fn field(&self, name: &str) -> Option<&'static Field> {
+        self.fields.iter().find(|field| field.name == name).or_else(|| match self.base {
+            Shape::Struct(base) => base.field(name),
+            _ => None,
+        })
+    }
+}
+
+impl Shape {
+    /// Reports, in document order, each value of a wrong type and each unknown field. `null` fits anything.
+    pub fn mismatches<'a>(&'static self, node: &Node<'a>, report: &mut dyn FnMut(Mismatch<'a>)) {
+        match (self, node.json()) {
+            (Self::Any, _) | (_, Json::Null) => {}
+            (Self::List(item), Json::List) => node.items().for_each(|node| item.mismatches(&node, report)),
+            (Self::Map(item), Json::Map) => node.members().for_each(|(_, node)| item.mismatches(&node, report)),
+            (Self::Struct(parent), Json::Map) => node.members().for_each(|(name, node)| match parent.field(name) {
+                Some(field) => field.shape.mismatches(&node, report),
+                None => report(Mismatch::UnknownField { node, name, parent }),
+            }),
+            _ if self.holds_scalar(node) => {}
+            _ => report(Mismatch::WrongType { node: *node, expected: self.expected() }),
+        }
+    }
+
+    fn holds_scalar(&self, node: &Node<'_>) -> bool {
+        match (self, node.json()) {
+            (Self::Text | Self::IntOrString, Json::Text(_))
+            | (Self::Bool, Json::Bool(_))
+            | (Self::Int64, Json::Int(_)) => true,
+            (Self::Int32 | Self::IntOrString, Json::Int(value)) => i32::try_from(value).is_ok(),
+            (Self::Quantity, _) => Quantity::at(*node).opt().is_some(),
+            (Self::Time, _) => Time::at(*node).opt().is_some(),
+            (Self::Duration, _) => Duration::at(*node).opt().is_some(),
+            _ => false,
+        }
+    }
+
+    fn expected(&self) -> &'static str {
+        match self {
+            Self::Text => "a string",
+            Self::Bool => "true or false",
+            Self::Int32 => "a 32-bit integer",
+            Self::Int64 => "an integer",
+            Self::Quantity => "a quantity like 250m or 1Gi",
+            Self::IntOrString => "a 32-bit integer or a string",
+            Self::Time => "a time like 2025-01-31T12:00:00Z",
+            Self::Duration => "a duration like 1h30m",
+            Self::List(_) => "a list",
+            Self::Map(_) | Self::Struct(_) | Self::Any => "an object",
+        }
+    }
+
+    #[inline]
+    pub fn is_set(&self, node: &Node<'_>) -> bool {
+        match (self, node.presence) {
+            (Self::List(_) | Self::Map(_), _) => node.count() > 0,
+            (Self::Text, Presence::NotZero) => !matches!(node.json(), Json::Null | Json::Text("")),
+            (_, Presence::NotZero) => node.exists() && !self.is_zero(node),
+            (_, Presence::NotNull) => node.json() != Json::Null,
+            (_, Presence::Listed) => node.exists(),
+        }
+    }
+
+    /// Whether it decodes to the zero value of a plain field.
+    pub fn is_zero(&self, node: &Node<'_>) -> bool {
+        match (self, node.json()) {
+            (_, Json::Null) => true,
+            (Self::Any, _) | (Self::IntOrString, Json::Text(_)) => false,
+            (Self::Quantity, _) => Quantity::at(*node).get().is_zero(),
+            (Self::Duration, _) => Duration::at(*node).opt() == Some(0),
+            (Self::Struct(parent), _) => node.members().all(|(name, node)| match parent.field(name) {
+                Some(field) if field.mode.presence() == Presence::NotNull => node.json() == Json::Null,
+                Some(field) => field.shape.is_zero(&node),
+                None => true,
+            }),
+            (_, Json::List | Json::Map) => node.count() == 0,
+            (_, json) => matches!(json, Json::Text("") | Json::Bool(false) | Json::Int(0)),
+        }
+    }
+
+    /// The first place in `new` that decodes to something else than in `old`.
+    pub(super) fn difference(&self, new: &Node<'_>, old: &Node<'_>, except: &[&str]) -> Option<Path> {
+        let here = || Some(new.location());
+        match (new.json() == Json::Null, old.json() == Json::Null) {
+            (true, true) => return None,
+            (true, false) | (false, true) if new.presence == Presence::NotNull => return here(),
+            _ => {}
+        }
+        let equal = match (self, new.json(), old.json()) {
+            (Self::Struct(parent), ..) => return parent.difference(new, old, except),
+            (Self::List(_) | Self::Map(_) | Self::Any, ..) if new.count() != old.count() => false,
+            (Self::List(item), ..) => return item.difference_in_items(new, old, except),
+            (Self::Map(item), ..) => return item.difference_in_members(new, old, except),
+            (Self::Any, Json::List, Json::List) => return self.difference_in_items(new, old, except),
+            (Self::Any, Json::Map, Json::Map) => return self.difference_in_members(new, old, except),
+            (_, new, old) if new == old => true,
+            (Self::Quantity, ..) => Quantity::at(*new).get() == Quantity::at(*old).get(),
+            (Self::Time, ..) => Time::at(*new).opt() == Time::at(*old).opt(),
+            (Self::Duration, ..) => Duration::at(*new).opt().unwrap_or(0) == Duration::at(*old).opt().unwrap_or(0),
+            _ => self.is_zero(new) && self.is_zero(old),
+        };
+        if equal { None } else { here() }
+    }
+
+    fn difference_in_items(&self, new: &Node<'_>, old: &Node<'_>, except: &[&str]) -> Option<Path> {
+        new.items().zip(old.items()).find_map(|(new, old)| self.difference(&new, &old, except))
+    }
+
+    fn difference_in_members(&self, new: &Node<'_>, old: &Node<'_>, except: &[&str]) -> Option<Path> {
+        // The API server sorts keys, so the two sides nearly always line up.
+        if new.members().zip(old.members()).all(|(new, old)| new.0 == old.0) {
+            return new.members().zip(old.members()).find_map(|(new, old)| self.difference(&new.1, &old.1, except));
+        }
+        let old: HashMap<&str, Node<'_>> = old.members().collect();
+        new.members().find_map(|(key, new)| match old.get(key) {
+            Some(old) => self.difference(&new, old, except),
+            None => Some(new.location()),
+        })
+    }
+}
+
+impl Struct {
+    fn difference(&self, new: &Node<'_>, old: &Node<'_>, except: &[&str]) -> Option<Path> {
+        let embedded = if let Shape::Struct(base) = self.base { base.difference(new, old, except) } else { None };
+        embedded.or_else(|| {
+            self.fields.iter().filter(|field| !except.contains(&field.name)).find_map(|Field { name, shape, mode }| {
+                let below: Vec<&str> =
+                    except.iter().filter_map(|path| path.strip_prefix(name)?.strip_prefix('.')).collect();
+                shape.difference(&new.field(name, mode.presence()), &old.field(name, mode.presence()), &below)
+            })
+        })
+    }
+}

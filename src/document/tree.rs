@@ -1,0 +1,140 @@
+//! The storage of a document: all its text in one buffer, and its values linked by index in another.
+
+use std::ops::Range;
+
+pub(super) type Id = u32;
+pub(super) const ROOT: Id = 0;
+pub(super) const NONE: Id = Id::MAX;
+
+#[derive(Clone, Debug)]
+pub struct Document {
+    pub(super) text: String,
+    pub(super) slots: Vec<Slot>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Slot {
+    /// `NONE` for the root, and for a value that an edit took out.
+    pub parent: Id,
+    pub next: Id,
+    /// In a map, the key's text. In a list, `start` is the index.
+    pub key: Span,
+    pub data: Data,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Span {
+    pub start: u32,
+    pub len: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Data {
+    Null,
+    Bool(bool),
+    Int(i64),
+    Float(f64),
+    Text(Span),
+    List(Children),
+    Map(Children),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Children {
+    pub first: Id,
+    pub last: Id,
+    pub len: u32,
+}
+
+impl Children {
+    pub const EMPTY: Self = Self { first: NONE, last: NONE, len: 0 };
+}
+
+impl Span {
+    fn range(self) -> Range<usize> {
+        self.start as usize..self.start as usize + self.len as usize
+    }
+}
+
+/// The document `null`, in which every field is absent.
+impl Default for Document {
+    fn default() -> Self {
+        Self::with_capacity(0, 1)
+    }
+}
+
+impl Document {
+    pub(super) fn with_capacity(bytes: usize, values: usize) -> Self {
+        let mut document = Self { text: String::with_capacity(bytes), slots: Vec::with_capacity(values) };
+        document.add(NONE, Span::default());
+        document
+    }
+
+    /// Gives back spare capacity, for a document that will be kept.
+    #[must_use]
+    pub fn compacted(&self) -> Self {
+        self.clone()
+    }
+
+    #[inline]
+    pub(super) fn slot(&self, id: Id) -> &Slot {
+        &self.slots[id as usize]
+    }
+
+    #[inline]
+    pub(super) fn slot_mut(&mut self, id: Id) -> &mut Slot {
+        &mut self.slots[id as usize]
+    }
+
+    #[inline]
+    pub(super) fn str(&self, span: Span) -> &str {
+        &self.text[span.range()]
+    }
+
+    #[inline]
+    pub(super) fn store(&mut self, text: &str) -> Span {
+        let span = Span { start: self.text.len() as u32, len: text.len() as u32 };
+        self.text.push_str(text);
+        span
+    }
+
+    /// A new `null` that is not yet among its parent's children.
+    #[inline]
+    pub(super) fn add(&mut self, parent: Id, key: Span) -> Id {
+        self.slots.push(Slot { parent, next: NONE, key, data: Data::Null });
+        (self.slots.len() - 1) as Id
+    }
+
+    #[inline]
+    pub(super) fn link_last(&mut self, children: &mut Children, id: Id) {
+        match children.last {
+            NONE => children.first = id,
+            last => self.slot_mut(last).next = id,
+        }
+        children.last = id;
+        children.len += 1;
+    }
+
+    #[inline]
+    pub(super) fn children_of(&self, id: Id) -> Children {
+        match self.slot(id).data {
+            Data::List(children) | Data::Map(children) => children,
+            _ => Children::EMPTY,
+        }
+    }
+
+    #[inline]
+    pub(super) fn siblings_from(&self, first: Id) -> impl Iterator<Item = Id> + Clone {
+        let linked = |id: Id| (id != NONE).then_some(id);
+        std::iter::successors(linked(first), move |id| linked(self.slot(*id).next))
+    }
+
+    #[inline]
+    pub(super) fn member(&self, map: Id, key: &str) -> Option<Id> {
+        let Data::Map(children) = self.slot(map).data else { return None };
+        self.siblings_from(children.first).find(|id| {
+            let span = self.slot(*id).key;
+            span.len as usize == key.len() && self.text.as_bytes()[span.range()] == *key.as_bytes()
+        })
+    }
+}

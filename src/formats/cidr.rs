@@ -1,0 +1,1 @@
+//! IP addresses and ranges, as Go reads them.

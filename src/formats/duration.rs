@@ -1,0 +1,59 @@
+//! Durations such as `1h30m`, as Go reads them.
+
+const UNITS: [(&str, i128); 8] = [
+    ("ns", 1),
+    ("us", 1_000),
+    ("\u{b5}s", 1_000),
+    ("\u{3bc}s", 1_000),
+    ("ms", 1_000_000),
+    ("s", 1_000_000_000),
+    ("m", 60_000_000_000),
+    ("h", 3_600_000_000_000),
+];
+
+/// The length in nanoseconds.
+pub fn parse(text: &str) -> Option<i64> {
+    let mut rest = text.strip_prefix(['+', '-']).unwrap_or(text);
+    if rest == "0" {
+        return Some(0);
+    }
+    let numeric = |c: char| c.is_ascii_digit() || c == '.';
+    let mut total = 0i128;
+    loop {
+        let (number, tail) = rest.split_at(rest.find(|c| !numeric(c))?);
+        let (unit, tail) = tail.split_at(tail.find(numeric).unwrap_or(tail.len()));
+        let (_, nanos) = UNITS.iter().find(|(name, _)| *name == unit)?;
+        total = total.checked_add(scaled(number, *nanos)?)?;
+        rest = tail;
+        if rest.is_empty() {
+            return i64::try_from(if text.starts_with('-') { -total } else { total }).ok();
+        }
+    }
+}
+
+fn scaled(number: &str, unit: i128) -> Option<i128> {
+    let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
+    if whole.is_empty() && fraction.is_empty() || fraction.contains('.') {
+        return None;
+    }
+    let value = |digits: &str| if digits.is_empty() { Some(0) } else { digits.parse::<i128>().ok() };
+    let fraction = fraction.get(..18).unwrap_or(fraction);
+    value(whole)?.checked_mul(unit)?.checked_add(value(fraction)? * unit / 10i128.pow(fraction.len() as u32))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::parse;
+
+    #[test]
+    fn reads_what_go_reads() {
+        for (text, nanos) in
+            [("0", 0), ("1h30m", 5_400_000_000_000), ("-1.5s", -1_500_000_000), (".5us", 500), ("1.ms", 1_000_000)]
+        {
+            assert_eq!(parse(text), Some(nanos), "{text}");
+        }
+        for text in ["", "1", "s", ".s", "1d", "1 s", "1.2.3s", "1s1", "--1s", "2562048h"] {
+            assert_eq!(parse(text), None, "{text}");
+        }
+    }
+}

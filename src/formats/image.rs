@@ -1,0 +1,1 @@
+//! Image references, as docker/distribution 2.8.2 reads them.

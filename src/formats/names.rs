@@ -1,0 +1,84 @@
+//! The name formats that Kubernetes uses everywhere.
+
+use super::Format;
+
+pub const DNS_LABEL: Format = Format {
+    expected: "a DNS label: up to 63 lowercase letters, digits and '-', with a letter or digit at each end",
+    accepts: |text| text.len() <= 63 && is_dns_word(text),
+};
+
+pub const DNS_1035_LABEL: Format = Format {
+    expected: "up to 63 lowercase letters, digits and '-', starting with a letter and ending with a letter or digit",
+    accepts: |text| DNS_LABEL.accepts(text) && text.starts_with(|c: char| c.is_ascii_lowercase()),
+};
+
+/// Kubernetes bounds the whole name, and not each part of it.
+pub const DNS_SUBDOMAIN: Format = Format {
+    expected: "a DNS name: up to 253 lowercase letters, digits, '-' and '.', with a letter or digit at each end of each part",
+    accepts: |text| text.len() <= 253 && text.split('.').all(is_dns_word),
+};
+
+/// Label keys, taint keys, finalizers and resource names.
+pub const QUALIFIED_NAME: Format = Format {
+    expected: "a name like app or example.com/app: up to 63 letters, digits, '-', '_' and '.', with a letter or digit at each end",
+    accepts: |text| match text.split_once('/') {
+        Some((prefix, name)) => DNS_SUBDOMAIN.accepts(prefix) && is_label_word(name),
+        None => is_label_word(text),
+    },
+};
+
+pub const ANNOTATION_KEY: Format =
+    Format { expected: QUALIFIED_NAME.expected, accepts: |text| QUALIFIED_NAME.accepts(&text.to_lowercase()) };
+
+pub const LABEL_VALUE: Format = Format {
+    expected: "empty, or up to 63 letters, digits, '-', '_' and '.', with a letter or digit at each end",
+    accepts: |text| text.is_empty() || is_label_word(text),
+};
+
+/// A key of a ConfigMap or a Secret, which must be usable as a file name.
+pub const CONFIG_KEY: Format = Format {
+    expected: "a file name of up to 253 letters, digits, '-', '_' and '.' that is not '.' and does not start with '..'",
+    accepts: |text| {
+        (1..=253).contains(&text.len()) && text.bytes().all(is_label_byte) && text != "." && !text.starts_with("..")
+    },
+};
+
+fn is_dns_word(text: &str) -> bool {
+    has_plain_ends(text) && text.bytes().all(|b| b.is_ascii_lowercase() || b.is_ascii_digit() || b == b'-')
+}
+
+fn is_label_word(text: &str) -> bool {
+    text.len() <= 63 && has_plain_ends(text) && text.bytes().all(is_label_byte)
+}
+
+fn is_label_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.')
+}
+
+fn has_plain_ends(text: &str) -> bool {
+    let plain = |c: char| c.is_ascii_alphanumeric();
+    text.starts_with(plain) && text.ends_with(plain)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_format_draws_its_line() {
+        let (long, longer) = ("a".repeat(63), "a".repeat(64));
+        let table: [(Format, &[&str], &[&str]); 7] = [
+            (DNS_LABEL, &["a", "0-a", &long], &["", "-a", "a-", "A", "a.b", &longer]),
+            (DNS_1035_LABEL, &["a0"], &["0a"]),
+            (DNS_SUBDOMAIN, &["a.b-c", &longer], &["", "a..b", "a.", "a_b", &"a".repeat(254)]),
+            (QUALIFIED_NAME, &["A_b.c", "example.com/App"], &["", "/a", "a/", "a/b/c", "Example.com/a", &longer]),
+            (ANNOTATION_KEY, &["Example.com/a"], &["a b"]),
+            (LABEL_VALUE, &["", "v1.2_A"], &["-", "a/b", &longer]),
+            (CONFIG_KEY, &[".env", "a..b"], &["", ".", "..a", "a/b"]),
+        ];
+        for (format, good, bad) in table {
+            good.iter().for_each(|text| assert!(format.accepts(text), "{text}"));
+            bad.iter().for_each(|text| assert!(!format.accepts(text), "{text}"));
+        }
+    }
+}

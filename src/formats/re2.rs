@@ -1,0 +1,1 @@
+//! Users' regular expressions, as Go reads them.

@@ -1,0 +1,75 @@
+//! Puts users' text into messages so that it stays text.
+
+use std::borrow::Cow;
+use std::fmt::{self, Display};
+
+const QUOTED_CHARS: usize = 100;
+
+/// In double quotes, escaped, and cut short if long.
+pub fn quoted(text: &str) -> impl Display {
+    fmt::from_fn(move |f| write!(f, "{:?}", shortened(text, QUOTED_CHARS)))
+}
+
+pub fn shortened(text: &str, chars: usize) -> Cow<'_, str> {
+    match text.char_indices().nth(chars) {
+        Some((end, _)) => format!("{}...", &text[..end]).into(),
+        None => text.into(),
+    }
+}
+
+/// Escapes what could end a line, a header or a log record, or drive a terminal.
+pub fn one_line(text: &str) -> Cow<'_, str> {
+    let breaks = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    if !text.contains(breaks) {
+        return text.into();
+    }
+    text.chars().map(|c| if breaks(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+}
+
+/// One word of a POSIX shell command.
+pub fn shell_word(text: &str) -> Cow<'_, str> {
+    if !text.is_empty() && text.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_./:=@".contains(&b)) {
+        return text.into();
+    }
+    format!("'{}'", text.replace('\'', r"'\''")).into()
+}
+
+/// "a, b or c", with `last` as the word before the last item.
+pub fn listed(items: impl IntoIterator<Item = impl Display>, last: &str) -> String {
+    let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+    match items.split_last() {
+        Some((end, [])) => end.clone(),
+        Some((end, rest)) => format!("{} {last} {end}", rest.join(", ")),
+        None => String::new(),
+    }
+}
+
+/// The name that `typed` is most likely a slip for.
+pub fn nearest<'n>(typed: &str, names: impl IntoIterator<Item = &'n str>) -> Option<&'n str> {
+    let typed = shortened(typed, QUOTED_CHARS).to_lowercase();
+    let slips = |name: &str| strsim::osa_distance(&typed, &name.to_lowercase());
+    let (count, name) = names.into_iter().map(|name| (slips(name), name)).min_by_key(|(count, _)| *count)?;
+    (count <= (name.len() / 4).clamp(1, 3)).then_some(name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_cannot_leave_its_line_or_its_word() {
+        assert_eq!(one_line("a\nb\u{1b}[2J\u{202e}é"), r"a\nb\u{1b}[2J\u{202e}é");
+        assert_eq!(quoted("say \"hi\"\n").to_string(), r#""say \"hi\"\n""#);
+        assert_eq!(shell_word("a'; rm -rf $HOME"), r"'a'\''; rm -rf $HOME'");
+        assert_eq!(shell_word("system:node"), "system:node");
+        assert_eq!(shortened("ééé", 2), "éé...");
+    }
+
+    #[test]
+    fn only_a_close_name_is_suggested() {
+        let names = ["image", "imagePullPolicy", "env"];
+        assert_eq!(nearest("imagepullpolcy", names), Some("imagePullPolicy"));
+        assert_eq!(nearest("imgae", names), Some("image"));
+        assert_eq!(nearest("replicas", names), None);
+    }
+}
