@@ -1,0 +1,13 @@
+apiVersion: apps.kruise.io/v1alpha1
+kind: CloneSet
+metadata: {name: web}
+spec:
+  selector: {matchLabels: {app: web}}
+  updateStrategy:
+    priorityStrategy:
+      weightPriority:
+        - {weight: 100, matchSelector: {matchLabels: {tier: canary}}}
+  template:
+    metadata: {labels: {app: web}}
+    spec:
+      containers: [{name: web, image: "nginx:1.27"}]

@@ -1,0 +1,91 @@
+//! What rules may ask of a cluster.
+//!
+//! Small policy objects are watched, and compiled into an [`Index`] that requests only read. Everything else is a
+//! lookup, made when a policy applies. [`Live`] answers from an API server and [`Snapshot`] from objects in memory.
+
+mod index;
+mod live;
+mod lookups;
+pub mod resources;
+mod snapshot;
+mod watcher;
+
+use futures_util::future::BoxFuture;
+use serde_json::Value;
+
+pub use index::{ByName, Compiled, Index, ObjectKey, Watch, Watched};
+pub use live::Live;
+pub use lookups::Lookups;
+pub use resources::{Resource, Served};
+pub use snapshot::Snapshot;
+
+use crate::document::Document;
+use crate::formats::selector::Selector;
+
+pub type Lookup<T> = Result<T, LookupError>;
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum LookupError {
+    #[error("wicket is not permitted to {verb} {resource}")]
+    Forbidden { verb: &'static str, resource: String },
+    #[error("{0}")]
+    Failed(String),
+    /// Files may not hold all that a cluster does. The text names what was wanted.
+    #[error("it needs {0}, which the files do not hold")]
+    Offline(String),
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Query<'q> {
+    /// `None` for every namespace.
+    pub namespace: Option<&'q str>,
+    pub labels: Option<&'q Selector>,
+    /// A field selector. It only saves transfer: a snapshot ignores it, so test what comes back.
+    pub fields: Option<&'q str>,
+    /// Only `metadata` is wanted.
+    pub metadata_only: bool,
+}
+
+#[derive(Default)]
+pub struct Page {
+    pub items: Vec<Document>,
+    /// The token of the next page.
+    pub next: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Written {
+    Stored,
+    /// The object has changed since it was read.
+    Conflict,
+    Gone,
+}
+
+/// A resource that the cluster does not serve has no objects.
+pub trait Cluster: Send + Sync {
+    /// Calls `read` once with the index of `watch`, or fails.
+    fn read_index(&self, watch: &Watch, read: &mut dyn FnMut(&dyn Index)) -> Lookup<()>;
+
+    /// Whether an object that is not found is known not to exist.
+    fn is_complete(&self) -> bool;
+
+    fn get<'a>(
+        &'a self,
+        resource: Resource<'a>,
+        namespace: &'a str,
+        name: &'a str,
+    ) -> BoxFuture<'a, Lookup<Option<Document>>>;
+
+    fn list<'a>(
+        &'a self,
+        resource: Resource<'a>,
+        query: Query<'a>,
+        page: Option<&'a str>,
+    ) -> BoxFuture<'a, Lookup<Page>>;
+
+    /// The resource of a kind, if this version of it is served.
+    fn discover<'a>(&'a self, api_version: &'a str, kind: &'a str) -> BoxFuture<'a, Lookup<Option<Served>>>;
+
+    /// Stores the status of `object`, unless its `resourceVersion` is out of date.
+    fn update_status<'a>(&'a self, resource: Resource<'a>, object: &'a Value) -> BoxFuture<'a, Lookup<Written>>;
+}

@@ -1,0 +1,146 @@
+//! The kinds that rules judge or look up.
+
+use std::fmt::{self, Display};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Resource<'r> {
+    pub group: &'r str,
+    /// The version that lookups and watches ask for.
+    pub version: &'r str,
+    /// A second version that rules also judge.
+    pub older_version: Option<&'r str>,
+    pub kind: &'r str,
+    pub plural: &'r str,
+    pub namespaced: bool,
+}
+
+/// A resource that is known only at run time.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Served {
+    pub group: String,
+    pub version: String,
+    pub kind: String,
+    pub plural: String,
+    pub namespaced: bool,
+}
+
+impl<'r> Resource<'r> {
+    pub const fn namespaced(group: &'r str, version: &'r str, kind: &'r str, plural: &'r str) -> Self {
+        Self { group, version, older_version: None, kind, plural, namespaced: true }
+    }
+
+    pub const fn cluster_wide(group: &'r str, version: &'r str, kind: &'r str, plural: &'r str) -> Self {
+        Self { namespaced: false, ..Self::namespaced(group, version, kind, plural) }
+    }
+
+    const fn and_v1alpha1(self) -> Self {
+        Self { older_version: Some("v1alpha1"), ..self }
+    }
+
+    pub fn api_version(&self) -> String {
+        if self.group.is_empty() { self.version.into() } else { format!("{}/{}", self.group, self.version) }
+    }
+
+    pub fn to_served(self) -> Served {
+        let Self { group, version, kind, plural, namespaced, .. } = self;
+        Served { group: group.into(), version: version.into(), kind: kind.into(), plural: plural.into(), namespaced }
+    }
+}
+
+impl Served {
+    pub fn resource(&self) -> Resource<'_> {
+        Resource {
+            namespaced: self.namespaced,
+            ..Resource::namespaced(&self.group, &self.version, &self.kind, &self.plural)
+        }
+    }
+}
+
+/// As kubectl and RBAC name it: `clonesets.apps.kruise.io`.
+impl Display for Resource<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.group.is_empty() { f.write_str(self.plural) } else { write!(f, "{}.{}", self.plural, self.group) }
+    }
+}
+
+macro_rules! resources {
+    ($($name:ident = $resource:expr;)*) => {
+        $(pub const $name: Resource<'static> = $resource;)*
+        pub const KNOWN: &[Resource<'static>] = &[$($name),*];
+    };
+}
+
+pub fn known(group: &str, kind: &str) -> Option<Resource<'static>> {
+    KNOWN.iter().find(|known| known.kind == kind && known.group == group).copied()
+}
+
+pub const KRUISE: &str = "apps.kruise.io";
+pub const GARDENER_CORE: &str = "core.gardener.cloud";
+pub const GARDENER_EXTENSIONS: &str = "extensions.gardener.cloud";
+
+const fn core(kind: &'static str, plural: &'static str) -> Resource<'static> {
+    Resource::namespaced("", "v1", kind, plural)
+}
+
+const fn kruise(version: &'static str, kind: &'static str, plural: &'static str) -> Resource<'static> {
+    Resource::namespaced(KRUISE, version, kind, plural)
+}
+
+const fn extension(kind: &'static str, plural: &'static str) -> Resource<'static> {
+    Resource::namespaced(GARDENER_EXTENSIONS, "v1alpha1", kind, plural)
+}
+
+resources! {
+    NAMESPACE = Resource::cluster_wide("", "v1", "Namespace", "namespaces");
+    NODE = Resource::cluster_wide("", "v1", "Node", "nodes");
+    POD = core("Pod", "pods");
+    CONFIG_MAP = core("ConfigMap", "configmaps");
+    SECRET = core("Secret", "secrets");
+    SERVICE = core("Service", "services");
+    PERSISTENT_VOLUME_CLAIM = core("PersistentVolumeClaim", "persistentvolumeclaims");
+    REPLICATION_CONTROLLER = core("ReplicationController", "replicationcontrollers");
+    DEPLOYMENT = Resource::namespaced("apps", "v1", "Deployment", "deployments");
+    REPLICA_SET = Resource::namespaced("apps", "v1", "ReplicaSet", "replicasets");
+    STATEFUL_SET = Resource::namespaced("apps", "v1", "StatefulSet", "statefulsets");
+    DAEMON_SET = Resource::namespaced("apps", "v1", "DaemonSet", "daemonsets");
+    CONTROLLER_REVISION = Resource::namespaced("apps", "v1", "ControllerRevision", "controllerrevisions");
+    JOB = Resource::namespaced("batch", "v1", "Job", "jobs");
+    CRON_JOB = Resource::namespaced("batch", "v1", "CronJob", "cronjobs");
+    INGRESS = Resource::namespaced("networking.k8s.io", "v1", "Ingress", "ingresses");
+    STORAGE_CLASS = Resource::cluster_wide("storage.k8s.io", "v1", "StorageClass", "storageclasses");
+    CRD = Resource::cluster_wide("apiextensions.k8s.io", "v1", "CustomResourceDefinition", "customresourcedefinitions");
+
+    CLONE_SET = kruise("v1alpha1", "CloneSet", "clonesets");
+    ADVANCED_STATEFUL_SET = kruise("v1beta1", "StatefulSet", "statefulsets").and_v1alpha1();
+    ADVANCED_DAEMON_SET = kruise("v1beta1", "DaemonSet", "daemonsets").and_v1alpha1();
+    UNITED_DEPLOYMENT = kruise("v1alpha1", "UnitedDeployment", "uniteddeployments");
+    BROADCAST_JOB = kruise("v1beta1", "BroadcastJob", "broadcastjobs").and_v1alpha1();
+    ADVANCED_CRON_JOB = kruise("v1beta1", "AdvancedCronJob", "advancedcronjobs").and_v1alpha1();
+    SIDECAR_SET = Resource::cluster_wide(KRUISE, "v1beta1", "SidecarSet", "sidecarsets").and_v1alpha1();
+    IMAGE_PULL_JOB = kruise("v1beta1", "ImagePullJob", "imagepulljobs").and_v1alpha1();
+    IMAGE_LIST_PULL_JOB = kruise("v1beta1", "ImageListPullJob", "imagelistpulljobs").and_v1alpha1();
+    NODE_IMAGE = Resource::cluster_wide(KRUISE, "v1beta1", "NodeImage", "nodeimages").and_v1alpha1();
+    EPHEMERAL_JOB = kruise("v1alpha1", "EphemeralJob", "ephemeraljobs");
+    CONTAINER_RECREATE_REQUEST = kruise("v1alpha1", "ContainerRecreateRequest", "containerrecreaterequests");
+    POD_PROBE_MARKER = kruise("v1alpha1", "PodProbeMarker", "podprobemarkers");
+    PERSISTENT_POD_STATE = kruise("v1alpha1", "PersistentPodState", "persistentpodstates");
+    RESOURCE_DISTRIBUTION = Resource::cluster_wide(KRUISE, "v1alpha1", "ResourceDistribution", "resourcedistributions");
+    WORKLOAD_SPREAD = kruise("v1alpha1", "WorkloadSpread", "workloadspreads");
+    POD_UNAVAILABLE_BUDGET = Resource::namespaced("policy.kruise.io", "v1alpha1", "PodUnavailableBudget", "podunavailablebudgets");
+
+    SEED = Resource::cluster_wide(GARDENER_CORE, "v1beta1", "Seed", "seeds").and_v1alpha1();
+    PROJECT = Resource::cluster_wide(GARDENER_CORE, "v1beta1", "Project", "projects");
+    SHOOT = Resource::namespaced(GARDENER_CORE, "v1beta1", "Shoot", "shoots");
+    BACKUP_BUCKET = Resource::cluster_wide(GARDENER_EXTENSIONS, "v1alpha1", "BackupBucket", "backupbuckets");
+    BACKUP_ENTRY = Resource::cluster_wide(GARDENER_EXTENSIONS, "v1alpha1", "BackupEntry", "backupentries");
+    BASTION = extension("Bastion", "bastions");
+    CONTAINER_RUNTIME = extension("ContainerRuntime", "containerruntimes");
+    CONTROL_PLANE = extension("ControlPlane", "controlplanes");
+    DNS_RECORD = extension("DNSRecord", "dnsrecords");
+    EXTENSION = extension("Extension", "extensions");
+    INFRASTRUCTURE = extension("Infrastructure", "infrastructures");
+    NETWORK = extension("Network", "networks");
+    OPERATING_SYSTEM_CONFIG = extension("OperatingSystemConfig", "operatingsystemconfigs");
+    SELF_HOSTED_SHOOT_EXPOSURE = extension("SelfHostedShootExposure", "selfhostedshootexposures");
+    WORKER = extension("Worker", "workers");
+}

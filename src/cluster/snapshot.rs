@@ -1,0 +1,139 @@
+//! A cluster made of objects in memory.
+
+use std::collections::{BTreeMap, HashMap};
+use std::future::ready;
+use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use serde_json::Value;
+
+use super::{Cluster, Index, Lookup, LookupError, ObjectKey, Page, Query, Resource, Served, Watch, Written, resources};
+use crate::admission::meta::Object;
+use crate::admission::split_api_version;
+use crate::document::Document;
+
+type Pair = (String, String);
+
+pub struct Snapshot {
+    contents: RwLock<Contents>,
+    kruise_namespace: String,
+    is_complete: bool,
+}
+
+struct Contents {
+    /// By group and kind, whatever the version; then by namespace and name.
+    objects: HashMap<Pair, BTreeMap<Pair, Document>>,
+    indexes: Vec<(Watch, Box<dyn Index>)>,
+}
+
+fn pair(first: &str, second: &str) -> Pair {
+    (first.to_owned(), second.to_owned())
+}
+
+impl Snapshot {
+    pub fn new(watches: &[Watch], kruise_namespace: &str, is_complete: bool) -> Self {
+        let indexes = watches.iter().map(|watch| (*watch, (watch.new_index)())).collect();
+        let contents = RwLock::new(Contents { objects: HashMap::new(), indexes });
+        Self { contents, kruise_namespace: kruise_namespace.into(), is_complete }
+    }
+
+    pub fn store(&self, object: Document) {
+        let (kind, key, mut contents) = (kind_of(&object), ObjectKey::of(&object), self.write());
+        self.indexes_of(&mut contents, &kind, key).for_each(|index| index.upsert(key, &object));
+        contents.objects.entry(kind).or_default().insert(pair(key.namespace, key.name), object);
+    }
+
+    pub fn remove(&self, object: &Document) {
+        let (kind, key, mut contents) = (kind_of(object), ObjectKey::of(object), self.write());
+        self.indexes_of(&mut contents, &kind, key).for_each(|index| index.remove(key));
+        contents.objects.entry(kind).or_default().remove(&pair(key.namespace, key.name));
+    }
+
+    /// What it holds under the kind, namespace and name of `object`.
+    pub fn stored(&self, object: &Document) -> Option<Document> {
+        let key = ObjectKey::of(object);
+        self.read().objects.get(&kind_of(object))?.get(&pair(key.namespace, key.name)).cloned()
+    }
+
+    fn indexes_of<'c>(
+        &self,
+        contents: &'c mut Contents,
+        (group, kind): &Pair,
+        key: ObjectKey<'_>,
+    ) -> impl Iterator<Item = &'c mut Box<dyn Index>> {
+        let watches = move |watch: &Watch| {
+            let named =
+                watch.kruise_object.is_none_or(|name| key.name == name && key.namespace == self.kruise_namespace);
+            named && watch.resource.kind == kind && watch.resource.group == group
+        };
+        contents.indexes.iter_mut().filter(move |(watch, _)| watches(watch)).map(|(_, index)| index)
+    }
+
+    fn read(&self) -> RwLockReadGuard<'_, Contents> {
+        self.contents.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn write(&self) -> RwLockWriteGuard<'_, Contents> {
+        self.contents.write().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn kind_of(object: &Document) -> Pair {
+    let object: Object<'_> = object.view();
+    pair(split_api_version(object.api_version().get()).0, object.kind().get())
+}
+
+impl Cluster for Snapshot {
+    fn read_index(&self, wanted: &Watch, read: &mut dyn FnMut(&dyn Index)) -> Lookup<()> {
+        let contents = self.read();
+        let found = contents.indexes.iter().find(|(watch, _)| watch.resource == wanted.resource);
+        found
+            .map(|(_, index)| read(index.as_ref()))
+            .ok_or_else(|| LookupError::Failed(format!("{} is not watched", wanted.resource)))
+    }
+
+    fn is_complete(&self) -> bool {
+        self.is_complete
+    }
+
+    fn get<'a>(
+        &'a self,
+        resource: Resource<'a>,
+        namespace: &'a str,
+        name: &'a str,
+    ) -> BoxFuture<'a, Lookup<Option<Document>>> {
+        let key = pair(if resource.namespaced { namespace } else { "" }, name);
+        let found =
+            self.read().objects.get(&pair(resource.group, resource.kind)).and_then(|named| named.get(&key)).cloned();
+        ready(Ok(found)).boxed()
+    }
+
+    fn list<'a>(&'a self, resource: Resource<'a>, query: Query<'a>, _: Option<&'a str>) -> BoxFuture<'a, Lookup<Page>> {
+        let (contents, namespace) = (self.read(), query.namespace.filter(|_| resource.namespaced));
+        let named = contents.objects.get(&pair(resource.group, resource.kind)).into_iter();
+        let items = named
+            .flat_map(|named| named.range(pair(namespace.unwrap_or_default(), "")..))
+            .take_while(|((held_in, _), _)| namespace.is_none_or(|namespace| namespace == held_in))
+            .map(|(_, object)| object)
+            .filter(|object| {
+                query.labels.is_none_or(|selector| selector.matches(&object.view::<Object<'_>>().metadata().labels()))
+            });
+        ready(Ok(Page { items: items.cloned().collect(), next: None })).boxed()
+    }
+
+    /// Serves the kinds that wicket knows, and any other of which it holds an object.
+    fn discover<'a>(&'a self, api_version: &'a str, kind: &'a str) -> BoxFuture<'a, Lookup<Option<Served>>> {
+        let ((group, version), plural) = (split_api_version(api_version), format!("{}s", kind.to_lowercase()));
+        let held = || {
+            let namespaced = !self.read().objects.get(&pair(group, kind))?.keys().next()?.0.is_empty();
+            Some(Resource { namespaced, ..Resource::namespaced(group, version, kind, &plural) })
+        };
+        ready(Ok(resources::known(group, kind).or_else(held).map(Resource::to_served))).boxed()
+    }
+
+    fn update_status<'a>(&'a self, _: Resource<'a>, object: &'a Value) -> BoxFuture<'a, Lookup<Written>> {
+        let stored = Document::from_value(object).map(|object| self.store(object));
+        ready(stored.map(|()| Written::Stored).map_err(|error| LookupError::Failed(error.to_string()))).boxed()
+    }
+}

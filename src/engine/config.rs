@@ -1,0 +1,201 @@
+//! The configuration file. `docs/configuration.md` describes each key.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::admission::Request;
+use crate::admission::meta::LabelSelector;
+use crate::cluster::{Resource, Served, resources};
+use crate::document::Document;
+use crate::formats::names::{DNS_LABEL, DNS_SUBDOMAIN};
+use crate::formats::selector::Selector;
+use crate::formats::text::{nearest, quoted};
+use crate::rules::{self, Family, Mode, Rule};
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct Config {
+    pub families: BTreeMap<Family, FamilyConfig>,
+    pub rules: BTreeMap<RuleId, Mode>,
+    pub exemptions: Vec<Exemption>,
+    pub kruise_namespace: Option<NamespaceName>,
+    pub searched_kinds: Option<Vec<SearchedKind>>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct FamilyConfig {
+    pub enabled: bool,
+    /// The most that its rules do, unless one is given a mode of its own.
+    pub mode: Mode,
+    pub failure_policy: FailurePolicy,
+    pub namespace_selector: NamespaceSelector,
+}
+
+impl Default for FamilyConfig {
+    fn default() -> Self {
+        Self {
+            enabled: true,
+            mode: Mode::Enforce,
+            failure_policy: FailurePolicy::Fail,
+            namespace_selector: NamespaceSelector::default(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq, Eq)]
+pub enum FailurePolicy {
+    Fail,
+    Ignore,
+}
+
+/// Lifts denials of the requests that match every list given.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "ExemptionLists")]
+pub struct Exemption(ExemptionLists);
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct ExemptionLists {
+    users: Vec<String>,
+    groups: Vec<String>,
+    namespaces: Vec<String>,
+    rules: Vec<RuleId>,
+    families: Vec<Family>,
+}
+
+#[derive(Clone, Debug, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+#[serde(try_from = "String")]
+pub struct RuleId(String);
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct NamespaceName(pub String);
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(try_from = "Value")]
+pub struct NamespaceSelector(pub Selector);
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "KindFields")]
+pub struct SearchedKind(pub Served);
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+struct KindFields {
+    api_version: String,
+    kind: String,
+    resource: Option<String>,
+}
+
+impl Config {
+    pub fn read(path: &Path) -> Result<Self, String> {
+        let bytes = std::fs::read(path).map_err(|error| format!("{}: {error}", path.display()))?;
+        Self::parse(&bytes).map_err(|error| format!("{}: {error}", path.display()))
+    }
+
+    pub fn parse(bytes: &[u8]) -> Result<Self, String> {
+        let text = encoding_rs::UTF_8.decode(bytes).0;
+        let options = serde_saphyr::options! { with_snippet: false };
+        let config: Option<Self> =
+            serde_saphyr::from_str_with_options(&text, options).map_err(|error| error.to_string())?;
+        Ok(config.unwrap_or_default())
+    }
+
+    pub fn family(&self, family: Family) -> FamilyConfig {
+        self.families.get(&family).cloned().unwrap_or_default()
+    }
+
+    pub fn mode_of(&self, rule: &Rule) -> Mode {
+        match (self.family(rule.family()), self.rules.get(&RuleId(rule.id.into()))) {
+            (FamilyConfig { enabled: false, .. }, _) => Mode::Off,
+            (_, Some(mode)) => *mode,
+            (family, None) => rule.mode.min(family.mode),
+        }
+    }
+}
+
+impl Exemption {
+    pub fn covers(&self, rule: &Rule, request: &Request) -> bool {
+        let ExemptionLists { users, groups, namespaces, rules, families } = &self.0;
+        let user = &request.user_info;
+        let named = users.contains(&user.username) || user.groups.iter().any(|group| groups.contains(group));
+        let chosen = rules.iter().any(|id| id.0 == rule.id) || families.contains(&rule.family());
+        (named || users.is_empty() && groups.is_empty())
+            && (chosen || rules.is_empty() && families.is_empty())
+            && (namespaces.is_empty() || namespaces.iter().any(|name| request.scope() == Some(name)))
+    }
+}
+
+impl TryFrom<ExemptionLists> for Exemption {
+    type Error = &'static str;
+
+    fn try_from(lists: ExemptionLists) -> Result<Self, Self::Error> {
+        if lists.users.is_empty() && lists.groups.is_empty() && lists.namespaces.is_empty() {
+            return Err("an exemption needs users, groups or namespaces, or it would exempt everyone");
+        }
+        Ok(Self(lists))
+    }
+}
+
+impl TryFrom<String> for RuleId {
+    type Error = String;
+
+    fn try_from(id: String) -> Result<Self, String> {
+        rules::find(&id).map(|rule| Self(rule.id.into())).ok_or_else(|| {
+            match nearest(&id, rules::table().map(|rule| rule.id)) {
+                Some(real) => format!("there is no rule {}; did you mean {real}?", quoted(&id)),
+                None => format!("there is no rule {}; `wicket rules` lists them", quoted(&id)),
+            }
+        })
+    }
+}
+
+impl TryFrom<String> for NamespaceName {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        if DNS_LABEL.accepts(&name) {
+            Ok(Self(name))
+        } else {
+            Err(format!("{} is not the name of a namespace", quoted(&name)))
+        }
+    }
+}
+
+impl TryFrom<Value> for NamespaceSelector {
+    type Error = String;
+
+    fn try_from(value: Value) -> Result<Self, String> {
+        let document = Document::from_value(&value).map_err(|error| error.to_string())?;
+        let (selector, mut check) = (document.view::<LabelSelector<'_>>(), crate::admission::Check::new(""));
+        check.types(selector);
+        check.known_fields(selector, "is not a field of a label selector");
+        if let Some(fault) = check.finish().0.first() {
+            return Err(format!("namespaceSelector: {} {}", fault.path, fault.message()));
+        }
+        selector.compile().map(Self).map_err(|error| format!("namespaceSelector: {error}"))
+    }
+}
+
+impl TryFrom<KindFields> for SearchedKind {
+    type Error = String;
+
+    fn try_from(KindFields { api_version, kind, resource }: KindFields) -> Result<Self, String> {
+        let (group, version) = crate::admission::split_api_version(&api_version);
+        let plural = resource.as_deref().or(resources::known(group, &kind).map(|known| known.plural));
+        let plural = plural.ok_or_else(|| {
+            format!("kind {} needs its resource: the plural name that `kubectl api-resources` shows", quoted(&kind))
+        })?;
+        if !(DNS_LABEL.accepts(version)
+            && DNS_LABEL.accepts(plural)
+            && (group.is_empty() || DNS_SUBDOMAIN.accepts(group)))
+        {
+            return Err(format!("{} of {} is not a resource", quoted(plural), quoted(&api_version)));
+        }
+        Ok(Self(Resource::namespaced(group, version, &kind, plural).to_served()))
+    }
+}

@@ -1,0 +1,139 @@
+//! Runs the rules that match a request, and applies modes and exemptions to what they find.
+
+use std::panic::AssertUnwindSafe;
+use std::sync::atomic::AtomicUsize;
+
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use tokio::time::{Instant, timeout_at};
+
+use super::namespaces;
+use super::policy::{Active, Policy};
+use crate::admission::{Check, Decision, Finding, Operation, Outcome, Request, Severity, Verdict};
+use crate::cluster::{Cluster, LookupError, Lookups};
+use crate::document::{Edits, Patch, Path};
+use crate::rules::{Action, Context, Done, Mode, Phase, Stop};
+
+#[derive(Clone, Copy)]
+pub struct Engine<'e> {
+    pub policy: &'e Policy,
+    pub cluster: &'e dyn Cluster,
+    /// False where nothing may be written to the cluster, whatever the request.
+    pub writes: bool,
+    /// When a rule that is still waiting for the cluster gives up and denies.
+    pub deadline: Option<Instant>,
+}
+
+impl Engine<'_> {
+    /// Adds to `decision`. Mutators leave their edits in `request.object`, where later rules read them.
+    pub async fn decide(&self, phase: Phase, request: &mut Request, decision: &mut Decision) {
+        let fitted = AtomicUsize::new(0);
+        for active in self.policy.active.iter().filter(|active| active.rule.phase() == phase) {
+            let cluster = Lookups::new(self.cluster, false);
+            let mut targets = active.targets.iter();
+            let Some((target, _)) = targets
+                .find(|(target, selector)| target.matches(request) && namespaces::selects(selector, request, cluster))
+            else {
+                continue;
+            };
+            let writes = self.writes && !request.dry_run && active.mode == Mode::Enforce && decision.is_allowed();
+            let cx = Context {
+                request,
+                settings: &self.policy.settings,
+                cluster: Lookups::new(self.cluster, writes),
+                fitted: &fitted,
+            };
+            let (mut check, mut edits) = (Check::new(active.rule.id), Edits::default());
+            let done = AssertUnwindSafe(self.run(active.rule.action, &cx, &mut edits, &mut check)).catch_unwind().await;
+            let done = done.unwrap_or_else(|_| {
+                Err(LookupError::Failed("the rule crashed, which is a fault in wicket".into()).into())
+            });
+            let outcome = self.conclude(active, request, (check, edits, done), decision);
+            decision.verdicts.push(Verdict { rule: active.rule.id, kind: target.resource.kind, outcome });
+        }
+    }
+
+    async fn run<'a>(&self, action: Action, cx: &'a Context<'a>, edits: &'a mut Edits, check: &'a mut Check) -> Done {
+        let waiting: BoxFuture<'a, Done> = match action {
+            Action::Validate(rule) => return rule(cx, check),
+            Action::Mutate(rule) => return rule(cx, edits, check),
+            Action::ValidateAsync(rule) => rule(cx, check),
+            Action::MutateAsync(rule) => rule(cx, edits, check),
+        };
+        let Some(deadline) = self.deadline else { return waiting.await };
+        timeout_at(deadline, waiting)
+            .await
+            .unwrap_or_else(|_| Err(LookupError::Failed("the API server did not answer in time".into()).into()))
+    }
+
+    fn conclude(
+        &self,
+        active: &Active,
+        request: &mut Request,
+        (check, edits, done): (Check, Edits, Done),
+        decision: &mut Decision,
+    ) -> Outcome {
+        let (id, has_denied) = (active.rule.id, check.has_denied());
+        let (mut findings, unlisted, annotations) = check.finish();
+        let patched = decision.patch.len();
+        let done = done.and_then(|()| match &mut request.object {
+            Some(object) if !edits.is_empty() && !has_denied && request.operation != Operation::Delete => {
+                if active.mode == Mode::Enforce {
+                    return Ok(object.apply(&edits, Some(&mut decision.patch))?);
+                }
+                let mut withheld = Patch::default();
+                object.clone().apply(&edits, Some(&mut withheld))?;
+                let problem = format_args!("in enforce mode, this rule would change {} fields", withheld.len());
+                findings.extend(
+                    (!withheld.is_empty()).then(|| Finding::new(id, Severity::Warning, Path::default(), problem)),
+                );
+                Ok(())
+            }
+            _ => Ok(()),
+        });
+        let has_failed = matches!(done, Err(Stop::Lookup(LookupError::Failed(_) | LookupError::Forbidden { .. })));
+        // An edit that stopped half way has already changed the object, so nothing can lift its denial.
+        let may_lift = !matches!(done, Err(Stop::Edit(_)));
+        findings.extend(done.err().into_iter().flat_map(|stop| findings_of(id, stop)));
+
+        let is_exempt =
+            || may_lift && self.policy.config.exemptions.iter().any(|exemption| exemption.covers(active.rule, request));
+        for finding in &mut findings {
+            finding.severity = match (finding.severity, active.mode) {
+                (Severity::Error | Severity::Warning, Mode::Audit) => Severity::Audited,
+                (Severity::Error, _) if is_exempt() => Severity::Exempted,
+                (Severity::Error, Mode::Warn) => Severity::Warning,
+                (severity, _) => severity,
+            };
+        }
+        let outcome = match findings.iter().map(|finding| finding.severity).min() {
+            _ if has_failed => Outcome::Failed,
+            Some(Severity::Error) => Outcome::Denied,
+            _ if decision.patch.len() > patched => Outcome::Mutated,
+            Some(Severity::Warning) => Outcome::Warned,
+            Some(Severity::Skipped) => Outcome::Skipped,
+            Some(Severity::Exempted) => Outcome::Exempted,
+            Some(Severity::Audited) => Outcome::Audited,
+            None => Outcome::Allowed,
+        };
+        decision.unlisted += if outcome == Outcome::Denied { unlisted } else { 0 };
+        decision.annotations.extend(annotations);
+        findings.into_iter().for_each(|finding| decision.add(finding));
+        outcome
+    }
+}
+
+fn findings_of(rule: &'static str, stop: Stop) -> Vec<Finding> {
+    let (severity, problem, remedy) = match stop {
+        Stop::Misfit(findings) => return findings.into_iter().map(|finding| Finding { rule, ..finding }).collect(),
+        Stop::Lookup(error @ LookupError::Offline(_)) => {
+            (Severity::Skipped, format!("skipped: {error}"), Some("give the cluster's objects with --state"))
+        }
+        Stop::Lookup(error @ LookupError::Forbidden { .. }) => {
+            (Severity::Error, format!("could not be checked: {error}"), Some("grant that to wicket's service account"))
+        }
+        Stop::Lookup(error) => (Severity::Error, format!("could not be checked: {error}"), Some("try again")),
+        other => (Severity::Error, other.to_string(), None),
+    };
+    vec![Finding { remedy: remedy.map(str::to_owned), ..Finding::new(rule, severity, Path::default(), problem) }]
+}

@@ -1,0 +1,16 @@
+//! Request in, decision out. `serve`, `check`, `scan` and the tests all come through [`Engine::decide`].
+
+pub mod config;
+mod conversion;
+mod decide;
+mod namespaces;
+mod policy;
+pub mod registration;
+pub mod rehearsal;
+#[cfg(test)]
+mod tests;
+
+pub use config::Config;
+pub use conversion::answer_conversion;
+pub use decide::Engine;
+pub use policy::Policy;

@@ -1,0 +1,55 @@
+//! The namespaces in which a rule applies.
+//!
+//! The registration has the API server filter by namespace, but a request that one webhook brings meets the rules of
+//! all of them, and files meet no API server at all. So the engine applies the same selector again.
+
+use std::collections::BTreeSet;
+
+use crate::admission::Request;
+use crate::cluster::{Compiled, Lookups};
+use crate::formats::selector::{Labels, Operator, Requirement, Selector};
+use crate::rules::namespace_labels::{NAME_LABEL, NamespaceLabels};
+use crate::rules::{Namespaces, Settings};
+
+pub(super) fn selector(namespaces: Namespaces, of_family: &Selector, settings: &Settings) -> Selector {
+    let requirement = |key: &str, operator, values: BTreeSet<String>| Requirement { key: key.into(), operator, values };
+    let (own, kruise) = (settings.own_namespace.iter().cloned(), [settings.kruise_namespace.clone()]);
+    let mut requirements = match namespaces {
+        Namespaces::All => vec![],
+        Namespaces::Workloads => vec![
+            requirement(NAME_LABEL, Operator::NotIn, own.chain(kruise).chain(["kube-system".into()]).collect()),
+            requirement("control-plane", Operator::DoesNotExist, BTreeSet::new()),
+        ],
+        // These guard one namespace, whichever others the family is kept to.
+        Namespaces::Kruise => {
+            return Selector { requirements: vec![requirement(NAME_LABEL, Operator::In, kruise.into())] };
+        }
+        Namespaces::Own => {
+            return Selector { requirements: vec![requirement(NAME_LABEL, Operator::In, own.collect())] };
+        }
+    };
+    requirements.extend_from_slice(&of_family.requirements);
+    Selector { requirements }
+}
+
+struct OnlyName<'n>(&'n str);
+
+impl Labels for OnlyName<'_> {
+    fn label(&self, key: &str) -> Option<&str> {
+        (key == NAME_LABEL).then_some(self.0)
+    }
+}
+
+/// Labels that are not known, of a namespace made a moment ago or one not among the files, exclude nothing.
+pub(super) fn selects(selector: &Selector, request: &Request, cluster: Lookups<'_>) -> bool {
+    let Some(name) = request.scope().filter(|_| !selector.is_empty()) else { return true };
+    selector.requirements.iter().all(|requirement| match request.subject() {
+        _ if requirement.key == NAME_LABEL => requirement.matches(&OnlyName(name)),
+        Some(namespace) if request.is_kind("", "Namespace") => {
+            requirement.matches(&NamespaceLabels::compile(namespace))
+        }
+        _ => {
+            NamespaceLabels::of(name, cluster).ok().flatten().is_none_or(|labels| requirement.matches(labels.as_ref()))
+        }
+    })
+}

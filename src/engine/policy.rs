@@ -1,0 +1,97 @@
+//! The rules that are on, each with its mode: a configuration, ready for requests.
+
+use super::config::{Config, FamilyConfig};
+
+use super::namespaces;
+use crate::cluster::Watch;
+use crate::formats::selector::Selector;
+use crate::rules::namespace_labels::{NAME_LABEL, NamespaceLabels};
+use crate::rules::{self, Family, Gates, Mode, Namespaces, Need, Phase, Rule, Settings, Target, protection};
+
+const DEFAULT_KRUISE_NAMESPACE: &str = "kruise-system";
+
+pub struct Policy {
+    pub settings: Settings,
+    pub(super) config: Config,
+    pub(super) active: Vec<Active>,
+}
+
+pub(super) struct Active {
+    pub rule: &'static Rule,
+    pub mode: Mode,
+    pub family: FamilyConfig,
+    /// Each of the rule's targets, with the namespaces that it applies in.
+    pub targets: Vec<(&'static Target, Selector)>,
+}
+
+impl Active {
+    fn new(rule: &'static Rule, config: &Config, settings: &Settings) -> Option<Self> {
+        let (mode, family) = (config.mode_of(rule), config.family(rule.family()));
+        let targets: Vec<_> = (rule.targets.iter())
+            .filter(|target| target.hook.namespaces != Namespaces::Own || settings.own_namespace.is_some())
+            .map(|target| {
+                (target, namespaces::selector(target.hook.namespaces, &family.namespace_selector.0, settings))
+            })
+            .collect();
+        let is_on =
+            mode != Mode::Off && !targets.is_empty() && rule.gates.iter().all(|gate| settings.gates.is_on(*gate));
+        is_on.then_some(Self { rule, mode, family, targets })
+    }
+}
+
+impl Policy {
+    pub fn new(config: Config, gates: Gates, own_namespace: Option<String>) -> Self {
+        Self::of_rules(rules::table(), config, gates, own_namespace)
+    }
+
+    pub(super) fn of_rules(
+        table: impl Iterator<Item = &'static Rule>,
+        config: Config,
+        gates: Gates,
+        own_namespace: Option<String>,
+    ) -> Self {
+        let kruise_namespace =
+            config.kruise_namespace.clone().map_or_else(|| DEFAULT_KRUISE_NAMESPACE.into(), |name| name.0);
+        let searched_kinds = match &config.searched_kinds {
+            Some(kinds) => kinds.iter().map(|kind| kind.0.clone()).collect(),
+            None => protection::SEARCHED_KINDS.iter().map(|kind| kind.to_served()).collect(),
+        };
+        let settings = Settings { gates, own_namespace, kruise_namespace, searched_kinds };
+        let active = table.filter_map(|rule| Active::new(rule, &config, &settings)).collect();
+        Self { settings, config, active }
+    }
+
+    pub fn rules(&self) -> impl Iterator<Item = (&'static Rule, Mode)> {
+        self.active.iter().map(|active| (active.rule, active.mode))
+    }
+
+    /// Whether it changes objects as kruise-manager's webhooks would.
+    pub fn mutates_for_kruise(&self) -> bool {
+        self.rules().any(|(rule, mode)| {
+            mode == Mode::Enforce && rule.family() == Family::Kruise && rule.phase() == Phase::Mutate
+        })
+    }
+
+    pub fn needs(&self) -> impl Iterator<Item = Need> {
+        self.active.iter().flat_map(|active| {
+            let by_labels = active
+                .targets
+                .iter()
+                .flat_map(|(_, selector)| &selector.requirements)
+                .any(|term| term.key != NAME_LABEL);
+            active.rule.needs.iter().copied().chain(by_labels.then_some(NamespaceLabels::NEED))
+        })
+    }
+
+    pub fn watches(&self) -> Vec<Watch> {
+        let mut watches: Vec<Watch> = Vec::new();
+        for need in self.needs() {
+            if let Need::Watch(watch) = need
+                && watches.iter().all(|known| known.resource != watch.resource)
+            {
+                watches.push(watch);
+            }
+        }
+        watches
+    }
+}

@@ -1,0 +1,187 @@
+//! The webhook configurations and the RBAC rules that a policy calls for.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Value, json};
+
+use super::config::FailurePolicy;
+use super::policy::{Active, Policy};
+use crate::admission::Operation;
+use crate::cluster::Resource;
+use crate::formats::selector::Selector;
+use crate::rules::{Family, Hook, Mode, Need, Phase, Target};
+
+const TIMEOUT_SECONDS: u32 = 10;
+/// A webhook that can only advise holds a request up for less.
+const ADVISORY_TIMEOUT_SECONDS: u32 = 3;
+/// Without this label, Gardener rewrites a shoot cluster's fail-closed webhooks to `Ignore`.
+const KEEP_AS_IS: &str = "remediation.webhook.shoot.gardener.cloud/exclude";
+
+/// How the API server reaches wicket.
+pub enum Address {
+    Url(String),
+    Service { namespace: String, name: String, port: u16 },
+}
+
+/// One entry of a webhook configuration, and the rules behind it.
+struct Webhook<'p> {
+    hook: &'static Hook,
+    namespaces: &'p Selector,
+    rules: Vec<&'p Active>,
+    targets: Vec<&'static Target>,
+}
+
+impl Phase {
+    pub fn configuration_kind(self) -> &'static str {
+        if self == Self::Mutate { "MutatingWebhookConfiguration" } else { "ValidatingWebhookConfiguration" }
+    }
+
+    fn route(self) -> &'static str {
+        if self == Self::Mutate { "mutate" } else { "validate" }
+    }
+}
+
+pub fn configuration(policy: &Policy, phase: Phase, name: &str, address: &Address, ca_pem: Option<&[u8]>) -> Value {
+    let mut client = match address {
+        Address::Url(url) => json!({"url": format!("{}/{}", url.trim_end_matches('/'), phase.route())}),
+        Address::Service { namespace, name, port } => {
+            json!({"service": {"namespace": namespace, "name": name, "port": port, "path": format!("/{}", phase.route())}})
+        }
+    };
+    if let Some(pem) = ca_pem {
+        client["caBundle"] = BASE64_STANDARD.encode(pem).into();
+    }
+    let mut webhooks = webhooks(policy, phase);
+    webhooks.iter_mut().for_each(|webhook| webhook["clientConfig"] = client.clone());
+    json!({
+        "apiVersion": "admissionregistration.k8s.io/v1",
+        "kind": phase.configuration_kind(),
+        "metadata": {"name": name, "labels": {"app.kubernetes.io/name": "wicket", KEEP_AS_IS: "true"}},
+        "webhooks": webhooks,
+    })
+}
+
+/// The entries of one configuration, without their `clientConfig`, as the API server would store them.
+pub fn webhooks(policy: &Policy, phase: Phase) -> Vec<Value> {
+    let mut webhooks: BTreeMap<(Family, &str), Webhook<'_>> = BTreeMap::new();
+    for active in policy.active.iter().filter(|active| active.rule.phase() == phase) {
+        for (target, namespaces) in &active.targets {
+            let empty = || Webhook { hook: target.hook, namespaces, rules: Vec::new(), targets: Vec::new() };
+            let webhook = webhooks.entry((active.rule.family(), target.hook.name)).or_insert_with(empty);
+            webhook.rules.push(active);
+            webhook.targets.push(target);
+        }
+    }
+    webhooks
+        .into_iter()
+        .map(|((family, name), webhook)| webhook.to_json(&format!("{name}.{family}.wicket.internal")))
+        .collect()
+}
+
+impl Webhook<'_> {
+    fn to_json(&self, name: &str) -> Value {
+        let enforcing = || self.rules.iter().filter(|active| active.mode == Mode::Enforce);
+        let failure_policy = enforcing().next().map(|active| active.family.failure_policy);
+        let namespaces = self.namespaces.requirements.iter();
+        let mut webhook = json!({
+            "name": name,
+            "admissionReviewVersions": ["v1"],
+            "failurePolicy": failure_policy.unwrap_or(FailurePolicy::Ignore),
+            "matchPolicy": if self.hook.exact_version { "Exact" } else { "Equivalent" },
+            "sideEffects": if self.rules.iter().any(|active| active.rule.writes()) { "NoneOnDryRun" } else { "None" },
+            "timeoutSeconds": if failure_policy.is_some() { TIMEOUT_SECONDS } else { ADVISORY_TIMEOUT_SECONDS },
+            "namespaceSelector": selector(namespaces.map(|term| expression(&term.key, &format!("{:?}", term.operator), json!(term.values)))),
+            "objectSelector": selector(self.hook.labels.iter().map(|(key, operator, values)| expression(key, operator, json!(values)))),
+            "rules": self.resource_rules(),
+        });
+        if !self.hook.conditions.is_empty() {
+            webhook["matchConditions"] =
+                self.hook.conditions.iter().map(|(name, cel)| json!({"name": name, "expression": cel})).collect();
+        }
+        webhook
+    }
+
+    /// One rule for the resources that share a group, versions and operations.
+    fn resource_rules(&self) -> Vec<Value> {
+        let mut by_resource: BTreeMap<(&str, String), (BTreeSet<&str>, BTreeSet<Operation>)> = BTreeMap::new();
+        for target in &self.targets {
+            let resource =
+                format!("{}/{}", target.resource.plural, target.subresource).trim_end_matches('/').to_owned();
+            let (versions, operations) = by_resource.entry((target.resource.group, resource)).or_default();
+            versions.extend(target.versions());
+            operations.extend(target.operations);
+        }
+        let mut merged: BTreeMap<_, Vec<String>> = BTreeMap::new();
+        for ((group, resource), (versions, operations)) in by_resource {
+            merged.entry((group, versions, operations)).or_default().push(resource);
+        }
+        let rules = merged.into_iter().map(|((group, versions, operations), resources)| {
+            json!({"apiGroups": [group], "apiVersions": versions, "operations": operations, "resources": resources, "scope": "*"})
+        });
+        rules.collect()
+    }
+}
+
+fn expression(key: &str, operator: &str, values: Value) -> Value {
+    if values == json!([]) {
+        json!({"key": key, "operator": operator})
+    } else {
+        json!({"key": key, "operator": operator, "values": values})
+    }
+}
+
+fn selector(expressions: impl ExactSizeIterator<Item = Value>) -> Value {
+    if expressions.len() == 0 { json!({}) } else { json!({"matchExpressions": Vec::from_iter(expressions)}) }
+}
+
+/// One verb on one resource.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Permission {
+    pub group: String,
+    /// With its subresource, as RBAC writes it.
+    pub resource: String,
+    /// Only the object of this name in Kruise's namespace.
+    pub kruise_object: Option<&'static str>,
+    pub verb: &'static str,
+}
+
+pub fn permissions(policy: &Policy) -> BTreeSet<Permission> {
+    let on = |resource: Resource<'_>, verb| Permission {
+        group: resource.group.into(),
+        resource: resource.plural.into(),
+        kruise_object: None,
+        verb,
+    };
+    let each = policy.needs().flat_map(|need| match need {
+        Need::Watch(watch) => ["list", "watch"]
+            .map(|verb| Permission { kruise_object: watch.kruise_object, ..on(watch.resource, verb) })
+            .into(),
+        Need::Get(resource) => vec![on(resource, "get")],
+        Need::List(resource) => vec![on(resource, "list")],
+        Need::UpdateStatus(resource) => {
+            vec![Permission { resource: format!("{}/status", resource.plural), ..on(resource, "update") }]
+        }
+        Need::ListSearchedKinds => {
+            policy.settings.searched_kinds.iter().map(|kind| on(kind.resource(), "list")).collect()
+        }
+    });
+    each.collect()
+}
+
+/// The rules of a ClusterRole: one for the resources that share a group and verbs.
+pub fn rbac_rules(policy: &Policy) -> Vec<Value> {
+    let mut verbs: BTreeMap<_, Vec<&str>> = BTreeMap::new();
+    for Permission { group, resource, kruise_object, verb } in permissions(policy) {
+        verbs.entry((group, kruise_object, resource)).or_default().push(verb);
+    }
+    let mut merged: BTreeMap<_, Vec<String>> = BTreeMap::new();
+    for ((group, name, resource), verbs) in verbs {
+        merged.entry((group, name, verbs)).or_default().push(resource);
+    }
+    let rules = merged.into_iter().map(|((group, name, verbs), resources)| match name {
+        Some(name) => json!({"apiGroups": [group], "resources": resources, "resourceNames": [name], "verbs": verbs}),
+        None => json!({"apiGroups": [group], "resources": resources, "verbs": verbs}),
+    });
+    rules.collect()
+}

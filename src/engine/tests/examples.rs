@@ -1,0 +1,81 @@
+//! Runs the examples of every rule in the table, and snapshots what their users read.
+
+use std::collections::HashSet;
+use std::fmt::Write;
+
+use serde_json::Value;
+
+use crate::admission::{Decision, Outcome, Severity};
+use crate::document::Document;
+use crate::engine::rehearsal::{Rehearsal, pair, place, snapshot};
+use crate::engine::{Config, Policy};
+use crate::formats::names::DNS_LABEL;
+use crate::rules::{self, Gates, Rule};
+
+fn objects(yaml: &str) -> Vec<Document> {
+    let values: Vec<Value> = serde_saphyr::from_multiple(yaml).unwrap();
+    let mut objects: Vec<Document> = values.iter().map(|value| Document::from_value(value).unwrap()).collect();
+    objects.iter_mut().for_each(|object| place(object, "default"));
+    objects
+}
+
+async fn play(rule: &Rule, example: &str) -> Vec<Decision> {
+    let mut gates = Gates::default();
+    gates.set(&[rules::Gate::ImagePullJobGate, rules::Gate::ResourceDistributionGate], true);
+    gates.set(rule.gates, true);
+    let policy = Policy::new(Config::default(), gates, Some("wicket-system".into()));
+    let (new, old) = (objects(example), objects(rule.examples.old.unwrap_or_default()));
+    let cluster = snapshot(&policy, old.iter().chain(&new), true).await;
+    let (rehearsal, mut decisions) = (Rehearsal::new(&policy, &cluster), Vec::new());
+    for change in pair(&Vec::from_iter(&new), &Vec::from_iter(&old)) {
+        let mut request = rehearsal.request(change.new.map(|at| &new[at]), change.old.map(|at| &old[at])).await;
+        decisions.push(rehearsal.play(&mut request).await);
+    }
+    decisions
+}
+
+fn speaks(rule: &Rule, decisions: &[Decision]) -> bool {
+    let mut verdicts = decisions.iter().flat_map(|decision| &decision.verdicts);
+    verdicts.any(|verdict| {
+        verdict.rule == rule.id && matches!(verdict.outcome, Outcome::Denied | Outcome::Warned | Outcome::Mutated)
+    })
+}
+
+#[tokio::test]
+async fn each_rule_speaks_on_its_bad_example_only() {
+    for rule in rules::table() {
+        assert!(speaks(rule, &play(rule, rule.examples.bad).await), "{} passes its bad example", rule.id);
+        let good = play(rule, rule.examples.good).await;
+        let findings: Vec<String> =
+            good.iter().flat_map(|decision| decision.with(Severity::Error)).map(ToString::to_string).collect();
+        assert!(findings.is_empty(), "the good example of {} is denied: {findings:#?}", rule.id);
+        assert!(!speaks(rule, &good), "{} speaks on its good example", rule.id);
+    }
+}
+
+#[tokio::test]
+async fn each_rule_says_what_its_snapshot_does() {
+    for rule in rules::table() {
+        let mut said = String::new();
+        for decision in play(rule, rule.examples.bad).await {
+            for finding in decision.findings.iter().filter(|finding| finding.rule == rule.id) {
+                writeln!(said, "{:?}: {finding}", finding.severity).unwrap();
+            }
+        }
+        if !said.is_empty() {
+            insta::with_settings!({prepend_module_to_snapshot => false, omit_expression => true}, {
+                insta::assert_snapshot!(rule.id.replace('/', "-"), said);
+            });
+        }
+    }
+}
+
+#[test]
+fn the_table_is_well_formed() {
+    let mut ids = HashSet::new();
+    for rule in rules::table() {
+        let name = rule.id.strip_prefix(&format!("{}/", rule.family())).unwrap();
+        assert!(DNS_LABEL.accepts(name) && ids.insert(rule.id), "{}", rule.id);
+        assert!(!rule.summary.is_empty() && !rule.why.is_empty() && !rule.targets.is_empty(), "{}", rule.id);
+    }
+}

@@ -1,0 +1,68 @@
+//! The webhook without its server, for tests and benchmarks.
+
+use serde_json::Value;
+
+use crate::admission::{Decision, Review};
+use crate::cluster::Snapshot;
+use crate::document::Document;
+use crate::engine::{Config, Engine, Policy, rehearsal};
+use crate::rules::Phase;
+
+/// Answers reviews as `wicket serve` does, against a cluster held in memory.
+pub struct Offline {
+    policy: Policy,
+    cluster: Snapshot,
+}
+
+/// What was wrong with the input.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Error(String);
+
+fn error(cause: impl ToString) -> Error {
+    Error(cause.to_string())
+}
+
+impl Offline {
+    /// An empty cluster, with the default configuration and `feature_gates` as `--feature-gates` takes them.
+    pub fn new(feature_gates: &str) -> Result<Self, Error> {
+        let policy = Policy::new(Config::default(), feature_gates.parse().map_err(Error)?, None);
+        let cluster = Snapshot::new(&policy.watches(), &policy.settings.kruise_namespace, true);
+        Ok(Self { policy, cluster })
+    }
+
+    /// Puts an object in the cluster, without admission.
+    pub fn store(&self, object: &Value) -> Result<(), Error> {
+        Document::from_value(object).map(|object| rehearsal::store(&self.cluster, object)).map_err(error)
+    }
+
+    /// Takes an object out of the cluster, without admission.
+    pub fn remove(&self, object: &Value) -> Result<(), Error> {
+        Document::from_value(object).map(|object| self.cluster.remove(&object)).map_err(error)
+    }
+
+    /// What the cluster holds under the kind, namespace and name of `object`. Rules may have written its status.
+    pub fn get(&self, object: &Value) -> Result<Option<Value>, Error> {
+        let stored = self.cluster.stored(&Document::from_value(object).map_err(error)?);
+        let api_version = object["apiVersion"].as_str().unwrap_or_default();
+        let stored = stored.map(|stored| rehearsal::in_version(&stored, api_version).unwrap_or(stored));
+        stored.map(serde_json::to_value).transpose().map_err(error)
+    }
+
+    /// The answer to `POST /mutate`.
+    pub async fn mutate(&self, review: &[u8]) -> Result<Vec<u8>, Error> {
+        self.answer(Phase::Mutate, review).await
+    }
+
+    /// The answer to `POST /validate`.
+    pub async fn validate(&self, review: &[u8]) -> Result<Vec<u8>, Error> {
+        self.answer(Phase::Validate, review).await
+    }
+
+    async fn answer(&self, phase: Phase, body: &[u8]) -> Result<Vec<u8>, Error> {
+        let (mut review, mut decision) = (Review::parse(body).map_err(error)?, Decision::default());
+        let engine = Engine { policy: &self.policy, cluster: &self.cluster, writes: true, deadline: None };
+        engine.decide(phase, &mut review.request, &mut decision).await;
+        Ok(review.answer(&decision))
+    }
+}

@@ -1,0 +1,91 @@
+//! All that a rule is given, and the ways that it can stop short.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use super::{Gate, Gates};
+use crate::admission::{Check, Finding, Operation, Request};
+use crate::cluster::{LookupError, Lookups, Served};
+use crate::document::{Document, View};
+
+pub struct Context<'a> {
+    pub request: &'a Request,
+    pub settings: &'a Settings,
+    pub cluster: Lookups<'a>,
+    /// The address of the shape that the object was last found to fit, so that each rule need not check again.
+    pub fitted: &'a AtomicUsize,
+}
+
+/// The part of the configuration that rules read.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub gates: Gates,
+    /// Where wicket is installed, if it is in a cluster.
+    pub own_namespace: Option<String>,
+    pub kruise_namespace: String,
+    /// The kinds searched for protected objects when a namespace is deleted.
+    pub searched_kinds: Vec<Served>,
+}
+
+pub type Done = Result<(), Stop>;
+
+/// Why a rule could not finish. Each denies the request, but for a lookup that files cannot answer.
+#[derive(Debug, thiserror::Error)]
+pub enum Stop {
+    #[error("the object has values of the wrong type")]
+    Misfit(Vec<Finding>),
+    #[error(transparent)]
+    Lookup(#[from] LookupError),
+    #[error("the object could not be edited: {0}")]
+    Edit(#[from] serde_json::Error),
+    #[error("the request has no {0}")]
+    Missing(&'static str),
+}
+
+impl<'a> Context<'a> {
+    /// The object being written, or the one being deleted.
+    pub fn document(&self) -> Result<&'a Document, Stop> {
+        let missing = if self.request.operation == Operation::Delete { "oldObject" } else { "object" };
+        self.request.subject().ok_or(Stop::Missing(missing))
+    }
+
+    /// The object being written, once each field that `V` declares has the right JSON type. An object being deleted
+    /// is read as it is: a fault in it must not keep it alive.
+    pub fn object<V: View<'a>>(&self) -> Result<V, Stop> {
+        let (object, shape) = (self.document()?.view::<V>(), std::ptr::from_ref(V::SHAPE).addr());
+        if self.request.operation != Operation::Delete && self.fitted.load(Relaxed) != shape {
+            let mut check = Check::new("");
+            if !check.types(object) {
+                return Err(Stop::Misfit(check.finish().0));
+            }
+            self.fitted.store(shape, Relaxed);
+        }
+        Ok(object)
+    }
+
+    /// On an update, the object as it is stored.
+    pub fn old_document(&self) -> Option<&'a Document> {
+        self.request.old_object.as_ref().filter(|_| self.request.operation == Operation::Update)
+    }
+
+    pub fn old<V: View<'a>>(&self) -> Option<V> {
+        self.old_document().map(Document::view)
+    }
+
+    pub fn is_create(&self) -> bool {
+        self.request.operation == Operation::Create
+    }
+
+    /// The API version that the object is written in, without its group.
+    pub fn version(&self) -> &'a str {
+        &self.request.kind.version
+    }
+
+    /// Empty for a cluster-wide object. An object's own metadata may not have it yet.
+    pub fn namespace(&self) -> &'a str {
+        &self.request.namespace
+    }
+
+    pub fn gate(&self, gate: Gate) -> bool {
+        self.settings.gates.is_on(gate)
+    }
+}

@@ -1,0 +1,38 @@
+//! What kruise-manager's webhooks decide and store.
+
+mod budget;
+mod configuration;
+mod conversion;
+pub mod injection;
+mod jobs;
+mod pods;
+mod sidecarset;
+mod spread;
+mod templates;
+mod update_strategy;
+mod workloads;
+
+pub use conversion::convert;
+
+use super::{Hook, Namespaces, Rule, Target};
+use crate::cluster::resources::POD;
+
+/// The groups that change pods come in kruise-manager's order: each reads what those before it wrote.
+pub const RULES: &[&[&Rule]] = &[
+    templates::RULES,
+    workloads::RULES,
+    update_strategy::RULES,
+    sidecarset::RULES,
+    jobs::RULES,
+    pods::READINESS_GATE,
+    spread::PLACEMENT,
+    injection::RULES,
+    pods::LAUNCH_PRIORITY,
+    budget::RULES,
+    pods::RULES,
+    spread::RULES,
+];
+
+/// Every rule on pods comes through this hook, and has the gate `PodWebhook` or one that it overrules.
+const PODS: Hook = Hook { namespaces: Namespaces::Workloads, ..Hook::named("pods") };
+const NEW_PODS: Target = Target::creates(POD).through(&PODS);

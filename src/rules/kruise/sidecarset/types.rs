@@ -1,0 +1,50 @@
+//! SidecarSet, in both versions.
+
+use crate::admission::meta::{LabelSelector, ObjectMeta};
+use crate::document::views;
+use crate::rules::kruise::update_strategy::{PriorityStrategy, ScatterTerm};
+use crate::rules::pod_spec::types::{Container, LocalObjectReference, ObjectFieldSelector, Volume};
+
+views! {
+    pub struct SidecarSet { metadata: ObjectMeta, spec: SidecarSetSpec, status: SidecarSetStatus }
+    pub struct SidecarSetSpec {
+        selector: LabelSelector = pointer, namespace_selector: LabelSelector = pointer,
+        /// Only in `v1alpha1`.
+        namespace: Text,
+        init_containers: [SidecarContainer], containers: [SidecarContainer], volumes: [Volume],
+        update_strategy: SidecarSetUpdateStrategy, injection_strategy: SidecarSetInjectionStrategy,
+        image_pull_secrets: [LocalObjectReference], revision_history_limit: Int32 = pointer,
+        patch_pod_metadata: [SidecarSetPatchPodMetadata], custom_version: Text,
+    }
+    pub struct SidecarSetStatus {
+        observed_generation: Int64, matched_pods: Int32 = always, updated_pods: Int32 = always,
+        ready_pods: Int32 = always, updated_ready_pods: Int32, latest_revision: Text, collision_count: Int32 = pointer,
+    }
+    pub struct SidecarContainer: Container {
+        pod_inject_policy: Text, upgrade_strategy: SidecarContainerUpgradeStrategy,
+        share_volume_policy: ShareVolumePolicy, share_volume_device_policy: ShareVolumePolicy = pointer,
+        transfer_env: [TransferEnvVar], resources_policy: ResourcesPolicy = pointer,
+    }
+    pub struct SidecarSetUpdateStrategy {
+        type_: Text, paused: Bool, selector: LabelSelector = pointer, partition: IntOrString = pointer,
+        max_unavailable: IntOrString = pointer, priority_strategy: PriorityStrategy = pointer,
+        scatter_strategy: [ScatterTerm],
+    }
+    pub struct SidecarSetInjectionStrategy { paused: Bool, revision: SidecarSetInjectRevision = pointer }
+    pub struct SidecarSetPatchPodMetadata { annotations: {Text}, patch_policy: Text }
+    pub struct SidecarContainerUpgradeStrategy { upgrade_type: Text, hot_upgrade_empty_image: Text }
+    pub struct ShareVolumePolicy { type_: Text }
+    pub struct TransferEnvVar {
+        source_container_name: Text, source_container_name_from: SourceContainerNameSource = pointer, env_name: Text,
+        env_names: [Text],
+    }
+    pub struct ResourcesPolicy {
+        target_containers_mode: Text = always, target_containers_name_regex: Text,
+        resources_expr: ResourcesExpr = always,
+    }
+    pub struct SidecarSetInjectRevision { custom_version: Text = pointer, revision_name: Text = pointer, policy: Text }
+    pub struct SourceContainerNameSource { field_ref: ObjectFieldSelector = pointer }
+    pub struct ResourcesExpr { limits: ResourceExprLimits = pointer, requests: ResourceExprRequests = pointer }
+    pub struct ResourceExprLimits { cpu: Text, memory: Text }
+    pub struct ResourceExprRequests { cpu: Text, memory: Text }
+}

@@ -1,0 +1,75 @@
+//! The order in which a rollout takes pods: by priority, or scattered by label.
+
+use crate::admission::Check;
+use crate::admission::meta::LabelSelector;
+use crate::cluster::resources::{ADVANCED_STATEFUL_SET, CLONE_SET, SIDECAR_SET};
+use crate::document::{View, views};
+use crate::rules::metadata::check_selector;
+use crate::rules::{Action, Context, Done, Rule, Stop, Target, rule};
+
+pub const RULES: &[&Rule] = &[&PRIORITY, &SCATTER];
+
+const PRIORITY: Rule = Rule {
+    summary: "An update priority uses weights or an order, and each term is complete",
+    why: "Kruise sorts pods by `priorityStrategy` before it updates them. A weight is from 0 to 100 and has a selector \
+          with at least one term, an ordered term names its label, and the two kinds of term do not mix.",
+    targets: &[Target::writes(CLONE_SET), Target::writes(ADVANCED_STATEFUL_SET), Target::writes(SIDECAR_SET)],
+    action: Action::Validate(check_priority),
+    ..rule!("kruise/priority-strategy")
+};
+
+const SCATTER: Rule = Rule {
+    summary: "Each scatter term has a key, and none repeats",
+    why: "`scatterStrategy` spreads the pods that carry a label evenly over a rollout. A term with no key matches no \
+          pod, and a repeated one is counted twice.",
+    targets: &[Target::writes(CLONE_SET), Target::writes(SIDECAR_SET)],
+    action: Action::Validate(check_scatter),
+    ..rule!("kruise/scatter-strategy")
+};
+
+views! {
+    pub struct PriorityStrategy { order_priority: [OrderTerm], weight_priority: [WeightTerm] }
+    pub struct OrderTerm { ordered_key: Text = always }
+    pub struct WeightTerm { weight: Int32 = always, match_selector: LabelSelector = always }
+    pub struct ScatterTerm { key: Text = always, value: Text = always }
+
+    struct Workload { spec: Spec }
+    struct Spec { update_strategy: Strategy }
+    struct Strategy: Ordering { type_: Text, rolling_update: RollingUpdate = pointer }
+    struct RollingUpdate { unordered_update: Ordering = pointer }
+    struct Ordering { priority_strategy: PriorityStrategy = pointer, scatter_strategy: [ScatterTerm] }
+}
+
+/// Where this kind keeps its ordering, if its type of update reads it.
+fn ordering<'a>(cx: &Context<'a>) -> Result<Option<Ordering<'a>>, Stop> {
+    let strategy = cx.object::<Workload<'a>>()?.spec().update_strategy();
+    let rolls = strategy.type_().or("RollingUpdate") == "RollingUpdate";
+    Ok(match cx.request.kind.kind.as_str() {
+        "CloneSet" => Some(*strategy),
+        "SidecarSet" => rolls.then_some(*strategy),
+        _ => rolls.then(|| strategy.rolling_update().unordered_update()),
+    })
+}
+
+fn check_priority(cx: &Context<'_>, check: &mut Check) -> Done {
+    let Some(priority) = ordering(cx)?.and_then(|ordering| ordering.priority_strategy().if_set()) else {
+        return Ok(());
+    };
+    check.at_most_one(priority, &["weightPriority", "orderPriority"]);
+    for term in priority.weight_priority() {
+        let selector = term.match_selector();
+        check.that(term.weight()).within(0..=100);
+        check.that(selector).holds(!selector.is_empty(), "needs matchLabels or matchExpressions");
+        check_selector(selector, check);
+    }
+    priority.order_priority().iter().for_each(|term| _ = check.that(term.ordered_key()).required());
+    Ok(())
+}
+
+fn check_scatter(cx: &Context<'_>, check: &mut Check) -> Done {
+    let Some(terms) = ordering(cx)?.map(|ordering| ordering.scatter_strategy()) else { return Ok(()) };
+    terms.iter().for_each(|term| _ = check.that(term.key()).required());
+    // Kruise joins the two with a colon, so `a:b` and `c` repeat `a` and `b:c`.
+    check.unique_by(terms.iter().map(|term| (term, format!("{}:{}", term.key().get(), term.value().get()))));
+    Ok(())
+}

@@ -1,0 +1,77 @@
+//! Kubernetes' checks of labels, annotations, selectors and object metadata, wherever they are embedded.
+
+use crate::admission::meta::{LabelSelector, ObjectMeta};
+use crate::admission::{Check, split_api_version};
+use crate::document::{Map, Text, View};
+use crate::formats::Format;
+use crate::formats::names::{ANNOTATION_KEY, DNS_LABEL, LABEL_VALUE, QUALIFIED_NAME};
+
+const MAX_ANNOTATION_BYTES: usize = 256 << 10;
+
+/// Each key of `map` is in `format`.
+pub fn check_keys<'a, V: View<'a>>(map: Map<'a, V>, format: Format, check: &mut Check) {
+    for (key, value) in map.iter() {
+        check.that(value).holds(format.accepts(key), format_args!("the key must be {}", format.expected));
+    }
+}
+
+pub fn check_labels<'a>(labels: Map<'a, Text<'a>>, check: &mut Check) {
+    check_keys(labels, QUALIFIED_NAME, check);
+    labels.iter().for_each(|(_, value)| _ = check.that(value).is(LABEL_VALUE));
+}
+
+pub fn check_annotations<'a>(annotations: Map<'a, Text<'a>>, check: &mut Check) {
+    check_keys(annotations, ANNOTATION_KEY, check);
+    let size: usize = annotations.pairs().map(|(key, value)| key.len() + value.len()).sum();
+    check
+        .that(annotations)
+        .holds(size <= MAX_ANNOTATION_BYTES, format_args!("must total at most 256 KiB, not {size} bytes"));
+}
+
+/// Denies what keeps `selector` from compiling. An absent or empty one passes.
+pub fn check_selector(selector: LabelSelector<'_>, check: &mut Check) {
+    check_labels(selector.match_labels(), check);
+    for term in selector.match_expressions() {
+        let operator = term.operator();
+        check.that(term.key()).required().is(QUALIFIED_NAME);
+        check.that(operator).required().one_of(&["In", "NotIn", "Exists", "DoesNotExist"]);
+        match operator.get() {
+            "In" | "NotIn" => _ = check.that(term.values()).required(),
+            "Exists" | "DoesNotExist" => _ = check.that(term.values()).unset(format_args!("with operator {operator}")),
+            _ => {}
+        }
+        term.values().iter().for_each(|value| _ = check.that(value).is(LABEL_VALUE));
+    }
+}
+
+/// The metadata of an object whose names are in `format`. In a file it may have only a `generateName`.
+pub fn check_object_meta(metadata: ObjectMeta<'_>, format: Format, check: &mut Check) {
+    let (name, prefix) = (metadata.name(), metadata.generate_name());
+    check.that(name).is(format).when(prefix.is_empty()).required();
+    // A prefix may end in a dash, since letters will follow it.
+    check.that(prefix).must_be(format.expected, |prefix| match prefix.get().strip_suffix('-') {
+        Some(stem) if !stem.is_empty() => format.accepts(&format!("{stem}a")),
+        _ => format.accepts(prefix.get()),
+    });
+    check.that(metadata.namespace()).is(DNS_LABEL);
+    check.that(metadata.generation()).at_least(0);
+    check_labels(metadata.labels(), check);
+    check_annotations(metadata.annotations(), check);
+    for owner in metadata.owner_references() {
+        check.that(owner.api_version()).required().must_be("a version, or a group and a version", |api_version| {
+            let version = split_api_version(api_version.get()).1;
+            !version.is_empty() && !version.contains('/')
+        });
+        [owner.kind(), owner.name(), owner.uid()].into_iter().for_each(|field| _ = check.that(field).required());
+        check
+            .that(owner.kind())
+            .holds(owner.api_version() != "v1" || owner.kind() != "Event", "an Event cannot be an owner");
+    }
+    for owner in metadata.owner_references().iter().filter(|owner| owner.controller().get()).skip(1) {
+        check.deny(owner.controller(), "only one owner can be the controller");
+    }
+    let finalizers = metadata.finalizers();
+    finalizers.iter().for_each(|finalizer| _ = check.that(finalizer).is(QUALIFIED_NAME));
+    let conflict = finalizers.contains("orphan") && finalizers.contains("foregroundDeletion");
+    check.that(finalizers).holds(!conflict, "cannot hold both orphan and foregroundDeletion");
+}

@@ -1,0 +1,16 @@
+//! The pod types of Kubernetes 1.32, which Kruise 1.9 is built on: names, JSON types, Go's field order and `omitempty`.
+//!
+//! The table decides which values a template may hold, which fields Kruise's controllers ignore, and what a
+//! SidecarSet's hash covers. It must move only when Kruise does.
+
+mod container;
+mod pod;
+mod scheduling;
+mod status;
+mod volume;
+
+pub use container::*;
+pub use pod::*;
+pub use scheduling::*;
+pub use status::*;
+pub use volume::*;

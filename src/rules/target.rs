@@ -1,0 +1,104 @@
+//! Which requests a rule judges, and through which webhook they come.
+
+use crate::admission::Operation::{self, Create, Delete, Update};
+use crate::admission::Request;
+use crate::cluster::Resource;
+
+#[derive(Clone, Copy)]
+pub struct Target {
+    pub resource: Resource<'static>,
+    pub subresource: &'static str,
+    pub operations: &'static [Operation],
+    pub hook: &'static Hook,
+}
+
+/// The targets of one family and phase that have the same hook are registered as one webhook.
+///
+/// The API server applies `labels` and `conditions` to spare wicket calls. Files and other webhooks bring requests
+/// that have not been through them, so a rule must test for itself whatever it relies on. The engine does apply
+/// `namespaces`.
+pub struct Hook {
+    /// A DNS label, unique within the family.
+    pub name: &'static str,
+    pub namespaces: Namespaces,
+    /// An `objectSelector`, as key, operator and values. It matches if the old or the new object does.
+    pub labels: &'static [(&'static str, &'static str, &'static [&'static str])],
+    /// `matchConditions`, as name and CEL expression.
+    pub conditions: &'static [(&'static str, &'static str)],
+    /// `matchPolicy: Exact`, for kinds whose versions the API server cannot convert.
+    pub exact_version: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Namespaces {
+    All,
+    /// Not kube-system, wicket's or Kruise's, nor one labelled `control-plane`: their pods must start without wicket.
+    Workloads,
+    /// Only Kruise's.
+    Kruise,
+    /// Only wicket's.
+    Own,
+}
+
+impl Hook {
+    /// Where a target is registered unless it says otherwise: every request for its resource.
+    pub const OBJECTS: Self = Self::named("objects");
+
+    pub const fn named(name: &'static str) -> Self {
+        Self { name, namespaces: Namespaces::All, labels: &[], conditions: &[], exact_version: false }
+    }
+}
+
+impl Target {
+    pub const ANY_KIND: Resource<'static> = Resource::namespaced("*", "*", "*", "*");
+
+    /// Every version of `resource` that wicket knows.
+    pub const fn on(resource: Resource<'static>, operations: &'static [Operation]) -> Self {
+        Self { resource, subresource: "", operations, hook: &Hook::OBJECTS }
+    }
+
+    /// Creates and updates.
+    pub const fn writes(resource: Resource<'static>) -> Self {
+        Self::on(resource, &[Create, Update])
+    }
+
+    pub const fn creates(resource: Resource<'static>) -> Self {
+        Self::on(resource, &[Create])
+    }
+
+    pub const fn updates(resource: Resource<'static>) -> Self {
+        Self::on(resource, &[Update])
+    }
+
+    pub const fn deletes(resource: Resource<'static>) -> Self {
+        Self::on(resource, &[Delete])
+    }
+
+    pub const fn only_version(self, version: &'static str) -> Self {
+        Self { resource: Resource { version, older_version: None, ..self.resource }, ..self }
+    }
+
+    pub const fn subresource(self, subresource: &'static str) -> Self {
+        Self { subresource, ..self }
+    }
+
+    pub const fn through(self, hook: &'static Hook) -> Self {
+        Self { hook, ..self }
+    }
+
+    pub fn versions(&self) -> impl Iterator<Item = &'static str> + use<> {
+        self.resource.older_version.into_iter().chain([self.resource.version])
+    }
+
+    pub fn matches(&self, request: &Request) -> bool {
+        let Resource { group, kind, plural, .. } = self.resource;
+        if !self.operations.contains(&request.operation) || request.sub_resource != self.subresource {
+            return false;
+        }
+        // The kind of a subresource is its own: an eviction of a pod is an Eviction.
+        if !self.subresource.is_empty() {
+            return request.resource.resource == plural && request.resource.group == group;
+        }
+        kind == "*" || request.is_kind(group, kind) && self.versions().any(|version| version == request.kind.version)
+    }
+}

@@ -1,0 +1,68 @@
+//! Lets a unit test play a change through the whole engine.
+
+use futures_util::FutureExt;
+use serde_json::Value;
+
+use crate::admission::{Decision, Request, Severity};
+use crate::cluster::Snapshot;
+use crate::document::Document;
+use crate::engine::rehearsal::{Rehearsal, place, snapshot};
+use crate::engine::{Config, Policy};
+
+/// The default configuration, and a cluster that holds some objects.
+pub struct World {
+    pub policy: Policy,
+    pub cluster: Snapshot,
+}
+
+pub struct Played {
+    pub decision: Decision,
+    /// What would be stored.
+    pub object: Value,
+}
+
+pub fn yaml(text: &str) -> Value {
+    serde_saphyr::from_str(text).unwrap()
+}
+
+/// In the namespace `default`, unless it names another.
+pub fn document(object: &Value) -> Document {
+    let mut document = Document::from_value(object).unwrap();
+    place(&mut document, "default");
+    document
+}
+
+impl World {
+    pub fn new(gates: &str, state: &[Value]) -> Self {
+        let policy = Policy::new(Config::default(), gates.parse().unwrap(), Some("wicket-system".into()));
+        let cluster = snapshot(&policy, &Vec::from_iter(state.iter().map(document)), true).now_or_never().unwrap();
+        Self { policy, cluster }
+    }
+
+    pub fn create(&self, new: &Value) -> Played {
+        self.play(Request::for_change(Some(document(new)), None))
+    }
+
+    pub fn update(&self, new: &Value, old: &Value) -> Played {
+        self.play(Request::for_change(Some(document(new)), Some(document(old))))
+    }
+
+    pub fn delete(&self, old: &Value) -> Played {
+        self.play(Request::for_change(None, Some(document(old))))
+    }
+
+    pub fn play(&self, mut request: Request) -> Played {
+        let decision = Rehearsal::new(&self.policy, &self.cluster).play(&mut request).now_or_never().unwrap();
+        Played { decision, object: serde_json::to_value(request.object).unwrap() }
+    }
+}
+
+impl Played {
+    pub fn errors(&self) -> Vec<String> {
+        self.decision.with(Severity::Error).map(ToString::to_string).collect()
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        self.decision.with(Severity::Warning).map(ToString::to_string).collect()
+    }
+}
