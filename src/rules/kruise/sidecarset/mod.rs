@@ -2,6 +2,7 @@
 
 use crate::rules::Rule;
 
+pub mod index;
 pub mod types;
 
 pub const RULES: &[&Rule] = &[];

@@ -1,0 +1,152 @@
+//! The stored SidecarSets, filed so that a pod is tried only against those that could match it.
+
+use std::collections::{BTreeMap, HashMap};
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+use super::types::SidecarSet;
+use crate::admission::meta::LabelSelector;
+use crate::cluster::resources::SIDECAR_SET;
+use crate::cluster::{Index, ObjectKey, Watch, Watched};
+use crate::document::{Document, Edits, Map, Text, View};
+use crate::formats::selector::{BadSelector, Operator, Requirement, Selector};
+use crate::rules::Need;
+use crate::rules::namespace_labels::NAME_LABEL;
+
+/// A SidecarSet that names more namespaces than this is filed by label alone.
+const MAX_FILED_NAMESPACES: usize = 16;
+const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+pub struct Stored {
+    pub name: Arc<str>,
+    /// Empty if `spec.selector` is absent or empty. Such a SidecarSet matches no pod.
+    pub pods: Result<Selector, BadSelector>,
+    /// Empty for every namespace. The `spec.namespace` of `v1alpha1` is a term on the namespace's name.
+    pub namespaces: Result<Selector, BadSelector>,
+    pub is_paused: bool,
+    /// A third of the size of its [`Document`], which few requests need.
+    json: Box<str>,
+}
+
+impl Stored {
+    fn compile(name: &str, object: &Document) -> Self {
+        let set: SidecarSet<'_> = object.view();
+        let spec = set.spec();
+        let namespaces = match spec.namespace().if_set() {
+            Some(only) => {
+                Requirement::new(NAME_LABEL, "In", [only.get()]).map(|term| Selector { requirements: vec![term] })
+            }
+            None => compact(spec.namespace_selector()),
+        };
+        let mut trim = Edits::default();
+        trim.remove(set.metadata().annotations().entry(LAST_APPLIED));
+        let json = object.with_edits(&trim).and_then(|trimmed| serde_json::to_string(&trimmed)).unwrap_or_default();
+        let is_paused = spec.injection_strategy().paused().get();
+        Self { name: name.into(), pods: compact(spec.selector()), namespaces, is_paused, json: json.as_str().into() }
+    }
+
+    /// The object, unchecked. Each call parses it, so test the selectors first.
+    pub fn document(&self) -> Document {
+        serde_json::from_str(&self.json).unwrap_or_default()
+    }
+
+    /// The term that confines it to namespaces given by name.
+    pub fn named_namespaces(&self) -> Option<&Requirement> {
+        let terms = &self.namespaces.as_ref().ok()?.requirements;
+        terms.iter().find(|term| term.key == NAME_LABEL && term.operator == Operator::In)
+    }
+}
+
+fn compact(selector: LabelSelector<'_>) -> Result<Selector, BadSelector> {
+    let mut compiled = selector.compile()?;
+    compiled.requirements.shrink_to_fit();
+    Ok(compiled)
+}
+
+/// Something that every pod on a shelf has.
+#[derive(Clone, Copy, Hash)]
+enum Mark<'m> {
+    Label(&'m str, &'m str),
+    Key(&'m str),
+    Nothing,
+}
+
+/// The hash of a namespace, or of none, and a [`Mark`]. A collision only adds a candidate.
+type Shelf = u64;
+
+#[derive(Default)]
+pub struct SidecarSets {
+    by_name: BTreeMap<Arc<str>, (Arc<Stored>, Box<[Shelf]>)>,
+    shelves: HashMap<Shelf, Vec<Arc<Stored>>>,
+}
+
+impl SidecarSets {
+    pub const NEED: Need = Need::Watch(Self::WATCH);
+
+    /// In order of name.
+    pub fn all(&self) -> impl Iterator<Item = &Arc<Stored>> {
+        self.by_name.values().map(|(set, _)| set)
+    }
+
+    /// Each SidecarSet that would be injected into such a pod, among some that would not. One may come twice.
+    pub fn candidates<'a>(&self, namespace: &str, labels: Map<'a, Text<'a>>) -> impl Iterator<Item = &Arc<Stored>> {
+        let labels = (!self.shelves.is_empty()).then(|| labels.pairs()).into_iter().flatten();
+        let marks = labels.flat_map(|(key, value)| [Mark::Label(key, value), Mark::Key(key)]).chain([Mark::Nothing]);
+        let shelves = marks.flat_map(move |mark| [self.shelf(Some(namespace), mark), self.shelf(None, mark)]);
+        shelves.filter_map(|shelf| self.shelves.get(&shelf)).flatten()
+    }
+
+    fn shelf(&self, namespace: Option<&str>, mark: Mark<'_>) -> Shelf {
+        self.shelves.hasher().hash_one((namespace, mark))
+    }
+
+    /// A pod must satisfy every term, so any one will do: this takes the one whose shelves hold least.
+    fn shelves_for(&self, set: &Stored) -> Vec<Shelf> {
+        let pods = match (&set.pods, &set.namespaces) {
+            (Ok(pods), Ok(_)) if !pods.is_empty() && !set.is_paused => pods,
+            _ => return Vec::new(),
+        };
+        let namespaces = match set.named_namespaces().filter(|term| term.values.len() <= MAX_FILED_NAMESPACES) {
+            Some(term) => term.values.iter().map(|name| Some(name.as_str())).collect(),
+            None => vec![None],
+        };
+        let shelves_of = |mark| namespaces.iter().map(move |namespace| self.shelf(*namespace, mark));
+        let choices = pods.requirements.iter().filter_map(|Requirement { key, operator, values }| match operator {
+            Operator::In => Some(Vec::from_iter(values.iter().flat_map(|value| shelves_of(Mark::Label(key, value))))),
+            Operator::Exists => Some(shelves_of(Mark::Key(key)).collect()),
+            Operator::NotIn | Operator::DoesNotExist => None,
+        });
+        let load = |shelves: &Vec<Shelf>| -> usize {
+            shelves.iter().filter_map(|shelf| self.shelves.get(shelf)).map(Vec::len).sum()
+        };
+        choices.min_by_key(load).unwrap_or_else(|| shelves_of(Mark::Nothing).collect())
+    }
+}
+
+impl Watched for SidecarSets {
+    const WATCH: Watch = Watch::all::<Self>(SIDECAR_SET);
+}
+
+impl Index for SidecarSets {
+    fn upsert(&mut self, key: ObjectKey<'_>, object: &Document) {
+        self.remove(key);
+        let set = Arc::new(Stored::compile(key.name, object));
+        let shelves = self.shelves_for(&set);
+        for shelf in &shelves {
+            self.shelves.entry(*shelf).or_insert_with(|| Vec::with_capacity(1)).push(Arc::clone(&set));
+        }
+        self.by_name.insert(Arc::clone(&set.name), (set, shelves.into()));
+    }
+
+    fn remove(&mut self, key: ObjectKey<'_>) {
+        let Some((set, shelves)) = self.by_name.remove(key.name) else { return };
+        for shelf in shelves {
+            if self.shelves.get_mut(&shelf).is_some_and(|held| {
+                held.retain(|other| !Arc::ptr_eq(other, &set));
+                held.is_empty()
+            }) {
+                self.shelves.remove(&shelf);
+            }
+        }
+    }
+}
