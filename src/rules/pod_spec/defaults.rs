@@ -1,0 +1,142 @@
+//! The defaults that Kruise stores. Its controllers hash the template, so one default more or less restarts every pod.
+
+use super::image_tag::means_latest;
+use super::types::{Container, ObjectFieldSelector, PersistentVolumeClaim, PodSpec, Probe, Volume};
+use super::types::{DownwardAPIVolumeFile, HTTPGetAction};
+use super::volumes::sources;
+use crate::document::{Edits, Int32, List, Map, Quantity, View};
+
+const FILE_MODE: i64 = 0o644;
+
+/// Queues the defaults that Kruise stores in a pod spec.
+pub fn fill_defaults(spec: PodSpec<'_>, edits: &mut Edits) {
+    edits.fill(spec.dns_policy(), "ClusterFirst");
+    edits.fill(spec.restart_policy(), "Always");
+    edits.fill(spec.security_context(), serde_json::Map::new());
+    edits.fill(spec.termination_grace_period_seconds(), 30);
+    edits.fill(spec.scheduler_name(), "default-scheduler");
+    fill_volumes(spec.volumes(), edits);
+    for container in spec.init_containers() {
+        fill_container(container, edits);
+        fill_probe(container.startup_probe(), edits);
+    }
+    for container in spec.containers() {
+        // Whatever the tag, since an in-place update can change it and cannot change the policy.
+        edits.fill(container.image_pull_policy(), "Always");
+        fill_termination_message(container, edits);
+        fill_parts(container, edits);
+        fill_probe(container.startup_probe(), edits);
+    }
+    for container in spec.ephemeral_containers() {
+        fill_parts(*container, edits);
+        fill_probe(container.startup_probe(), edits);
+    }
+    round_amounts(spec.overhead(), edits);
+}
+
+/// What a SidecarSet's container gets: a pull policy that goes by the tag, and nothing in its startup probe.
+pub fn fill_container(container: Container<'_>, edits: &mut Edits) {
+    if !container.image_pull_policy().is_set() {
+        let policy = if means_latest(container.image().get()) { "Always" } else { "IfNotPresent" };
+        edits.set(container.image_pull_policy(), policy);
+    }
+    fill_termination_message(container, edits);
+    fill_parts(container, edits);
+}
+
+fn fill_termination_message(container: Container<'_>, edits: &mut Edits) {
+    edits.fill(container.termination_message_path(), "/dev/termination-log");
+    edits.fill(container.termination_message_policy(), "File");
+}
+
+fn fill_parts(container: Container<'_>, edits: &mut Edits) {
+    container.ports().iter().for_each(|port| edits.fill(port.protocol(), "TCP"));
+    container.env().iter().for_each(|variable| fill_field_ref(variable.value_from().field_ref(), edits));
+    round_amounts(container.resources().limits(), edits);
+    round_amounts(container.resources().requests(), edits);
+    fill_probe(container.liveness_probe(), edits);
+    fill_probe(container.readiness_probe(), edits);
+    fill_http_get(container.lifecycle().post_start().http_get(), edits);
+    fill_http_get(container.lifecycle().pre_stop().http_get(), edits);
+}
+
+/// An absent probe stays absent.
+pub fn fill_probe(probe: Probe<'_>, edits: &mut Edits) {
+    if probe.is_present() {
+        edits.fill(probe.timeout_seconds(), 1);
+        edits.fill(probe.period_seconds(), 10);
+        edits.fill(probe.success_threshold(), 1);
+        edits.fill(probe.failure_threshold(), 3);
+        fill_http_get(probe.http_get(), edits);
+    }
+}
+
+fn fill_http_get(action: HTTPGetAction<'_>, edits: &mut Edits) {
+    if action.is_present() {
+        edits.fill(action.path(), "/");
+        edits.fill(action.scheme(), "HTTP");
+    }
+}
+
+/// An absent reference stays absent.
+pub fn fill_field_ref(reference: ObjectFieldSelector<'_>, edits: &mut Edits) {
+    if reference.is_present() {
+        edits.fill(reference.api_version(), "v1");
+    }
+}
+
+pub fn fill_volumes<'a>(volumes: List<'a, Volume<'a>>, edits: &mut Edits) {
+    for volume in volumes {
+        if sources(volume).next().is_none() {
+            edits.set(volume.empty_dir(), serde_json::Map::new());
+        }
+        for source in sources(volume) {
+            match source {
+                "hostPath" => edits.fill(volume.host_path().type_(), ""),
+                "secret" => fill_mode(volume.secret().default_mode(), edits),
+                "configMap" => fill_mode(volume.config_map().default_mode(), edits),
+                "downwardAPI" => {
+                    fill_mode(volume.downward_api().default_mode(), edits);
+                    fill_files(volume.downward_api().items(), edits);
+                }
+                "projected" => {
+                    fill_mode(volume.projected().default_mode(), edits);
+                    for projection in volume.projected().sources() {
+                        fill_files(projection.downward_api().items(), edits);
+                        if let Some(token) = projection.service_account_token().if_set() {
+                            edits.fill(token.expiration_seconds(), 3600);
+                        }
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+fn fill_mode(mode: Int32<'_>, edits: &mut Edits) {
+    edits.fill(mode, FILE_MODE);
+}
+
+fn fill_files<'a>(files: List<'a, DownwardAPIVolumeFile<'a>>, edits: &mut Edits) {
+    files.iter().for_each(|file| fill_field_ref(file.field_ref(), edits));
+}
+
+/// An item of a workload's `volumeClaimTemplates`.
+pub fn fill_claim_template(claim: PersistentVolumeClaim<'_>, edits: &mut Edits) {
+    edits.fill(claim.status().phase(), "Pending");
+    round_amounts(claim.spec().resources().limits(), edits);
+    round_amounts(claim.spec().resources().requests(), edits);
+    round_amounts(claim.status().capacity(), edits);
+}
+
+/// Rounds up what is finer than a thousandth. Every other amount keeps its spelling.
+pub fn round_amounts<'a>(amounts: Map<'a, Quantity<'a>>, edits: &mut Edits) {
+    for (_, quantity) in amounts.iter() {
+        let amount = quantity.get();
+        let rounded = amount.rounded_up_to_millis();
+        if rounded != amount {
+            edits.set(quantity, rounded.to_string());
+        }
+    }
+}

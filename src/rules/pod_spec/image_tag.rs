@@ -1,0 +1,80 @@
+//! Whether an image floats on `latest`, as Kubernetes decides it for a default pull policy.
+//!
+//! Kubernetes reads references with distribution/reference 0.6. Unlike the older parser behind Kruise's image jobs,
+//! it takes IPv6 and upper-case hosts, and bounds only the path.
+
+const MAX_PATH: usize = 255;
+
+/// It has the tag `latest`, or neither a tag nor a digest. A reference that does not parse has no tag at all.
+pub fn means_latest(image: &str) -> bool {
+    let name = match image.split_once('@') {
+        Some((tagged, digest)) => tagged.strip_suffix(":latest").filter(|_| is_digest(digest)),
+        None if is_hex(image, 64) => None,
+        None => Some(image.strip_suffix(":latest").unwrap_or(image)),
+    };
+    name.is_some_and(is_name)
+}
+
+fn is_name(name: &str) -> bool {
+    let looks_like_host = |first: &str| first == "localhost" || first.contains(|c| matches!(c, '.' | ':' | 'A'..='Z'));
+    let (host, path) = name.split_once('/').filter(|(first, _)| looks_like_host(first)).unwrap_or(("docker.io", name));
+    let is_official = matches!(host, "docker.io" | "index.docker.io") && !path.contains('/');
+    let implied = if is_official { "library/".len() } else { 0 };
+    // What is no host may still be the first part of a path, like `a_b.c`.
+    if is_host(host) { is_path(path, MAX_PATH - implied) } else { is_path(name, MAX_PATH) }
+}
+
+fn is_host(text: &str) -> bool {
+    let is_port = |port: &str| !port.is_empty() && port.bytes().all(|b| b.is_ascii_digit());
+    let host = text.rsplit_once(':').filter(|(_, port)| is_port(port)).map_or(text, |(host, _)| host);
+    match host.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
+        Some(address) => !address.is_empty() && address.bytes().all(|b| b.is_ascii_hexdigit() || b == b':'),
+        None => host.split('.').all(|label| is_joined(label, |c| c.is_ascii_alphanumeric(), is_dashes)),
+    }
+}
+
+fn is_path(path: &str, limit: usize) -> bool {
+    let is_separator = |gap: &str| matches!(gap, "." | "_" | "__") || is_dashes(gap);
+    let is_part = |part| is_joined(part, |c| c.is_ascii_lowercase() || c.is_ascii_digit(), is_separator);
+    path.len() <= limit && path.split('/').all(is_part)
+}
+
+/// Runs of `plain` characters, with a separator between each two.
+fn is_joined(text: &str, plain: fn(char) -> bool, is_separator: fn(&str) -> bool) -> bool {
+    text.starts_with(plain) && text.ends_with(plain) && text.split(plain).all(is_separator)
+}
+
+fn is_dashes(text: &str) -> bool {
+    text.bytes().all(|b| b == b'-')
+}
+
+fn is_digest(digest: &str) -> bool {
+    let algorithms = [("sha256:", 64), ("sha384:", 96), ("sha512:", 128)];
+    algorithms.iter().any(|(name, length)| digest.strip_prefix(name).is_some_and(|sum| is_hex(sum, *length)))
+}
+
+fn is_hex(text: &str, length: usize) -> bool {
+    text.len() == length && text.bytes().all(|b| matches!(b, b'0'..=b'9' | b'a'..=b'f'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_valid_reference_can_mean_latest() {
+        let sum = "a".repeat(64);
+        let (pinned, both) = (format!("app@sha256:{sum}"), format!("app:latest@sha256:{sum}"));
+        let floating = ["app", "app:latest", "host:5000/app", "[::1]:5000/a", "Host/app", "a_b.c/d", "a__b--c", &both];
+        let others =
+            ["", "app:1", "host:5000", "App", "a/B", "a___b", "a/", "app ", "app:latest@sha256:0", &pinned, &sum];
+        floating.iter().for_each(|image| assert!(means_latest(image), "{image}"));
+        others.iter().for_each(|image| assert!(!means_latest(image), "{image}"));
+    }
+
+    #[test]
+    fn the_implied_library_counts_towards_the_length() {
+        assert!(means_latest(&"z".repeat(247)) && !means_latest(&"z".repeat(248)));
+        assert!(means_latest(&format!("example.com/{}", "z".repeat(255))));
+    }
+}
