@@ -1,0 +1,137 @@
+//! Character classes, as the sets of their ASCII members.
+
+use std::fmt::{self, Display};
+use std::ops::BitOr;
+
+/// Bit `n` stands for the character with code `n`.
+#[derive(Clone, Copy, Default)]
+pub struct Class(u128);
+
+impl Class {
+    pub fn of(test: impl Fn(u8) -> bool) -> Self {
+        Self((0..128).filter(|code| test(*code)).fold(0, |bits, code| bits | 1 << code))
+    }
+
+    pub fn range(low: u32, high: u32, ignores_case: bool) -> Self {
+        let from = |code: u32| u128::MAX.checked_shl(code).unwrap_or(0);
+        // The long s and the Kelvin sign are the only other characters whose case folds into ASCII.
+        let folds = [(0x17f, b's'), (0x212a, b'k')].into_iter();
+        let folds = folds.filter(|(code, _)| ignores_case && (low..=high).contains(code));
+        Self(folds.fold(from(low) & !from(high + 1), |bits, (_, letter)| bits | 1 << letter)).folded(ignores_case)
+    }
+
+    /// `\d`, `\s` or `\w`, by its letter in lower case.
+    pub fn perl(letter: char) -> Option<Self> {
+        match letter {
+            'd' => Self::posix("digit"),
+            's' => Some(Self::of(|c| c.is_ascii_whitespace())),
+            'w' => Self::posix("word"),
+            _ => None,
+        }
+    }
+
+    pub fn posix(name: &str) -> Option<Self> {
+        let test: fn(&u8) -> bool = match name {
+            "alnum" => u8::is_ascii_alphanumeric,
+            "alpha" => u8::is_ascii_alphabetic,
+            "ascii" => u8::is_ascii,
+            "blank" => |c| b" \t".contains(c),
+            "cntrl" => u8::is_ascii_control,
+            "digit" => u8::is_ascii_digit,
+            "graph" => u8::is_ascii_graphic,
+            "lower" => u8::is_ascii_lowercase,
+            "print" => |c| !c.is_ascii_control(),
+            "punct" => u8::is_ascii_punctuation,
+            "space" => |c| c.is_ascii_whitespace() || *c == 0xb,
+            "upper" => u8::is_ascii_uppercase,
+            "word" => |c| c.is_ascii_alphanumeric() || *c == b'_',
+            "xdigit" => u8::is_ascii_hexdigit,
+            _ => return None,
+        };
+        Some(Self::of(|c| test(&c)))
+    }
+
+    /// A general category or a script.
+    pub fn unicode(name: &str) -> Option<Self> {
+        let is_among = |names: &str| names.split(' ').any(|known| known == name);
+        match name {
+            "Any" => Some(Self(u128::MAX)),
+            "Latin" => Self::posix("alpha"),
+            "Common" => Some(Self::of(|c| !c.is_ascii_alphabetic())),
+            _ if is_among(CATEGORIES) => Some(Self::of(|c| category(c).starts_with(name))),
+            _ => is_among(SCRIPTS).then(Self::default),
+        }
+    }
+
+    /// With each letter in both cases, if `ignores_case`.
+    pub fn folded(self, ignores_case: bool) -> Self {
+        let letters = (self.0 >> b'A' | self.0 >> b'a') & ((1 << 26) - 1);
+        if ignores_case { Self(self.0 | letters << b'A' | letters << b'a') } else { self }
+    }
+
+    pub fn negated(self, is_negated: bool) -> Self {
+        if is_negated { Self(!self.0) } else { self }
+    }
+}
+
+impl BitOr for Class {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+/// In the syntax of the `regex` crate.
+impl Display for Class {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if self.0 == 0 { r"[^\x00-\xff" } else { "[" })?;
+        let mut left = self.0;
+        while left != 0 {
+            let low = left.trailing_zeros();
+            let end = low + (left >> low).trailing_ones();
+            write!(f, r"\x{low:02x}-\x{:02x}", end - 1)?;
+            left &= u128::MAX.checked_shl(end).unwrap_or(0);
+        }
+        f.write_str("]")
+    }
+}
+
+fn category(c: u8) -> &'static str {
+    match c {
+        b'A'..=b'Z' => "Lu",
+        b'a'..=b'z' => "Ll",
+        b'0'..=b'9' => "Nd",
+        b' ' => "Zs",
+        b'_' => "Pc",
+        b'-' => "Pd",
+        b'(' | b'[' | b'{' => "Ps",
+        b')' | b']' | b'}' => "Pe",
+        b'$' => "Sc",
+        b'^' | b'`' => "Sk",
+        b'+' | b'<' | b'=' | b'>' | b'|' | b'~' => "Sm",
+        _ if c.is_ascii_control() => "Cc",
+        _ => "Po",
+    }
+}
+
+const CATEGORIES: &str =
+    "C Cc Cf Co Cs L Ll Lm Lo Lt Lu M Mc Me Mn N Nd Nl No P Pc Pd Pe Pf Pi Po Ps S Sc Sk Sm So Z Zl Zp Zs";
+
+/// Those of Unicode 15.
+const SCRIPTS: &str = "\
+    Adlam Ahom Anatolian_Hieroglyphs Arabic Armenian Avestan Balinese Bamum Bassa_Vah Batak Bengali Bhaiksuki \
+    Bopomofo Brahmi Braille Buginese Buhid Canadian_Aboriginal Carian Caucasian_Albanian Chakma Cham Cherokee \
+    Chorasmian Common Coptic Cuneiform Cypriot Cypro_Minoan Cyrillic Deseret Devanagari Dives_Akuru Dogra Duployan \
+    Egyptian_Hieroglyphs Elbasan Elymaic Ethiopic Georgian Glagolitic Gothic Grantha Greek Gujarati Gunjala_Gondi \
+    Gurmukhi Han Hangul Hanifi_Rohingya Hanunoo Hatran Hebrew Hiragana Imperial_Aramaic Inherited \
+    Inscriptional_Pahlavi Inscriptional_Parthian Javanese Kaithi Kannada Katakana Kawi Kayah_Li Kharoshthi \
+    Khitan_Small_Script Khmer Khojki Khudawadi Lao Latin Lepcha Limbu Linear_A Linear_B Lisu Lycian Lydian Mahajani \
+    Makasar Malayalam Mandaic Manichaean Marchen Masaram_Gondi Medefaidrin Meetei_Mayek Mende_Kikakui \
+    Meroitic_Cursive Meroitic_Hieroglyphs Miao Modi Mongolian Mro Multani Myanmar Nabataean Nag_Mundari Nandinagari \
+    New_Tai_Lue Newa Nko Nushu Nyiakeng_Puachue_Hmong Ogham Ol_Chiki Old_Hungarian Old_Italic Old_North_Arabian \
+    Old_Permic Old_Persian Old_Sogdian Old_South_Arabian Old_Turkic Old_Uyghur Oriya Osage Osmanya Pahawh_Hmong \
+    Palmyrene Pau_Cin_Hau Phags_Pa Phoenician Psalter_Pahlavi Rejang Runic Samaritan Saurashtra Sharada Shavian \
+    Siddham SignWriting Sinhala Sogdian Sora_Sompeng Soyombo Sundanese Syloti_Nagri Syriac Tagalog Tagbanwa Tai_Le \
+    Tai_Tham Tai_Viet Takri Tamil Tangsa Tangut Telugu Thaana Thai Tibetan Tifinagh Tirhuta Toto Ugaritic Vai \
+    Vithkuqi Wancho Warang_Citi Yezidi Yi Zanabazar_Square";
