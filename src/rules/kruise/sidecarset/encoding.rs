@@ -1,0 +1,100 @@
+//! A value as Go writes it once it has decoded it: known fields only, in their declared order, without the empty ones.
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Display, Formatter, Write};
+
+use crate::document::{Json, Mode, Node, Quantity, Shape, View};
+use crate::formats::quantity::Amount;
+
+/// Compact JSON. The fields `except` are left out of `view` or, if it is a list, out of its items.
+pub fn encoded<'a, V: View<'a>>(view: V, except: &[&str]) -> impl Display {
+    fmt::from_fn(move |f| write_value(f, V::SHAPE, view.node(), except))
+}
+
+fn write_value(f: &mut Formatter<'_>, shape: &Shape, node: &Node<'_>, except: &[&str]) -> fmt::Result {
+    match (shape, node.json()) {
+        (Shape::Struct(parent), _) => {
+            let fields = parent.all_fields().filter(|field| !except.contains(&field.name));
+            let fields = fields.map(|field| (field, node.field(field.name, field.mode.presence())));
+            let written = fields.filter(|(field, value)| match (field.mode, field.shape) {
+                (Mode::Always | Mode::Nullable, _) => true,
+                (Mode::OmitEmpty, Shape::Struct(_) | Shape::Quantity | Shape::IntOrString | Shape::Time) => true,
+                _ => field.shape.is_set(value),
+            });
+            write_each(f, ['{', '}'], written, |f, (field, value)| match (field.mode, value.json()) {
+                (Mode::Nullable, Json::Null) => write!(f, r#""{}":null"#, field.name),
+                _ => write!(f, r#""{}":"#, field.name).and_then(|()| write_value(f, field.shape, &value, &[])),
+            })
+        }
+        (Shape::List(item), Json::List) => {
+            write_each(f, ['[', ']'], node.items(), |f, node| write_value(f, item, &node, except))
+        }
+        (Shape::Map(item), Json::Map) => write_each(f, ['{', '}'], BTreeMap::from_iter(node.members()), |f, member| {
+            write_text(f, member.0)?;
+            f.write_char(':').and_then(|()| write_value(f, item, &member.1, &[]))
+        }),
+        (Shape::Quantity, _) => write_text(f, &spelling(Quantity::at(*node))),
+        (_, Json::Text(text)) => write_text(f, text),
+        (_, Json::Int(_) | Json::Bool(_)) => node.json().fmt(f),
+        (Shape::Text, _) => f.write_str(r#""""#),
+        (Shape::Bool, _) => f.write_str("false"),
+        (Shape::Int32 | Shape::Int64 | Shape::IntOrString, _) => f.write_str("0"),
+        _ => f.write_str("null"),
+    }
+}
+
+fn write_each<T>(
+    f: &mut Formatter<'_>,
+    [open, close]: [char; 2],
+    items: impl IntoIterator<Item = T>,
+    write_item: impl Fn(&mut Formatter<'_>, T) -> fmt::Result,
+) -> fmt::Result {
+    f.write_char(open)?;
+    for (position, item) in items.into_iter().enumerate() {
+        f.write_str(if position == 0 { "" } else { "," })?;
+        write_item(f, item)?;
+    }
+    f.write_char(close)
+}
+
+fn write_text(f: &mut Formatter<'_>, text: &str) -> fmt::Result {
+    f.write_char('"')?;
+    text.chars().try_for_each(|c| match c {
+        '"' | '\\' => write!(f, "\\{c}"),
+        '\n' | '\r' | '\t' => c.escape_default().fmt(f),
+        '\u{8}' => f.write_str("\\b"),
+        '\u{c}' => f.write_str("\\f"),
+        ..' ' | '<' | '>' | '&' | '\u{2028}' | '\u{2029}' => write!(f, "\\u{:04x}", u32::from(c)),
+        _ => f.write_char(c),
+    })?;
+    f.write_char('"')
+}
+
+fn spelling(quantity: Quantity<'_>) -> String {
+    let typed = match quantity.node().json() {
+        Json::Text(text) => Some(text.trim().to_owned()),
+        Json::Float(number) if number.abs() < 1e21 => Some(number.to_string()),
+        _ => None,
+    };
+    typed.filter(|typed| Amount::keeps_spelling(typed)).unwrap_or_else(|| quantity.get().to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::document::Document;
+    use crate::rules::pod_spec::types::Container;
+
+    #[test]
+    fn nulls_controls_and_fractions_are_written_as_go_would() {
+        let limits = json!({"memory": null, "cpu": 1.125});
+        let container = json!({"ports": [null], "args": [null, "\u{1}\u{7f}"], "resources": {"limits": limits}});
+        assert_eq!(
+            encoded(Document::from_value(&container).unwrap().view::<Container<'_>>(), &[]).to_string(),
+            "{\"name\":\"\",\"args\":[\"\",\"\\u0001\u{7f}\"],\"ports\":[{\"containerPort\":0}],\
+             \"resources\":{\"limits\":{\"cpu\":\"1.125\",\"memory\":\"0\"}}}"
+        );
+    }
+}

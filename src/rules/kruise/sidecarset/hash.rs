@@ -1,0 +1,54 @@
+//! The two annotations by which Kruise's controller tells whether a pod's sidecars are current.
+
+use sha2::{Digest, Sha256};
+
+use super::WRITES;
+use super::encoding::encoded;
+use super::types::{SidecarSet, SidecarSetSpec};
+use crate::admission::Check;
+use crate::document::Edits;
+use crate::rules::{Action, Context, Done, Rule, rule};
+
+pub const HASH: &str = "kruise.io/sidecarset-hash";
+pub const HASH_WITHOUT_IMAGE: &str = "kruise.io/sidecarset-hash-without-image";
+/// Kubernetes' letters for generated names, which spell no words.
+const ALPHABET: &[u8] = b"bcdfghjklmnpqrstvwxz2456789";
+
+pub const RULE: Rule = Rule {
+    summary: "Writes the two hashes of a SidecarSet's containers",
+    why: "Kruise's controller compares `kruise.io/sidecarset-hash` with each pod's copy to find the sidecars that are \
+          out of date, and `kruise.io/sidecarset-hash-without-image` to see whether a new image is all that they need. \
+          Both equal kruise-manager's to the character, so a change of webhook restarts nothing. Fields that Kruise \
+          does not know are left out of them.",
+    targets: WRITES,
+    action: Action::Mutate(annotate),
+    ..rule!("kruise/sidecarset-hash")
+};
+
+fn annotate(cx: &Context<'_>, edits: &mut Edits, _: &mut Check) -> Done {
+    let set: SidecarSet<'_> = cx.object()?;
+    edits.set(set.metadata().annotations().entry(HASH), hash(set.spec()));
+    edits.set(set.metadata().annotations().entry(HASH_WITHOUT_IMAGE), hash_without_image(set.spec()));
+    Ok(())
+}
+
+/// Of the spec as it is: a revision's data is hashed without defaults.
+pub fn hash(spec: SidecarSetSpec<'_>) -> String {
+    digest(spec, &[])
+}
+
+pub fn hash_without_image(spec: SidecarSetSpec<'_>) -> String {
+    digest(spec, &["image"])
+}
+
+fn digest(spec: SidecarSetSpec<'_>, except: &[&str]) -> String {
+    let (containers, init_containers) = (encoded(spec.containers(), except), encoded(spec.init_containers(), except));
+    let json = if spec.init_containers().iter().any(|container| container.restart_policy() == "Always") {
+        format!(r#"{{"containers":{containers},"initContainers":{init_containers}}}"#)
+    } else {
+        format!(r#"{{"containers":{containers}}}"#)
+    };
+    let hex = Sha256::digest(json).into_iter().flat_map(|byte| [byte >> 4, byte & 0xf]);
+    let hex = hex.map(|digit| b"0123456789abcdef"[usize::from(digit)]);
+    hex.map(|code| char::from(ALPHABET[usize::from(code) % ALPHABET.len()])).collect()
+}
