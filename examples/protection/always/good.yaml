@@ -1,0 +1,10 @@
+# The claim "cache" is gone.
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  name: orders
+  namespace: shop
+  labels: {policy.kruise.io/delete-protection: Always}
+spec:
+  accessModes: [ReadWriteOnce]
+  resources: {requests: {storage: 10Gi}}

@@ -1,0 +1,14 @@
+# "preview" is gone, after it was scaled to 0.
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: storefront
+  namespace: shop
+  labels: {policy.kruise.io/delete-protection: Cascading}
+spec:
+  replicas: 3
+  selector: {matchLabels: {app: storefront}}
+  template:
+    metadata: {labels: {app: storefront}}
+    spec:
+      containers: [{name: web, image: "nginx:1.27"}]

@@ -1,0 +1,18 @@
+# The CRD of Databases is gone, and would take "orders" with it.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: caches.example.com
+spec:
+  group: example.com
+  scope: Namespaced
+  names: {kind: Cache, plural: caches}
+  versions:
+    - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}
+---
+apiVersion: example.com/v1
+kind: Database
+metadata:
+  name: orders
+  namespace: shop
+  labels: {policy.kruise.io/delete-protection: Always}
