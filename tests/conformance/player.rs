@@ -60,7 +60,8 @@ impl<'f> Player<'f> {
     pub async fn play(&mut self, case: &Case) -> Vec<String> {
         for (at, step) in case.steps.iter().enumerate() {
             let (verb, handle) = step.action();
-            if scope::ends_replay(step, self.written.get(handle)) {
+            let lingers = |object: &Value| scope::lingers(step, object) && self.wicket.get(object).unwrap().is_none();
+            if scope::ends_replay(step, self.written.get(handle)) || self.written.get(handle).is_some_and(lingers) {
                 self.left += case.steps.len() - at;
                 break;
             }

@@ -2,6 +2,7 @@
 //!
 //! - A request that the API server refused: its schema said no, not a webhook.
 //! - The rest of a case, from a step that needs a conversion or that deletes an object with finalizers.
+//! - The rest of a case, from a step on a deleted namespace, which an API server keeps until it has been emptied.
 //! - The comparison of a field that the API server fills in: a default of a schema, or of a built-in kind.
 
 use std::sync::LazyLock;
@@ -24,6 +25,11 @@ pub fn ends_replay(step: &Step, stored: Option<&Value>) -> bool {
     let converts =
         step.version.as_ref().is_some_and(|version| !stored["apiVersion"].as_str().unwrap().ends_with(version));
     converts || step.action().0.starts_with("delete") && stored["metadata"]["finalizers"].get(0).is_some()
+}
+
+/// Whether an API server would still hold `deleted` when `step` acts on it.
+pub fn lingers(step: &Step, deleted: &Value) -> bool {
+    step.action().0 != "create" && deleted["kind"] == "Namespace"
 }
 
 /// Whether the API server could have filled in `pointer`, which wicket left alone.
