@@ -21,7 +21,7 @@ pub const MAX_NESTING: usize = 50;
 #[derive(Clone, Debug)]
 pub struct Pattern(Regex);
 
-/// Reads on from "is not a regular expression that Go accepts: ".
+/// A clause that quotes the part at fault.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct BadPattern(String);

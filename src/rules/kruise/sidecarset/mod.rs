@@ -1,20 +1,53 @@
 //! SidecarSet objects: their checks, defaults, hashes and conversion.
 
-use crate::cluster::resources::SIDECAR_SET;
-use crate::rules::{Rule, Target};
-
+mod conflicts;
+mod containers;
+mod conversion;
 mod defaults;
 mod encoding;
 pub mod expression;
 pub mod hash;
 pub mod index;
+mod overlap;
+mod pod_metadata;
+mod resources_policy;
+mod revision;
+mod spec;
+#[cfg(test)]
+mod tests;
 pub mod types;
+mod whitelist;
 
-pub const RULES: &[&Rule] = &[&defaults::RULE, &hash::RULE];
+pub use conversion::convert;
+
+use crate::admission::Check;
+use crate::cluster::resources::SIDECAR_SET;
+use crate::document::Text;
+use crate::formats::re2::Pattern;
+use crate::rules::{Rule, Target};
+
+pub const RULES: &[&Rule] = &[
+    &defaults::RULE,
+    &hash::RULE,
+    &spec::SPEC,
+    &spec::ROLLOUT,
+    &containers::CONTAINERS,
+    &containers::UPDATE,
+    &resources_policy::RULE,
+    &pod_metadata::RULE,
+    &whitelist::ENFORCE,
+    &whitelist::SYNTAX,
+    &revision::RULE,
+    &conflicts::RULE,
+];
 
 const WRITES: &[Target] = &[Target::writes(SIDECAR_SET)];
 
-/// Converts `object` in place to `version`, which is not the one it has.
-pub fn convert(_kind: &str, _object: &mut serde_json::Value, _version: &str) -> Result<(), String> {
-    Ok(())
+/// On a ControllerRevision, and on a SidecarSet in `v1alpha1`.
+pub const CUSTOM_VERSION_LABEL: &str = "apps.kruise.io/sidecarset-custom-version";
+
+fn check_pattern(pattern: Text<'_>, check: &mut Check) {
+    if let Err(fault) = Pattern::check(pattern.get()) {
+        check.deny(pattern, format_args!("{pattern} is not a usable regular expression: {fault}"));
+    }
 }

@@ -1,0 +1,21 @@
+apiVersion: apps.kruise.io/v1beta1
+kind: SidecarSet
+metadata:
+  name: log-agent
+spec:
+  selector:
+    matchLabels: {logging: enabled}
+  containers:
+    - name: log-agent
+      image: registry.example.com/log-agent:2.1
+---
+apiVersion: apps.kruise.io/v1beta1
+kind: SidecarSet
+metadata:
+  name: log-agent-shop
+spec:
+  selector:
+    matchLabels: {logging: shop}
+  containers:
+    - name: log-agent
+      image: registry.example.com/log-agent:3.0

@@ -1,0 +1,17 @@
+apiVersion: apps.kruise.io/v1beta1
+kind: SidecarSet
+metadata:
+  name: log-agent
+spec:
+  selector:
+    matchLabels: {logging: enabled}
+  containers:
+    - name: log-agent
+      image: registry.example.com/log-agent:2.1
+      resourcesPolicy:
+        targetContainersMode: sum
+        targetContainersNameRegex: '*-app'
+        resourcesExpr:
+          limits:
+            cpu: max(cpu * 10%)
+            memory: memory * 10% + 64MB

@@ -1,0 +1,13 @@
+apiVersion: apps.kruise.io/v1beta1
+kind: SidecarSet
+metadata:
+  name: log-agent
+spec:
+  selector:
+    matchLabels: {logging: enabled}
+  initContainers:
+    - name: log-agent
+      image: registry.example.com/log-agent:2.1
+      restartPolicy: Always
+  updateStrategy:
+    maxUnavailable: '5'

@@ -1,0 +1,10 @@
+apiVersion: apps.kruise.io/v1beta1
+kind: SidecarSet
+metadata:
+  name: log-agent-v2
+spec:
+  selector:
+    matchLabels: {logging: enabled}
+  containers:
+    - name: log-agent
+      image: registry.example.com/log-agent:2.1

@@ -1,0 +1,103 @@
+//! A SidecarSet's name, the pods that it selects, and how it rolls out.
+
+use super::WRITES;
+use super::types::{SidecarSet, SidecarSetSpec, SidecarSetUpdateStrategy};
+use crate::admission::Check;
+use crate::admission::meta::LabelSelector;
+use crate::document::{Text, View};
+use crate::formats::Format;
+use crate::formats::names::LABEL_VALUE;
+use crate::formats::percent::Spelling;
+use crate::rules::metadata::{check_object_meta, check_selector};
+use crate::rules::{Action, Context, Done, Rule, rule};
+
+pub const SPEC: Rule = Rule {
+    summary: "A SidecarSet has a plain name, and selectors that are valid and not empty",
+    why: "An empty selector would reach every pod in the cluster, and the name becomes a label value and an item of a \
+          comma-separated annotation. In `v1alpha1`, `spec.namespace` takes the place of `namespaceSelector`.",
+    targets: WRITES,
+    action: Action::Validate(check_spec),
+    ..rule!("kruise/sidecarset-spec")
+};
+
+pub const ROLLOUT: Rule = Rule {
+    summary: "A SidecarSet's rolling update is one that Kruise can carry out",
+    why: "`partition` and `maxUnavailable` are counts or percentages, and a rollout is held back by a partition or by a \
+          selector, not by both. Kruise cannot replace a native sidecar in a running pod, so a SidecarSet that has one \
+          needs the type `NotUpdate`. Under that type, faults in the other fields are warnings.",
+    targets: WRITES,
+    action: Action::Validate(check_rollout),
+    ..rule!("kruise/sidecarset-rollout")
+};
+
+const NAME: Format = Format {
+    expected: "at most 63 letters, digits and dashes",
+    accepts: |name| (1..=63).contains(&name.len()) && name.bytes().all(|c| c.is_ascii_alphanumeric() || c == b'-'),
+};
+
+/// `spec.namespace`, if it is set in the version that has it.
+pub fn only_namespace<'a>(cx: &Context<'_>, spec: SidecarSetSpec<'a>) -> Option<Text<'a>> {
+    spec.namespace().if_set().filter(|_| cx.version() == "v1alpha1")
+}
+
+fn check_spec(cx: &Context<'_>, check: &mut Check) -> Done {
+    let set: SidecarSet<'_> = cx.object()?;
+    let spec = set.spec();
+    check_object_meta(set.metadata(), NAME, check);
+    check.that(spec.selector()).required();
+    check_narrowing(spec.selector(), check);
+    match only_namespace(cx, spec) {
+        Some(namespace) => {
+            check.that(namespace).is(LABEL_VALUE);
+            check.as_warnings(|check| {
+                check.that(spec.namespace_selector()).unset("beside spec.namespace, which replaces it");
+            });
+        }
+        None => check_narrowing(spec.namespace_selector(), check),
+    }
+    check.as_warnings(|check| {
+        let is_misplaced = cx.version() != "v1alpha1" && spec.namespace().is_set();
+        check
+            .that(spec.namespace())
+            .advising(&"use namespaceSelector")
+            .holds(!is_misplaced, "exists only in v1alpha1, so here it limits nothing");
+        check.that(spec.custom_version()).advising(&"Kruise labels revisions with it").is(LABEL_VALUE);
+        check.that(spec.revision_history_limit()).at_least(0);
+    });
+    Ok(())
+}
+
+/// A selector that is given has terms, and valid ones.
+fn check_narrowing(selector: LabelSelector<'_>, check: &mut Check) {
+    check.that(selector).when(selector.is_set()).holds(!selector.is_empty(), "needs matchLabels or matchExpressions");
+    check_selector(selector, check);
+}
+
+fn check_rollout(cx: &Context<'_>, check: &mut Check) -> Done {
+    let spec = cx.object::<SidecarSet<'_>>()?.spec();
+    let strategy = spec.update_strategy();
+    if strategy.type_().or("RollingUpdate") != "RollingUpdate" {
+        check.as_warnings(|check| {
+            check.that(strategy.type_()).one_of(&["RollingUpdate", "NotUpdate"]);
+            check_pace(strategy, check);
+        });
+        return Ok(());
+    }
+    check_pace(strategy, check);
+    if let Some(native) = spec.init_containers().iter().find(|sidecar| sidecar.restart_policy() == "Always") {
+        let problem = format_args!("RollingUpdate cannot replace the native sidecar {}", native.name());
+        check.deny(strategy.type_(), problem).remedy("set it to NotUpdate");
+    }
+    Ok(())
+}
+
+fn check_pace(strategy: SidecarSetUpdateStrategy<'_>, check: &mut Check) {
+    for count in [strategy.partition(), strategy.max_unavailable()] {
+        check.that(count).must_be("a number from 0 up, or a percentage like 20%", |count| {
+            count.count(Spelling::Plain).is_some_and(|count| count.face_value() >= 0)
+        });
+    }
+    check_narrowing(strategy.selector(), check);
+    let is_partitioned = strategy.partition().is_set() && strategy.partition().int() != Some(0);
+    check.that(strategy.selector()).when(is_partitioned).unset("beside a partition other than the number 0");
+}

@@ -1,0 +1,125 @@
+//! What the recorded cases cannot show: warnings, files, and state that wicket would not have let in.
+
+use serde_json::{Value, json};
+
+use super::CUSTOM_VERSION_LABEL;
+use crate::testing::World;
+
+fn sidecar_set(name: &str, changes: Value) -> Value {
+    let spec = json!({"selector": {"matchLabels": {"app": "web"}}, "containers": [{"name": name, "image": "agent:1"}]});
+    let mut set =
+        json!({"apiVersion": "apps.kruise.io/v1beta1", "kind": "SidecarSet", "metadata": {"name": name}, "spec": spec});
+    json_patch::merge(&mut set, &changes);
+    set
+}
+
+fn patching(labels: Value) -> Value {
+    let patches = json!([{"annotations": {"log/format": "json"}}]);
+    sidecar_set("agent", json!({"metadata": {"labels": labels}, "spec": {"patchPodMetadata": patches}}))
+}
+
+fn configuration(rules: Value) -> Value {
+    let metadata = json!({"name": "kruise-configuration", "namespace": "kruise-system"});
+    let data = json!({"SidecarSet_PatchPodMetadata_WhiteList": json!({"rules": rules}).to_string()});
+    json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data})
+}
+
+#[test]
+fn a_stored_bad_pattern_denies_only_those_that_its_rule_selects() {
+    let lax = json!({"matchExpressions": [{"key": "team", "operator": "NotIn"}]});
+    let stored = configuration(json!([
+        {"selector": lax, "allowedAnnotationKeyExprs": ["^log/"]},
+        {"selector": {"matchLabels": {"team": "shop"}}, "allowedAnnotationKeyExprs": ["("]},
+    ]));
+    let world = World::new("", &[stored]);
+    assert_eq!(world.create(&patching(json!({}))).errors(), [""; 0]);
+    let errors = world.create(&patching(json!({"team": "shop"}))).errors();
+    assert!(errors[0].contains(r#"in rules[1].allowedAnnotationKeyExprs[0], "(" has no closing )"#), "{errors:?}");
+}
+
+#[test]
+fn a_broken_whitelist_is_not_an_absent_one() {
+    let world = World::new("SidecarSetPatchPodMetadataDefaultsAllowed=true", &[configuration(json!("all"))]);
+    assert!(world.create(&patching(json!({}))).errors()[0].contains("the whitelist is broken: rules must be a list"));
+}
+
+#[test]
+fn a_whitelist_that_was_broken_already_does_not_block_other_keys() {
+    let old = configuration(json!([{"allowedAnnotationKeyExprs": ["*"]}]));
+    let mut new = old.clone();
+    new["data"]["other"] = "{}".into();
+    let played = World::new("", &[]).update(&new, &old);
+    assert_eq!((played.errors().len(), played.warnings().len()), (0, 1));
+}
+
+#[test]
+fn a_whitelist_is_bounded_as_a_whole() {
+    for (pattern, copies) in [("a", 2001), ("a{1000}", 201)] {
+        let written = configuration(json!([{"allowedAnnotationKeyExprs": vec![pattern; copies]}]));
+        assert!(World::new("", &[]).create(&written).errors()[0].contains("wicket's limit"));
+    }
+}
+
+#[test]
+fn the_whitelist_does_not_see_the_label_that_conversion_takes_away() {
+    let labels = json!({CUSTOM_VERSION_LABEL: "2"});
+    let rules = json!([{"selector": {"matchLabels": labels}, "allowedAnnotationKeyExprs": [".*"]}]);
+    let (world, mut set) = (World::new("", &[configuration(rules)]), patching(labels));
+    assert_eq!(world.create(&set).errors(), [""; 0]);
+    set["apiVersion"] = "apps.kruise.io/v1alpha1".into();
+    assert_eq!(world.create(&set).errors().len(), 1);
+}
+
+#[test]
+fn a_name_that_many_others_hold_is_reported_once() {
+    let holding = |name: &str, operator: &str| {
+        let selector = json!({"matchExpressions": [{"key": "tier", "operator": operator}]});
+        sidecar_set(name, json!({"spec": {"selector": selector, "containers": [{"name": "agent", "image": "a:1"}]}}))
+    };
+    let stored = [holding("broken", "Is"), holding("first", "DoesNotExist"), holding("second", "DoesNotExist")];
+    let errors = World::new("", &stored).create(&sidecar_set("agent", json!({}))).errors();
+    assert!(matches!(&errors[..], [only] if only.contains(r#"SidecarSet "first""#)), "{errors:?}");
+}
+
+#[test]
+fn a_second_pass_changes_nothing() {
+    let policy = json!({"targetContainersMode": "sum", "resourcesExpr": {"limits": {"cpu": "cpu / 2"}}});
+    let mut containers = json!([
+        {"name": "a", "image": "a", "resourcesPolicy": policy, "novel": {"kept": true}},
+        {"name": "b", "image": "b", "resourcesPolicy": policy},
+        {"name": "c", "image": "c", "resources": {"limits": {"cpu": "0.0001"}}},
+    ]);
+    containers[1]["resourcesPolicy"]["targetContainersNameRegex"] = "".into();
+    let world = World::new("", &[]);
+    let stored = world.create(&sidecar_set("agent", json!({"spec": {"containers": containers}}))).object;
+    assert_eq!(stored["spec"]["containers"][0]["novel"], json!({"kept": true}));
+    assert_eq!(stored["spec"]["containers"][0]["resourcesPolicy"]["targetContainersNameRegex"], ".*");
+    assert!(world.update(&stored, &stored).decision.patch.is_empty());
+}
+
+#[test]
+fn what_kruise_accepts_and_then_ignores_draws_a_warning() {
+    let container = |more: Value| {
+        let mut container = json!({"name": "agent", "image": "agent:1"});
+        json_patch::merge(&mut container, &more);
+        json!([container])
+    };
+    let sized = |cpu: &str| json!({"resourcesPolicy": {"targetContainersMode": "max", "resourcesExpr": {"limits": {"cpu": cpu}}}});
+    let world = World::new("SidecarSetPatchPodMetadataDefaultsAllowed=true", &[]);
+    for (spec, warning) in [
+        (json!({"namespace": "shop"}), "exists only in v1alpha1"),
+        (json!({"updateStrategy": {"type": "Rolling"}}), "must be RollingUpdate or NotUpdate"),
+        (json!({"updateStrategy": {"type": "NotUpdate", "partition": -1}}), "a number from 0 up"),
+        (json!({"initContainers": [{"name": "a", "image": "a", "podInjectPolicy": "First"}]}), "BeforeAppContainer"),
+        (json!({"containers": container(json!({"workDir": "/"}))}), "is not a field that Kruise knows"),
+        (json!({"containers": container(json!({"upgradeStrategy": {"upgradeType": "HotUpgrade"}}))}), "EmptyImage"),
+        (json!({"containers": container(json!({"transferEnv": [{"envName": "A"}]}))}), "copies nothing"),
+        (json!({"containers": container(sized("cpu * 500m"))}), "multiplies two quantities"),
+        (json!({"containers": container(sized("cpu + 1cores"))}), "counts as 0"),
+        (json!({"patchPodMetadata": [{"annotations": {"a": "b"}, "patchPolicy": "MergePatchJson"}]}), "is not JSON"),
+    ] {
+        let played = world.create(&sidecar_set("agent", json!({"spec": spec})));
+        assert_eq!(played.errors(), [""; 0]);
+        assert!(matches!(&played.warnings()[..], [only] if only.contains(warning)), "{:?}", played.warnings());
+    }
+}

@@ -1,0 +1,213 @@
+//! The administrator's list of the pod annotations that SidecarSets may write.
+
+use std::fmt;
+
+use super::types::SidecarSet;
+use super::{CUSTOM_VERSION_LABEL, WRITES, check_pattern};
+use crate::admission::meta::{LabelSelector, Object};
+use crate::admission::{Check, Severity};
+use crate::cluster::resources::CONFIG_MAP;
+use crate::document::{Document, Map, Shape, Text, View, views};
+use crate::formats::re2::Pattern;
+use crate::formats::selector::{Labels, Operator, Requirement, Selector};
+use crate::formats::text::{listed, quoted};
+use crate::rules::kruise::configuration::{self, ConfigMap, Setting};
+use crate::rules::metadata::check_selector;
+use crate::rules::{Action, Context, Done, Gate, Hook, Namespaces, Rule, Target, rule};
+
+pub const ENFORCE: Rule = Rule {
+    summary: "A SidecarSet patches only the pod annotations that the whitelist allows",
+    why: "Annotations steer other controllers, so a cluster's administrator lists the keys that SidecarSets may write: \
+          in the key `SidecarSet_PatchPodMetadata_WhiteList` of the ConfigMap `kruise-configuration`, in Kruise's \
+          namespace. Each of its rules selects SidecarSets by their labels, and gives Go regular expressions that may \
+          match anywhere in a key. If no pattern applies, nothing may be patched or, with the gate \
+          `SidecarSetPatchPodMetadataDefaultsAllowed`, anything.",
+    targets: WRITES,
+    needs: &[configuration::NEED],
+    action: Action::Validate(check_patched_keys),
+    ..rule!("kruise/metadata-whitelist")
+};
+
+pub const SYNTAX: Rule = Rule {
+    summary: "A write of `kruise-configuration` does not break the metadata whitelist",
+    why: "Broken JSON, a bad selector or a bad pattern in the whitelist denies other people's SidecarSets, long after \
+          the mistake. This tells the person who makes it. A whitelist that was broken already, and that the write \
+          leaves as it is, draws a warning.",
+    targets: &[Target::writes(CONFIG_MAP).through(&CONFIGURATION)],
+    action: Action::Validate(check_configuration),
+    ..rule!("kruise/metadata-whitelist-syntax")
+};
+
+const CONFIGURATION: Hook = Hook {
+    namespaces: Namespaces::Kruise,
+    conditions: &[("kruise-configuration", "object.metadata.name == 'kruise-configuration'")],
+    ..Hook::named("configuration")
+};
+
+const MAX_PATTERNS: usize = 2000;
+/// Of all patterns together, counted as for one.
+const MAX_TOTAL_SIZE: usize = 200_000;
+/// A prefix, a slash and a name.
+const MAX_KEY_LENGTH: usize = 253 + 1 + 63;
+const PATTERNS_SHOWN: usize = 5;
+
+views! {
+    struct WhitelistJson { rules: [RuleJson] }
+    struct RuleJson { selector: LabelSelector = pointer, allowed_annotation_key_exprs: [Text] }
+}
+
+/// For each rule, whom it selects and its patterns. A bad pattern spoils only the rule that has it.
+struct Whitelist(Vec<(Selector, Result<Vec<Allowed>, String>)>);
+
+struct Allowed {
+    text: String,
+    pattern: Pattern,
+}
+
+impl Setting for Whitelist {
+    const KEY: &'static str = "SidecarSet_PatchPodMetadata_WhiteList";
+    const SHAPE: &'static Shape = WhitelistJson::SHAPE;
+
+    fn compile(json: &Document) -> Result<Self, String> {
+        let json: WhitelistJson<'_> = json.view();
+        within_limits(json)?;
+        let allowed = |text: Text<'_>| match Pattern::new(text.get()) {
+            Ok(pattern) => Ok(Allowed { text: text.get().to_owned(), pattern }),
+            Err(fault) => Err(format!("in {}, {fault}", text.path())),
+        };
+        let rules = json.rules().iter().map(|rule| {
+            Ok((unchecked(rule.selector())?, rule.allowed_annotation_key_exprs().iter().map(allowed).collect()))
+        });
+        rules.collect::<Result<_, _>>().map(Self)
+    }
+}
+
+impl Whitelist {
+    fn allowed_for(&self, labels: &impl Labels) -> Result<Vec<&Allowed>, &String> {
+        let rules = self.0.iter().filter(|(selector, _)| selector.matches(labels));
+        let rules: Vec<_> = rules.map(|(_, allowed)| allowed.as_ref()).collect::<Result<_, _>>()?;
+        Ok(rules.into_iter().flatten().collect())
+    }
+}
+
+/// Kruise minds only the operators, and a whitelist that was stored before wicket came must go on working.
+fn unchecked(selector: LabelSelector<'_>) -> Result<Selector, String> {
+    let labels = selector.match_labels().pairs();
+    let labels = labels
+        .map(|(key, value)| Ok(Requirement { key: key.into(), operator: Operator::In, values: [value.into()].into() }));
+    let expressions = selector.match_expressions().iter().map(|term| {
+        let operator = match term.operator().get() {
+            "In" => Operator::In,
+            "NotIn" => Operator::NotIn,
+            "Exists" => Operator::Exists,
+            "DoesNotExist" => Operator::DoesNotExist,
+            _ => return Err(format!("{} has the unknown operator {}", term.path(), term.operator())),
+        };
+        let values = term.values().texts().map(str::to_owned).collect();
+        Ok(Requirement { key: term.key().get().into(), operator, values })
+    });
+    Ok(Selector { requirements: labels.chain(expressions).collect::<Result<_, _>>()? })
+}
+
+fn within_limits(json: WhitelistJson<'_>) -> Result<(), String> {
+    let patterns = || json.rules().iter().flat_map(|rule| rule.allowed_annotation_key_exprs().texts());
+    if patterns().count() > MAX_PATTERNS {
+        Err(format!("it has more than wicket's limit of {MAX_PATTERNS} patterns"))
+    } else if patterns().flat_map(Pattern::check).sum::<usize>() > MAX_TOTAL_SIZE {
+        Err(format!("its patterns expand past wicket's limit of {MAX_TOTAL_SIZE} characters"))
+    } else {
+        Ok(())
+    }
+}
+
+/// A SidecarSet's labels as they will be stored: conversion from `v1alpha1` moves one of them into the spec.
+struct StoredLabels<'a> {
+    labels: Map<'a, Text<'a>>,
+    is_converted: bool,
+}
+
+impl Labels for StoredLabels<'_> {
+    fn label(&self, key: &str) -> Option<&str> {
+        self.labels.get(key).filter(|_| !(self.is_converted && key == CUSTOM_VERSION_LABEL))
+    }
+}
+
+fn check_patched_keys(cx: &Context<'_>, check: &mut Check) -> Done {
+    let set: SidecarSet<'_> = cx.object()?;
+    let Some(patches) = set.spec().patch_pod_metadata().if_set() else { return Ok(()) };
+    let labels = StoredLabels { labels: set.metadata().labels(), is_converted: cx.version() == "v1alpha1" };
+    let whitelist = configuration::setting::<Whitelist>(cx)?;
+    let (key, namespace, name) = (Whitelist::KEY, &cx.settings.kruise_namespace, configuration::NAME);
+    let place = format_args!("key {key} of ConfigMap {namespace}/{name}");
+    match whitelist.as_deref().map(|whitelist| whitelist.as_ref()?.allowed_for(&labels)) {
+        Some(Err(fault)) => {
+            let problem = format_args!("cannot be checked, as the whitelist is broken: {fault}");
+            check.deny(patches, problem).remedy(format_args!("repair {place}"));
+        }
+        Some(Ok(allowed)) if !allowed.is_empty() => {
+            let problem = format_args!("matches no whitelisted pattern ({})", shown(&allowed));
+            for (key, value) in patches.iter().flat_map(|patch| patch.annotations().iter()) {
+                if key.len() > MAX_KEY_LENGTH || !allowed.iter().any(|allowed| allowed.pattern.is_match(key)) {
+                    check.deny(value, problem).remedy(format_args!("add one to {place}"));
+                }
+            }
+        }
+        _ if cx.gate(Gate::SidecarSetPatchPodMetadataDefaultsAllowed) => {}
+        Some(Ok(_)) => {
+            let problem = "is not allowed: no pattern of the whitelist applies to a SidecarSet with these labels";
+            check.deny(patches, problem).remedy(format_args!("add a rule to {place}"));
+        }
+        None => {
+            _ = check.deny(patches, "is not allowed without a whitelist").remedy(format_args!("write one in {place}"))
+        }
+    }
+    Ok(())
+}
+
+fn shown(allowed: &[&Allowed]) -> impl fmt::Display {
+    fmt::from_fn(move |f| {
+        let first = allowed.iter().take(PATTERNS_SHOWN).map(|allowed| quoted(&allowed.text).to_string());
+        let more = (allowed.len() > PATTERNS_SHOWN).then(|| format!("{} more", allowed.len() - PATTERNS_SHOWN));
+        write!(f, "tried {}", listed(first.chain(more), "and"))
+    })
+}
+
+fn check_configuration(cx: &Context<'_>, check: &mut Check) -> Done {
+    let name = cx.document()?.view::<Object<'_>>().metadata().name();
+    if name != configuration::NAME || cx.namespace() != cx.settings.kruise_namespace {
+        return Ok(());
+    }
+    let Some(field) = cx.object::<ConfigMap<'_>>()?.data().find(Whitelist::KEY) else { return Ok(()) };
+    if cx.old::<ConfigMap<'_>>().is_some_and(|old| old.data().get(Whitelist::KEY) == Some(field.get())) {
+        check.as_warnings(|check| check_whitelist(field, check));
+    } else {
+        check_whitelist(field, check);
+    }
+    Ok(())
+}
+
+/// Findings inside the JSON are reported on `field`, with their own path before the problem.
+fn check_whitelist(field: Text<'_>, check: &mut Check) {
+    let decoded = configuration::decode(field.get(), Whitelist::SHAPE);
+    let json = match decoded.and_then(|json| within_limits(json.view()).map(|()| json)) {
+        Ok(json) => json,
+        Err(fault) => {
+            check.deny(field, fault);
+            return;
+        }
+    };
+    let (json, mut inner) = (json.view::<WhitelistJson<'_>>(), Check::new(""));
+    for rule in json.rules() {
+        check_selector(rule.selector(), &mut inner);
+        rule.allowed_annotation_key_exprs().iter().for_each(|pattern| check_pattern(pattern, &mut inner));
+    }
+    inner.as_warnings(|inner| inner.known_fields(json, "is not a field of the whitelist, and is ignored"));
+    for finding in inner.finish().0 {
+        let problem = format_args!("{}: {}", finding.path, finding.problem);
+        let added =
+            if finding.severity == Severity::Error { check.deny(field, problem) } else { check.warn(field, problem) };
+        if let Some(remedy) = &finding.remedy {
+            added.remedy(remedy);
+        }
+    }
+}
