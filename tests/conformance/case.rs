@@ -2,12 +2,18 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
 const GATES: &str = "ResourcesDeletionProtection=true,DeletionProtectionForCRDCascadingGate=true,ImagePullJobGate=true,\
                      ResourceDistributionGate=true,PodUnavailableBudgetUpdateGate=true";
+
+/// The files are YAML 1.1, in which a float needs both a dot and a sign in its exponent: `129e6` is a string.
+static NO_FLOAT: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r": ((?:\d+[eE][-+]?|\d+\.\d*[eE])\d+)([,}\n])").unwrap());
 
 #[derive(Deserialize)]
 pub struct File {
@@ -63,8 +69,9 @@ pub enum Outcome {
 impl File {
     pub fn read(path: &Path) -> Self {
         let options = serde_saphyr::options! { budget: None, legacy_octal_numbers: true, strict_booleans: true };
+        let text = std::fs::read_to_string(path).unwrap();
         let value: Value =
-            serde_saphyr::from_str_with_options(&std::fs::read_to_string(path).unwrap(), options).unwrap();
+            serde_saphyr::from_str_with_options(&NO_FLOAT.replace_all(&text, r#": "$1"$2"#), options).unwrap();
         serde_json::from_value(value).unwrap()
     }
 

@@ -139,6 +139,8 @@ impl<'f> Player<'f> {
             metadata["resourceVersion"] = self.played.to_string().into();
             if !step.dry_run {
                 self.wicket.store(&answer.object).unwrap();
+                // The answer to a write has been through the stored version.
+                answer.object = self.wicket.get(&answer.object).unwrap().unwrap_or(answer.object);
                 self.sent.entry(handle.into()).or_insert_with(|| new.clone());
                 self.written.insert(handle.into(), answer.object.clone());
             }
