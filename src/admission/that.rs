@@ -4,8 +4,9 @@ use std::fmt::Display;
 use std::ops::RangeInclusive;
 
 use super::check::Check;
-use crate::document::{Int32, Int64, Json, Text, View};
+use crate::document::{Int32, Int64, IntOrString, Json, Text, View};
 use crate::formats::Format;
+use crate::formats::percent::{Count, Spelling};
 use crate::formats::text::listed;
 
 /// A chain of checks that stops at its first failure: `check.that(port.name()).required().is(DNS_LABEL)`.
@@ -131,6 +132,21 @@ impl<'a> That<'_, Text<'a>> {
     pub fn no_longer_than(self, limit: usize) -> Self {
         let length = self.field.get().len();
         self.holds(length <= limit, format_args!("must be at most {limit} characters long, not {length}"))
+    }
+}
+
+impl That<'_, IntOrString<'_>> {
+    /// A number or a plain percentage, of at least `least`.
+    #[inline]
+    pub fn count_from(self, least: i64) -> Self {
+        self.must_be(format_args!("at least {least}, as a number without quotes or a percentage like 25%"), |count| {
+            count.count(Spelling::Plain).is_some_and(|count| count.face_value() >= least)
+        })
+    }
+
+    #[inline]
+    pub fn at_most_100_percent(self) -> Self {
+        self.must_be("at most 100%", |count| !matches!(count.count(Spelling::Plain), Some(Count::Percent(101..))))
     }
 }
 

@@ -3,6 +3,7 @@
 pub mod cidr;
 pub mod cron;
 pub mod duration;
+pub mod float;
 pub mod image;
 pub mod names;
 pub mod percent;
