@@ -1,6 +1,7 @@
 //! What kruise-manager's webhooks decide and store.
 
 mod budget;
+mod common;
 mod configuration;
 mod conversion;
 pub mod injection;

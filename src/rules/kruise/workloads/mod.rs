@@ -1,9 +1,53 @@
 //! CloneSet, Advanced StatefulSet, Advanced DaemonSet and UnitedDeployment.
+//!
+//! Validators read an absent field as its default, so they hold with the defaulting rules switched off.
 
-use crate::rules::Rule;
+mod claim_resize;
+mod cloneset;
+mod conversion;
+mod daemonset;
+mod defaults;
+mod identity;
+mod immutable;
+mod in_place;
+mod pods_to_delete;
+mod statefulset;
+mod subset_replicas;
+mod subsets;
+#[cfg(test)]
+mod tests;
+mod types;
+mod united_deployment;
 
-pub const RULES: &[&Rule] = &[];
-/// Converts `object` in place to `version`, which is not the one it has.
-pub fn convert(_kind: &str, _object: &mut serde_json::Value, _version: &str) -> Result<(), String> {
-    Ok(())
-}
+pub use conversion::convert;
+
+use crate::cluster::resources::{ADVANCED_DAEMON_SET, ADVANCED_STATEFUL_SET, CLONE_SET, UNITED_DEPLOYMENT};
+use crate::rules::{Rule, Target};
+
+pub const RULES: &[&Rule] = &[
+    &defaults::CLONE_SETS,
+    &defaults::STATEFUL_SETS,
+    &defaults::DAEMON_SETS,
+    &defaults::UNITED_DEPLOYMENTS,
+    &identity::METADATA,
+    &identity::SELECTOR,
+    &identity::RESTART_POLICY,
+    &immutable::FIELDS,
+    &in_place::ONLY,
+    &cloneset::SPEC,
+    &pods_to_delete::OWN_PODS,
+    &statefulset::SPEC,
+    &statefulset::UPDATE_STRATEGY,
+    &claim_resize::RESIZE,
+    &daemonset::SPEC,
+    &united_deployment::SPEC,
+    &subsets::SUBSETS,
+    &subset_replicas::REPLICAS,
+];
+
+const WRITES: &[Target] = &[
+    Target::writes(CLONE_SET),
+    Target::writes(ADVANCED_STATEFUL_SET),
+    Target::writes(ADVANCED_DAEMON_SET),
+    Target::writes(UNITED_DEPLOYMENT),
+];

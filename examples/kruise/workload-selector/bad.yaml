@@ -1,0 +1,9 @@
+apiVersion: apps.kruise.io/v1alpha1
+kind: CloneSet
+metadata: {name: web}
+spec:
+  selector: {matchLabels: {app: web}}
+  template:
+    metadata: {labels: {app: website}}
+    spec:
+      containers: [{name: web, image: "nginx:1.27"}]

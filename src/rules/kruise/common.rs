@@ -1,0 +1,42 @@
+//! Checks that several of Kruise's kinds share.
+
+use std::collections::HashMap;
+
+use crate::admission::Check;
+use crate::admission::meta::{LabelSelector, ObjectMeta};
+use crate::document::{Map, Text};
+use crate::formats::text::quoted;
+
+/// Up to this many labels, searching them costs less than indexing them.
+const FEW_LABELS: usize = 16;
+
+/// `labels` satisfy the object's `spec.selector`. Whether that is well formed is `check_selector`'s to say.
+pub fn check_selected<'a>(labels: Map<'a, Text<'a>>, selector: LabelSelector<'a>, check: &mut Check) {
+    let index: Option<HashMap<&str, &str>> = (labels.len() > FEW_LABELS).then(|| labels.pairs().collect());
+    let label = |key: &str| index.as_ref().map_or_else(|| labels.get(key), |index| index.get(key).copied());
+    for (key, value) in selector.match_labels().iter() {
+        let problem = format_args!("must include {}: {value}, to match spec.selector", quoted(key));
+        check.that(labels).holds(label(key) == Some(value.get()), problem);
+    }
+    for (at, term) in selector.match_expressions().iter().enumerate() {
+        let value = label(term.key().get());
+        let is_met = match term.operator().get() {
+            "In" => value.is_some_and(|value| term.values().contains(value)),
+            "NotIn" => !value.is_some_and(|value| term.values().contains(value)),
+            "Exists" => value.is_some(),
+            "DoesNotExist" => value.is_none(),
+            _ => true,
+        };
+        let problem = format_args!("must satisfy spec.selector.matchExpressions[{at}], on the label {}", term.key());
+        check.that(labels).holds(is_met, problem);
+    }
+}
+
+/// What Kubernetes asks of the finalizers of its own kinds, but not of custom ones.
+pub fn check_finalizer_domains(metadata: ObjectMeta<'_>, check: &mut Check) {
+    for finalizer in metadata.finalizers() {
+        check.that(finalizer).must_be("a name with a domain, like example.com/cleanup", |name| {
+            name.get().contains('/') || matches!(name.get(), "kubernetes" | "orphan" | "foregroundDeletion")
+        });
+    }
+}

@@ -1,0 +1,118 @@
+//! What may change in the claim templates of a StatefulSet whose rollouts resize its claims.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::types::StatefulSet;
+use crate::admission::Check;
+use crate::admission::meta::ObjectMeta;
+use crate::cluster::resources::{ADVANCED_STATEFUL_SET, STORAGE_CLASS};
+use crate::cluster::{Lookup, Query};
+use crate::document::{Document, Quantity, View, views};
+use crate::rules::pod_spec::types::{PersistentVolumeClaim, PersistentVolumeClaimSpec};
+use crate::rules::{Action, Context, Done, Gate, Need, Rule, Target, rule};
+
+pub const RESIZE: Rule = Rule {
+    summary: "Under `OnPodRollingUpdate`, a claim template changes only in size, on a class that can expand",
+    why: "With this `volumeClaimUpdateStrategy`, Kruise patches each pod's claims as it updates the pod, and a \
+          change that a bound claim cannot take would stop the rollout. Templates keep their names, classes and \
+          access modes. A resize looks up the StorageClass, or the newest default one. The strategy that is already \
+          stored decides. A smaller size, or a class that does not say whether it expands, gets a warning.",
+    targets: &[Target::updates(ADVANCED_STATEFUL_SET)],
+    gates: &[Gate::StatefulSetAutoResizePVCGate],
+    needs: &[Need::Get(STORAGE_CLASS), Need::List(STORAGE_CLASS)],
+    action: Action::ValidateAsync(|cx, check| Box::pin(check_claims(cx, check))),
+    ..rule!("kruise/statefulset-claim-resize", old)
+};
+
+const REMEDY: &str = "first set volumeClaimUpdateStrategy.type to OnDelete, in an update of its own";
+
+views! {
+    struct StorageClass { metadata: ObjectMeta, allow_volume_expansion: Bool = pointer }
+}
+
+async fn check_claims(cx: &Context<'_>, check: &mut Check) -> Done {
+    let Some(old) = cx.old::<StatefulSet<'_>>().map(|old| old.spec()) else { return Ok(()) };
+    if old.volume_claim_update_strategy().type_().or("OnDelete") == "OnDelete" {
+        return Ok(());
+    }
+    let claims = cx.object::<StatefulSet<'_>>()?.spec().claims();
+    if claims.len() != old.claims().len() {
+        check.deny(claims, "cannot gain or lose a template while rollouts update claims").remedy(REMEDY);
+        return Ok(());
+    }
+    let before: HashMap<&str, PersistentVolumeClaim<'_>> =
+        old.claims().iter().map(|claim| (claim.metadata().name().get(), claim)).collect();
+    let mut resized_by_class: BTreeMap<Option<&str>, Vec<PersistentVolumeClaimSpec<'_>>> = BTreeMap::new();
+    for claim in claims {
+        let (name, spec) = (claim.metadata().name(), claim.spec());
+        match before.get(name.get()) {
+            None => _ = check.deny(name, "cannot be changed while rollouts update claims").remedy(REMEDY),
+            Some(old) if check_only_resized(spec, old.spec(), check) => {
+                resized_by_class.entry(spec.storage_class_name().opt()).or_default().push(spec);
+            }
+            Some(_) => {}
+        }
+    }
+    for (name, resized) in resized_by_class {
+        if check.has_denied() {
+            break;
+        }
+        let class = find_class(cx, name).await?;
+        resized.into_iter().for_each(|claim| check_expands(claim, class.as_ref().map(Document::view), check));
+    }
+    Ok(())
+}
+
+/// Denies a change that a claim cannot take. True if its size has changed.
+fn check_only_resized<'a>(
+    claim: PersistentVolumeClaimSpec<'a>,
+    old: PersistentVolumeClaimSpec<'a>,
+    check: &mut Check,
+) -> bool {
+    let (class, old_class) = (claim.storage_class_name(), old.storage_class_name());
+    check.that(class).when(class.is_set() && old_class.is_set()).advising(&REMEDY).immutable(old_class);
+    check.that(claim.access_modes()).advising(&REMEDY).immutable(old.access_modes());
+    let (size, old_size) = (requested(claim), requested(old));
+    if size.get() < old_size.get() {
+        check.warn(size, format_args!("is down from {old_size}, but existing claims cannot shrink"));
+    }
+    let [limit, old_limit] = [claim, old].map(|claim| claim.resources().limits().entry("storage").get());
+    size.get() != old_size.get() || limit != old_limit
+}
+
+fn requested(claim: PersistentVolumeClaimSpec<'_>) -> Quantity<'_> {
+    claim.resources().requests().entry("storage")
+}
+
+/// The class of that name or, with no name, the newest of those marked as the default.
+async fn find_class(cx: &Context<'_>, name: Option<&str>) -> Lookup<Option<Document>> {
+    if let Some(name) = name {
+        return cx.cluster.get(STORAGE_CLASS, "", name).await;
+    }
+    let defaults = cx.cluster.find(STORAGE_CLASS, Query::default(), usize::MAX, if_default).await?;
+    Ok(defaults.into_iter().max_by_key(|class| class.view::<StorageClass<'_>>().metadata().creation_timestamp().opt()))
+}
+
+fn if_default(class: &Document) -> Option<Document> {
+    let mark = class.view::<StorageClass<'_>>().metadata().annotation("storageclass.kubernetes.io/is-default-class");
+    (mark == Some("true")).then(|| class.clone())
+}
+
+fn check_expands(claim: PersistentVolumeClaimSpec<'_>, class: Option<StorageClass<'_>>, check: &mut Check) {
+    let Some(class) = class else {
+        let name = claim.storage_class_name();
+        check.that(name).must_be("an existing StorageClass for the claim to be resized", |_| false);
+        return;
+    };
+    let (size, name) = (requested(claim), class.metadata().name());
+    match class.allow_volume_expansion().opt() {
+        Some(true) => {}
+        Some(false) => {
+            _ = check.deny(size, format_args!("cannot be changed: StorageClass {name} does not allow expansion"))
+        }
+        None => {
+            _ = check
+                .warn(size, format_args!("may not take effect: StorageClass {name} does not set allowVolumeExpansion"))
+        }
+    }
+}

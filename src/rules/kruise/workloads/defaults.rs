@@ -1,0 +1,160 @@
+//! The defaults that each kind stores outside its templates.
+
+use serde_json::json;
+
+use super::conversion::{NEWER_DAEMON_SET_FIELDS, NEWER_STATEFUL_SET_FIELDS};
+use super::types::{CloneSet, CloneSetStrategy, DaemonSet, StatefulSet, UnitedDeployment};
+use crate::admission::Check;
+use crate::cluster::resources::{ADVANCED_DAEMON_SET, ADVANCED_STATEFUL_SET, CLONE_SET, UNITED_DEPLOYMENT};
+use crate::document::{Any, Edits, View};
+use crate::rules::kruise::update_strategy::PriorityStrategy;
+use crate::rules::{Action, Context, Done, Gate, Rule, Target, rule};
+
+const REVISIONS_KEPT: i32 = 10;
+pub const CLONE_SET_MAX_UNAVAILABLE: &str = "20%";
+
+pub const CLONE_SETS: Rule = Rule {
+    summary: "A CloneSet gets its default replicas, history and update strategy",
+    why: "Kruise's controller expects these fields to be there. The defaults are one replica, ten revisions, and a \
+          `ReCreate` update with no partition, no surge and 20% of the pods unavailable.",
+    targets: &[Target::writes(CLONE_SET)],
+    action: Action::Mutate(fill_clone_set),
+    ..rule!("kruise/cloneset-defaults")
+};
+
+pub const STATEFUL_SETS: Rule = Rule {
+    summary: "An Advanced StatefulSet gets its default replicas, history and policies",
+    why: "Kruise's controller expects these fields to be there. The defaults are one replica, ten revisions, \
+          `OrderedReady`, and a rolling update that recreates one pod at a time. In `v1beta1`, claims are retained \
+          (gate `StatefulSetAutoDeletePVC`) and updated `OnDelete` (gate `StatefulSetAutoResizePVCGate`).",
+    targets: &[Target::writes(ADVANCED_STATEFUL_SET)],
+    action: Action::Mutate(fill_stateful_set),
+    ..rule!("kruise/statefulset-defaults")
+};
+
+pub const DAEMON_SETS: Rule = Rule {
+    summary: "An Advanced DaemonSet gets its default burst, history and update strategy",
+    why: "Kruise's controller expects these fields to be there. The defaults are bursts of 250 pods, ten revisions, \
+          and a `Standard` rolling update of one node at a time. `Surging`, in `v1alpha1`, becomes `Standard` with \
+          a surge of one.",
+    targets: &[Target::writes(ADVANCED_DAEMON_SET)],
+    action: Action::Mutate(fill_daemon_set),
+    ..rule!("kruise/daemonset-defaults")
+};
+
+pub const UNITED_DEPLOYMENTS: Rule = Rule {
+    summary: "A UnitedDeployment gets its default history, update strategy and minimums",
+    why: "Kruise's controller expects these fields to be there. The defaults are ten revisions and a `Manual` update. \
+          Where subsets give ranges of replicas, `minReplicas` is 0.",
+    targets: &[Target::writes(UNITED_DEPLOYMENT)],
+    action: Action::Mutate(fill_united_deployment),
+    ..rule!("kruise/uniteddeployment-defaults")
+};
+
+fn fill_clone_set(cx: &Context<'_>, edits: &mut Edits, _: &mut Check) -> Done {
+    let spec = cx.object::<CloneSet<'_>>()?.spec();
+    let strategy = spec.update_strategy();
+    edits.fill(spec.replicas(), 1);
+    edits.fill(spec.revision_history_limit(), REVISIONS_KEPT);
+    edits.fill(strategy.type_(), "ReCreate");
+    edits.fill(strategy.partition(), 0);
+    edits.fill(strategy.max_unavailable(), CLONE_SET_MAX_UNAVAILABLE);
+    edits.fill(strategy.max_surge(), 0);
+    if matches!(strategy.type_().get(), "InPlaceIfPossible" | "InPlaceOnly") {
+        edits.fill(strategy.in_place_update_strategy(), json!({}));
+    }
+    complete_terms(strategy, edits);
+    Ok(())
+}
+
+fn fill_stateful_set(cx: &Context<'_>, edits: &mut Edits, check: &mut Check) -> Done {
+    let spec = cx.object::<StatefulSet<'_>>()?.spec();
+    let (strategy, rolling) = (spec.update_strategy(), spec.update_strategy().rolling_update());
+    edits.fill(spec.replicas(), 1);
+    edits.fill(spec.revision_history_limit(), REVISIONS_KEPT);
+    edits.fill(spec.pod_management_policy(), spec.pod_management());
+    edits.fill(strategy.type_(), "RollingUpdate");
+    if strategy.type_().or("RollingUpdate") == "RollingUpdate" {
+        edits.fill(rolling.partition(), 0);
+        edits.fill(rolling.max_unavailable(), 1);
+        edits.fill(rolling.pod_update_policy(), "ReCreate");
+        edits.fill(rolling.min_ready_seconds(), 0);
+    }
+    complete_weights(rolling.unordered_update().priority_strategy(), edits);
+    if cx.version() == "v1alpha1" {
+        prune(spec.cast(), NEWER_STATEFUL_SET_FIELDS, edits, check);
+        return Ok(());
+    }
+    if cx.gate(Gate::StatefulSetAutoDeletePVC) {
+        let retention = spec.persistent_volume_claim_retention_policy();
+        edits.fill(retention.when_deleted(), "Retain");
+        edits.fill(retention.when_scaled(), "Retain");
+    }
+    if cx.gate(Gate::StatefulSetAutoResizePVCGate) {
+        edits.fill(spec.volume_claim_update_strategy().type_(), "OnDelete");
+    }
+    Ok(())
+}
+
+fn fill_daemon_set(cx: &Context<'_>, edits: &mut Edits, check: &mut Check) -> Done {
+    let spec = cx.object::<DaemonSet<'_>>()?.spec();
+    let (strategy, rolling) = (spec.update_strategy(), spec.update_strategy().rolling_update());
+    let is_older = cx.version() == "v1alpha1";
+    if is_older {
+        prune(spec.cast(), NEWER_DAEMON_SET_FIELDS, edits, check);
+    }
+    edits.fill(spec.burst_replicas(), 250);
+    edits.fill(spec.revision_history_limit(), REVISIONS_KEPT);
+    edits.fill(strategy.type_(), "RollingUpdate");
+    if strategy.type_().or("RollingUpdate") != "RollingUpdate" {
+        return Ok(());
+    }
+    edits.fill(rolling.rolling_update_type(), "Standard");
+    if is_older && rolling.rolling_update_type() == "Surging" {
+        edits.set(rolling.rolling_update_type(), "Standard");
+        edits.fill(rolling.max_unavailable(), 0);
+        edits.fill(rolling.max_surge(), 1);
+    } else if !rolling.max_unavailable().is_set() && !rolling.max_surge().is_set() {
+        edits.set(rolling.max_unavailable(), 1);
+        edits.set(rolling.max_surge(), 0);
+    }
+    Ok(())
+}
+
+fn fill_united_deployment(cx: &Context<'_>, edits: &mut Edits, _: &mut Check) -> Done {
+    let spec = cx.object::<UnitedDeployment<'_>>()?.spec();
+    let (strategy, subsets) = (spec.update_strategy(), spec.topology().subsets());
+    edits.fill(spec.revision_history_limit(), REVISIONS_KEPT);
+    edits.fill(strategy.type_(), "Manual");
+    if strategy.type_().or("Manual") == "Manual" {
+        edits.fill(strategy.manual_update(), json!({}));
+    }
+    if subsets.iter().any(|subset| subset.is_elastic()) && !subsets.iter().any(|subset| subset.replicas().is_set()) {
+        subsets.iter().for_each(|subset| edits.fill(subset.min_replicas(), 0));
+    }
+    let (clone_set, advanced) =
+        (spec.template().clone_set_template(), spec.template().advanced_stateful_set_template());
+    complete_terms(clone_set.spec().update_strategy(), edits);
+    complete_weights(advanced.spec().update_strategy().rolling_update().unordered_update().priority_strategy(), edits);
+    Ok(())
+}
+
+/// The CRDs require these fields, but kruise-manager writes their zeros out before the schema is applied.
+fn complete_terms(strategy: CloneSetStrategy<'_>, edits: &mut Edits) {
+    complete_weights(strategy.priority_strategy(), edits);
+    let values = strategy.scatter_strategy().iter().map(|term| term.value());
+    values.filter(|value| !value.is_present()).for_each(|value| edits.set(value, ""));
+}
+
+fn complete_weights(priority: PriorityStrategy<'_>, edits: &mut Edits) {
+    let weights = priority.weight_priority().iter().map(|term| term.weight());
+    weights.filter(|weight| !weight.is_present()).for_each(|weight| edits.set(weight, 0));
+}
+
+/// Only a file gets here with these fields: the API server drops them before it calls a webhook.
+fn prune(spec: Any<'_>, newer_fields: &[&'static str], edits: &mut Edits, check: &mut Check) {
+    for field in newer_fields.iter().map(|name| spec.field(name)).filter(View::is_present) {
+        check.warn(field, "is not in v1alpha1, and will be dropped").remedy("use apps.kruise.io/v1beta1");
+        edits.remove(field);
+    }
+}

@@ -1,0 +1,76 @@
+//! What an update may not change.
+
+use std::collections::HashMap;
+use std::ops::Deref;
+
+use super::types::{OrdinalSpec, StatefulSet, Subset, UnitedDeployment, UnitedSpec, Workload};
+use crate::admission::Check;
+use crate::cluster::resources::{ADVANCED_DAEMON_SET, ADVANCED_STATEFUL_SET, CLONE_SET, UNITED_DEPLOYMENT};
+use crate::document::View;
+use crate::rules::{Action, Context, Done, Rule, Target, rule};
+
+pub const FIELDS: Rule = Rule {
+    summary: "An update leaves alone the fields that existing pods were built on",
+    why: "Kruise cannot move running pods to another `selector` or, in a StatefulSet, to another `serviceName` or \
+          `podManagementPolicy`. In a UnitedDeployment, a subset keeps its `nodeSelectorTerm` and `tolerations`, and \
+          a template of either kind of StatefulSet changes only in its `template` and `updateStrategy`.",
+    targets: &[
+        Target::updates(CLONE_SET),
+        Target::updates(ADVANCED_STATEFUL_SET),
+        Target::updates(ADVANCED_DAEMON_SET),
+        Target::updates(UNITED_DEPLOYMENT),
+    ],
+    action: Action::Validate(check_update),
+    ..rule!("kruise/workload-immutable-fields", old)
+};
+
+const RECREATE: &str = "restore it, or delete the workload and create it again";
+
+fn check_update(cx: &Context<'_>, check: &mut Check) -> Done {
+    let Some(old) = cx.old::<Workload<'_>>() else { return Ok(()) };
+    if cx.request.kind.kind == "UnitedDeployment" {
+        check_united_deployment(cx.object::<UnitedDeployment<'_>>()?.spec(), old.spec().cast(), check);
+        return Ok(());
+    }
+    check.that(cx.object::<Workload<'_>>()?.spec().selector()).advising(&RECREATE).immutable(old.spec().selector());
+    if cx.request.kind.kind == "StatefulSet" {
+        let (spec, old) = (cx.object::<StatefulSet<'_>>()?.spec(), old.cast::<StatefulSet<'_>>().spec());
+        check.that(spec.service_name()).advising(&RECREATE).immutable(old.service_name());
+        check
+            .that(spec.pod_management_policy())
+            .when(spec.pod_management() != old.pod_management())
+            .advising(&RECREATE)
+            .immutable(old.pod_management_policy());
+    }
+    Ok(())
+}
+
+fn check_united_deployment<'a>(spec: UnitedSpec<'a>, old: UnitedSpec<'a>, check: &mut Check) {
+    let (native, old_native) = (spec.template().stateful_set_template(), old.template().stateful_set_template());
+    if native.is_set() && old_native.is_set() {
+        check_stateful_template(native.spec(), old_native.spec(), check);
+    }
+    let [advanced, old_advanced] = [spec, old].map(|spec| spec.template().advanced_stateful_set_template());
+    if advanced.is_set() && old_advanced.is_set() {
+        check_stateful_template(advanced.spec(), old_advanced.spec(), check);
+    }
+    if !spec.selector().same(old.selector()) {
+        check.warn(spec.selector(), "has changed, but the selectors of existing subsets cannot follow it");
+    }
+    let before: HashMap<&str, Subset<'a>> =
+        old.topology().subsets().iter().map(|old| (old.name().get(), old)).collect();
+    for subset in spec.topology().subsets() {
+        let Some(old) = before.get(subset.name().get()) else { continue };
+        let remedy = "to move pods to other nodes, give the subset a new name";
+        check.that(subset.node_selector_term()).advising(&remedy).immutable(old.node_selector_term());
+        check.that(subset.tolerations()).advising(&remedy).immutable(old.tolerations());
+    }
+}
+
+fn check_stateful_template<'a, S: View<'a> + Deref<Target = OrdinalSpec<'a>>>(spec: S, old: S, check: &mut Check) {
+    // Claims are compared apart, by their own type. Replicas may not be set at all, which another rule says.
+    let changed = spec.first_difference(old, &["template", "updateStrategy", "replicas", "volumeClaimTemplates"]);
+    if let Some(path) = changed.or_else(|| spec.claims().first_difference(old.claims(), &[])) {
+        check.deny_at(path, "cannot be changed: only template and updateStrategy can").remedy(RECREATE);
+    }
+}
