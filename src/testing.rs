@@ -66,3 +66,15 @@ impl Played {
         self.decision.with(Severity::Warning).map(ToString::to_string).collect()
     }
 }
+
+/// The file at `path` in the project holds `text`. With `UPDATE=1` it is written first.
+pub fn assert_generated(path: &str, text: &str) {
+    let file = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join(path);
+    if std::env::var_os("UPDATE").is_some() {
+        std::fs::write(&file, text).unwrap();
+    }
+    assert!(
+        std::fs::read_to_string(file).unwrap_or_default() == text,
+        "{path} is out of date: run `UPDATE=1 cargo test`"
+    );
+}

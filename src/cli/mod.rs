@@ -1,84 +1,110 @@
 //! The command line.
 
-use std::net::SocketAddr;
+mod check;
+mod connect;
+mod input;
+mod manifests;
+mod report;
+mod rules;
+mod scan;
+mod serve;
+
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser};
 
-use crate::cluster::Live;
-use crate::engine::registration::{Address, configuration};
 use crate::engine::{Config, Policy};
-use crate::rules::{Gates, Phase};
+use crate::formats::names::DNS_LABEL;
+use crate::formats::text::one_line;
+use crate::rules::Gates;
 
+/// An admission webhook for deletion protection, OpenKruise and Gardener, and the same rules for files in CI.
 #[derive(Parser)]
+#[command(name = "wicket", version, after_help = "Exit status: 0 fine, 1 findings, 2 wicket could not do its job.")]
 enum Command {
-    Serve {
-        #[arg(long)]
-        listen: SocketAddr,
-        #[arg(long)]
-        ops_listen: SocketAddr,
-        #[arg(long)]
-        tls_cert: PathBuf,
-        #[arg(long)]
-        tls_key: PathBuf,
-        #[arg(long)]
-        kubeconfig: PathBuf,
-        #[arg(long, default_value = "")]
-        feature_gates: Gates,
-    },
+    /// Run the webhook server
+    Serve(serve::Serve),
+    /// Judge manifests as a cluster would
+    Check(check::CheckFiles),
+    /// Judge what a live cluster already holds, read-only
+    Scan(scan::Scan),
+    /// List the rules, or explain one
+    Rules(rules::Rules),
+    /// Print manifests derived from the rules
     #[command(subcommand)]
-    Manifests(Manifests),
+    Manifests(manifests::Manifests),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
 }
 
-#[derive(Subcommand)]
-enum Manifests {
-    Webhooks {
-        #[arg(long)]
-        url: String,
-        #[arg(long)]
-        ca_file: PathBuf,
-        #[arg(long, default_value = "")]
-        feature_gates: Gates,
-    },
+/// Which rules are on.
+#[derive(Args)]
+struct PolicyArgs {
+    /// The configuration file [default: every family on]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// kruise-manager's feature gates, as Name=true,Other=false
+    #[arg(long, value_name = "GATES", default_value = "", hide_default_value = true)]
+    feature_gates: Gates,
 }
+
+impl PolicyArgs {
+    fn policy(&self, own_namespace: Option<String>) -> Result<Policy, String> {
+        let config = self.config.as_deref().map(Config::read).transpose()?;
+        Ok(Policy::new(config.unwrap_or_default(), self.feature_gates, own_namespace))
+    }
+}
+
+/// The exit status, or why the command could not do its job.
+type Exit = Result<ExitCode, String>;
 
 /// Runs the command in the process's arguments.
 pub fn run() -> ExitCode {
-    execute(Command::parse()).map_or_else(
-        |error| {
-            eprintln!("error: {error}");
-            ExitCode::from(2)
-        },
-        |()| ExitCode::SUCCESS,
-    )
+    let exit = match Command::parse() {
+        Command::Serve(command) => command.run(),
+        Command::Check(command) => command.run(),
+        Command::Scan(command) => command.run(),
+        Command::Rules(command) => command.run(),
+        Command::Manifests(command) => command.run(),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Command::command(), "wicket", &mut script);
+            print(&String::from_utf8_lossy(&script))
+        }
+    };
+    exit.unwrap_or_else(|error| {
+        complain(&error);
+        ExitCode::from(2)
+    })
 }
 
-fn execute(command: Command) -> Result<(), Box<dyn std::error::Error>> {
-    match command {
-        Command::Serve { listen, ops_listen, tls_cert, tls_key, kubeconfig, feature_gates } => {
-            tokio::runtime::Runtime::new()?.block_on(async {
-                tracing_subscriber::fmt().json().init();
-                let policy = Policy::new(Config::default(), feature_gates, None);
-                let config = kube::Config::from_custom_kubeconfig(
-                    kube::config::Kubeconfig::read_from(kubeconfig)?,
-                    &Default::default(),
-                )
-                .await?;
-                let cluster = Live::start(config.try_into()?, &policy.watches(), &policy.settings.kruise_namespace);
-                crate::server::serve(policy, cluster, listen, ops_listen, &tls_cert, &tls_key).await
-            })
-        }
-        Command::Manifests(Manifests::Webhooks { url, ca_file, feature_gates }) => {
-            let (policy, address, ca) =
-                (Policy::new(Config::default(), feature_gates, None), Address::Url(url), std::fs::read(ca_file)?);
-            for phase in [Phase::Mutate, Phase::Validate] {
-                println!(
-                    "---\n{}",
-                    serde_saphyr::to_string(&configuration(&policy, phase, "wicket", &address, Some(&ca)))?
-                );
-            }
-            Ok(())
-        }
+fn complain(error: &str) {
+    _ = writeln!(io::stderr(), "error: {}", one_line(error));
+}
+
+/// Colours reach only a terminal. A reader that stops early, as `head` does, is no error.
+fn print(text: &str) -> Exit {
+    match anstream::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(format!("cannot write the output: {error}")),
+        _ => Ok(ExitCode::SUCCESS),
     }
+}
+
+/// Each request takes microseconds, so a few threads serve any cluster, and each more would only hold memory.
+fn block_on(command: impl Future<Output = Exit>) -> Exit {
+    let mut builder = match std::thread::available_parallelism().map_or(1, usize::from).min(4) {
+        1 => tokio::runtime::Builder::new_current_thread(),
+        threads => {
+            let mut builder = tokio::runtime::Builder::new_multi_thread();
+            builder.worker_threads(threads);
+            builder
+        }
+    };
+    builder.enable_all().build().map_err(|error| format!("cannot start: {error}"))?.block_on(command)
+}
+
+fn dns_label(text: &str) -> Result<String, String> {
+    if DNS_LABEL.accepts(text) { Ok(text.into()) } else { Err(format!("must be {}", DNS_LABEL.expected)) }
 }

@@ -1,18 +1,19 @@
 //! A cluster behind an API server.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::error::Error;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{APIResource, APIResourceList};
 use kube::api::{GetParams, ListParams, PostParams};
 use kube::core::{ListMeta, Request};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::watcher::Watcher;
+use super::watcher::Running;
 use super::{Cluster, Index, Lookup, LookupError, Page, Query, Resource, Served, Watch, Written};
 use crate::admission::split_api_version;
 use crate::document::Document;
@@ -20,11 +21,12 @@ use crate::formats::names::{DNS_LABEL, DNS_SUBDOMAIN};
 use crate::formats::text::shortened;
 
 const PAGE_SIZE: u32 = 200;
+const CALL_TIMEOUT: Duration = Duration::from_secs(10);
 const DISCOVERY_LIFETIME: Duration = Duration::from_secs(60);
 
 pub struct Live {
     client: kube::Client,
-    watchers: Vec<Arc<Watcher>>,
+    watchers: Vec<Arc<Running>>,
     /// Only kinds that are served, so users cannot make it grow.
     discovered: Mutex<HashMap<(String, String), (Instant, Served)>>,
 }
@@ -36,10 +38,19 @@ pub(super) struct Listing {
 }
 
 impl Live {
-    /// Starts the watches, which run until the runtime ends.
-    pub fn start(client: kube::Client, watches: &[Watch], kruise_namespace: &str) -> Self {
-        let watchers = watches.iter().map(|watch| Watcher::start(client.clone(), *watch, kruise_namespace)).collect();
-        Self { client, watchers, discovered: Mutex::default() }
+    /// With no watches.
+    pub fn new(client: kube::Client) -> Self {
+        Self { client, watchers: Vec::new(), discovered: Mutex::default() }
+    }
+
+    /// The same cluster with these watches. Those that are running already are shared, and keep their objects.
+    #[must_use]
+    pub fn watching(&self, watches: &[Watch], kruise_namespace: &str) -> Self {
+        let watchers = watches.iter().map(|watch| {
+            let running = self.watchers.iter().find(|running| running.serves_as(watch, kruise_namespace));
+            running.cloned().unwrap_or_else(|| Arc::new(Running::start(self.client.clone(), *watch, kruise_namespace)))
+        });
+        Self { watchers: watchers.collect(), ..Self::new(self.client.clone()) }
     }
 
     pub fn client(&self) -> &kube::Client {
@@ -49,6 +60,42 @@ impl Live {
     /// Fails, with the cause, until every watch has listed its objects once.
     pub fn synced(&self) -> Lookup<()> {
         self.watchers.iter().try_for_each(|watcher| watcher.read(&mut |_| {}))
+    }
+
+    /// Waits until every watch has listed its objects, or failed to.
+    pub async fn first_attempts(&self) {
+        while self.watchers.iter().any(|watcher| watcher.is_starting()) {
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
+    }
+
+    /// Every kind that can be listed, in its group's preferred version, and the errors of groups that did not answer.
+    pub async fn listable(&self) -> Result<(Vec<Served>, Vec<String>), String> {
+        let groups =
+            call("discover", "the API groups", self.client.list_api_groups()).await?.unwrap_or_default().groups;
+        let versions = groups.into_iter().flat_map(|group| group.preferred_version.into_iter().chain(group.versions));
+        let (mut served, mut errors, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
+        for api_version in ["v1".to_owned()].into_iter().chain(versions.map(|version| version.group_version)) {
+            match call("discover", &api_version, self.resources_of(&api_version)).await {
+                Ok(list) => served.extend(
+                    (list.into_iter().flat_map(|list| list.resources))
+                        .filter(|resource| {
+                            resource.verbs.iter().any(|verb| verb == "list") && !resource.name.contains('/')
+                        })
+                        .map(|resource| served_as(&api_version, resource))
+                        .filter(|kind| seen.insert((kind.group.clone(), kind.plural.clone()))),
+                ),
+                Err(error) => errors.push(error),
+            }
+        }
+        Ok((served, errors))
+    }
+
+    async fn resources_of(&self, api_version: &str) -> kube::Result<APIResourceList> {
+        match split_api_version(api_version) {
+            ("", version) => self.client.list_core_api_resources(version).await,
+            _ => self.client.list_api_group_resources(api_version).await,
+        }
     }
 
     /// For each watch, how long ago the API server last confirmed its state.
@@ -61,21 +108,17 @@ impl Live {
         if !DNS_LABEL.accepts(version) || !(group.is_empty() || DNS_SUBDOMAIN.accepts(group)) {
             return Ok(None);
         }
-        let listed = match group {
-            "" => self.client.list_core_api_resources(version).await,
-            _ => self.client.list_api_group_resources(api_version).await,
-        };
-        let resources = found(listed, "discover", &api_version)?.into_iter().flat_map(|list| list.resources);
-        Ok(resources.into_iter().find(|resource| resource.kind == kind && !resource.name.contains('/')).map(
-            |resource| Served {
-                group: group.into(),
-                version: version.into(),
-                kind: resource.kind,
-                plural: resource.name,
-                namespaced: resource.namespaced,
-            },
-        ))
+        let listed = found(self.resources_of(api_version).await, "discover", &api_version)?;
+        let mut resources = listed.into_iter().flat_map(|list| list.resources);
+        Ok(resources
+            .find(|resource| resource.kind == kind && !resource.name.contains('/'))
+            .map(|resource| served_as(api_version, resource)))
     }
+}
+
+fn served_as(api_version: &str, APIResource { kind, name, namespaced, .. }: APIResource) -> Served {
+    let (group, version) = split_api_version(api_version);
+    Served { group: group.into(), version: version.into(), kind, plural: name, namespaced }
 }
 
 pub(super) fn collection(resource: Resource<'_>, namespace: Option<&str>) -> Request {
@@ -127,6 +170,19 @@ pub(super) fn found<T>(
             };
             Err(LookupError::Failed(format!("could not {verb} {resource}: {}", shortened(&cause, 300))))
         }
+    }
+}
+
+/// One of the server's own calls, bounded in time. `None` if the object is absent, or has changed since it was read.
+pub async fn call<T>(
+    verb: &'static str,
+    resource: &str,
+    request: impl Future<Output = kube::Result<T>>,
+) -> Result<Option<T>, String> {
+    match tokio::time::timeout(CALL_TIMEOUT, request).await {
+        Ok(Err(kube::Error::Api(status))) if status.code == 409 => Ok(None),
+        Ok(result) => found(result, verb, &resource).map_err(|error| error.to_string()),
+        Err(_) => Err(format!("could not {verb} {resource}: the API server did not answer in time")),
     }
 }
 

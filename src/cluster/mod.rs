@@ -14,7 +14,7 @@ use futures_util::future::BoxFuture;
 use serde_json::Value;
 
 pub use index::{ByName, Compiled, Index, ObjectKey, Watch, Watched};
-pub use live::Live;
+pub use live::{Live, call};
 pub use lookups::Lookups;
 pub use resources::{Resource, Served};
 pub use snapshot::Snapshot;

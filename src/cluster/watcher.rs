@@ -1,5 +1,6 @@
 //! Keeps one index in step with the API server: list, then watch, and start over when that fails.
 
+use std::ops::Deref;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::pin;
 use std::sync::{Arc, PoisonError, RwLock, RwLockWriteGuard};
@@ -7,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use futures_util::TryStreamExt;
 use kube::api::{WatchEvent, WatchParams};
+use tokio::task::AbortHandle;
 use tokio::time::{sleep, timeout};
 
 use super::live::{collection, found, list_page};
@@ -30,28 +32,55 @@ pub(super) struct Watcher {
 }
 
 struct State {
-    /// An error until the first list. After that, the last objects seen outlive any failure.
-    index: Lookup<Box<dyn Index>>,
+    /// An error only until a list succeeds. After that, the last objects seen outlive any failure.
+    index: Option<Lookup<Box<dyn Index>>>,
     confirmed: Instant,
 }
 
-impl Watcher {
-    pub fn start(client: kube::Client, watch: Watch, kruise_namespace: &str) -> Arc<Self> {
-        let waiting = LookupError::Failed(format!("wicket has not yet listed {}", watch.resource));
-        let watcher = Arc::new(Self {
+/// A watcher whose task ends when this is dropped.
+pub(super) struct Running(Arc<Watcher>, AbortHandle);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.1.abort();
+    }
+}
+
+impl Deref for Running {
+    type Target = Watcher;
+
+    fn deref(&self) -> &Watcher {
+        &self.0
+    }
+}
+
+impl Running {
+    pub fn start(client: kube::Client, watch: Watch, kruise_namespace: &str) -> Self {
+        let watcher = Arc::new(Watcher {
             watch,
             client,
             namespace: watch.kruise_object.map(|_| kruise_namespace.to_owned()),
             fields: watch.kruise_object.map(|name| format!("metadata.name={name}")),
-            state: RwLock::new(State { index: Err(waiting), confirmed: Instant::now() }),
+            state: RwLock::new(State { index: None, confirmed: Instant::now() }),
         });
-        tokio::spawn(Arc::clone(&watcher).run());
-        watcher
+        Self(Arc::clone(&watcher), tokio::spawn(watcher.run()).abort_handle())
+    }
+}
+
+impl Watcher {
+    pub fn serves_as(&self, watch: &Watch, kruise_namespace: &str) -> bool {
+        self.watch.resource == watch.resource && self.namespace.as_deref().is_none_or(|held| held == kruise_namespace)
     }
 
     pub fn read(&self, read: &mut dyn FnMut(&dyn Index)) -> Lookup<()> {
         let state = self.state.read().unwrap_or_else(PoisonError::into_inner);
-        state.index.as_ref().map(|index| read(index.as_ref())).map_err(Clone::clone)
+        let waiting = || LookupError::Failed(format!("wicket has not yet listed {}", self.watch.resource));
+        state.index.as_ref().ok_or_else(waiting)?.as_ref().map(|index| read(index.as_ref())).map_err(Clone::clone)
+    }
+
+    /// Its first list has neither ended nor failed.
+    pub fn is_starting(&self) -> bool {
+        self.state.read().unwrap_or_else(PoisonError::into_inner).index.is_none()
     }
 
     pub fn age(&self) -> Duration {
@@ -81,8 +110,10 @@ impl Watcher {
                 if reported.replace(error.to_string()) != reported {
                     tracing::warn!(%resource, %error, "the watch failed, and will be retried");
                 }
-                if let Err(waiting) = &mut self.state.write().unwrap_or_else(PoisonError::into_inner).index {
-                    *waiting = error;
+                if let index @ (None | Some(Err(_))) =
+                    &mut self.state.write().unwrap_or_else(PoisonError::into_inner).index
+                {
+                    *index = Some(Err(error));
                 }
                 sleep(RETRY.mul_f64(0.5 + fastrand::f64())).await;
             }
@@ -107,7 +138,7 @@ impl Watcher {
             }
         };
         // The old index is freed after the lock is.
-        let _old = std::mem::replace(&mut self.confirm().index, Ok(index));
+        let _old = self.confirm().index.replace(Ok(index));
         Ok(version)
     }
 
@@ -167,7 +198,7 @@ impl Watcher {
     /// The version that the event brings the index to; `None` if the watch cannot go on from here.
     fn apply(&self, event: WatchEvent<Document>) -> Option<String> {
         let mut state = self.confirm();
-        let index = state.index.as_mut().ok()?.as_mut();
+        let index = state.index.as_mut()?.as_mut().ok()?.as_mut();
         let object = match &event {
             WatchEvent::Added(object) | WatchEvent::Modified(object) => {
                 self.upsert(index, object);

@@ -12,7 +12,7 @@ use crate::cluster::{Resource, Served, resources};
 use crate::document::Document;
 use crate::formats::names::{DNS_LABEL, DNS_SUBDOMAIN};
 use crate::formats::selector::Selector;
-use crate::formats::text::{nearest, quoted};
+use crate::formats::text::quoted;
 use crate::rules::{self, Family, Mode, Rule};
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -145,12 +145,7 @@ impl TryFrom<String> for RuleId {
     type Error = String;
 
     fn try_from(id: String) -> Result<Self, String> {
-        rules::find(&id).map(|rule| Self(rule.id.into())).ok_or_else(|| {
-            match nearest(&id, rules::table().map(|rule| rule.id)) {
-                Some(real) => format!("there is no rule {}; did you mean {real}?", quoted(&id)),
-                None => format!("there is no rule {}; `wicket rules` lists them", quoted(&id)),
-            }
-        })
+        rules::find(&id).map(|_| Self(id))
     }
 }
 

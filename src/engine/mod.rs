@@ -3,6 +3,7 @@
 pub mod config;
 mod conversion;
 mod decide;
+pub mod drift;
 mod namespaces;
 mod policy;
 pub mod registration;

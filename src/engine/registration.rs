@@ -1,6 +1,7 @@
 //! The webhook configurations and the RBAC rules that a policy calls for.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::{self, Display};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
@@ -12,6 +13,8 @@ use crate::cluster::Resource;
 use crate::formats::selector::Selector;
 use crate::rules::{Family, Hook, Mode, Need, Phase, Target};
 
+/// wicket reads this one to see whether it runs beside kruise-manager's webhooks.
+pub const KRUISE_MUTATING_CONFIGURATION: &str = "kruise-mutating-webhook-configuration";
 const TIMEOUT_SECONDS: u32 = 10;
 /// A webhook that can only advise holds a request up for less.
 const ADVISORY_TIMEOUT_SECONDS: u32 = 3;
@@ -19,6 +22,7 @@ const ADVISORY_TIMEOUT_SECONDS: u32 = 3;
 const KEEP_AS_IS: &str = "remediation.webhook.shoot.gardener.cloud/exclude";
 
 /// How the API server reaches wicket.
+#[derive(Clone)]
 pub enum Address {
     Url(String),
     Service { namespace: String, name: String, port: u16 },
@@ -146,6 +150,13 @@ pub struct Permission {
     pub verb: &'static str,
 }
 
+impl Display for Permission {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { group, resource, verb, .. } = self;
+        if group.is_empty() { write!(f, "{verb} {resource}") } else { write!(f, "{verb} {resource} in {group}") }
+    }
+}
+
 pub fn permissions(policy: &Policy) -> BTreeSet<Permission> {
     let on = |resource: Resource<'_>, verb| Permission {
         group: resource.group.into(),
@@ -170,7 +181,7 @@ pub fn permissions(policy: &Policy) -> BTreeSet<Permission> {
 }
 
 /// The rules of a ClusterRole: one for the resources that share a group and verbs.
-pub fn rbac_rules(policy: &Policy) -> Vec<Value> {
+pub fn rbac_rules(policy: &Policy, registration: &str) -> Vec<Value> {
     let mut verbs: BTreeMap<_, Vec<&str>> = BTreeMap::new();
     for Permission { group, resource, kruise_object, verb } in permissions(policy) {
         verbs.entry((group, kruise_object, resource)).or_default().push(verb);
@@ -183,5 +194,11 @@ pub fn rbac_rules(policy: &Policy) -> Vec<Value> {
         Some(name) => json!({"apiGroups": [group], "resources": resources, "resourceNames": [name], "verbs": verbs}),
         None => json!({"apiGroups": [group], "resources": resources, "verbs": verbs}),
     });
-    rules.collect()
+    let ours = json!({
+        "apiGroups": ["admissionregistration.k8s.io"],
+        "resources": ["mutatingwebhookconfigurations", "validatingwebhookconfigurations"],
+        "resourceNames": [registration, KRUISE_MUTATING_CONFIGURATION],
+        "verbs": ["get"],
+    });
+    rules.chain([ours]).collect()
 }

@@ -17,11 +17,17 @@ pub(crate) use rule::rule;
 pub use rule::{Action, Examples, Family, Mode, Need, Phase, Rule};
 pub use target::{Hook, Namespaces, Target};
 
+use crate::formats::text::{nearest, quoted};
+
 /// Every rule, in the order that they run. Protection comes first, so that a deletion that it refuses spends no budget.
 pub fn table() -> impl Iterator<Item = &'static Rule> + Clone {
     protection::RULES.iter().chain(kruise::RULES.iter().copied().flatten()).chain(gardener::RULES).copied()
 }
 
-pub fn find(id: &str) -> Option<&'static Rule> {
-    table().find(|rule| rule.id == id)
+/// The error suggests the nearest id.
+pub fn find(id: &str) -> Result<&'static Rule, String> {
+    table().find(|rule| rule.id == id).ok_or_else(|| match nearest(id, table().map(|rule| rule.id)) {
+        Some(real) => format!("there is no rule {}; did you mean {real}?", quoted(id)),
+        None => format!("there is no rule {}; `wicket rules` lists them", quoted(id)),
+    })
 }

@@ -1,64 +1,63 @@
-//! The HTTPS server.
+//! The HTTPS server, and the tasks that keep it fit to serve.
+
+mod certs;
+mod connection;
+mod limits;
+mod listener;
+pub mod logs;
+mod metrics;
+mod ops;
+mod permissions;
+mod registration;
+mod reload;
+mod routes;
+mod shutdown;
+mod state;
 
 use std::net::SocketAddr;
-use std::path::Path;
+use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
-use axum::Router;
-use axum::http::{StatusCode, Uri};
-use axum::routing::{get, post};
-use hyper_util::rt::{TokioExecutor, TokioIo};
-use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer};
-use tokio::net::TcpListener;
+pub use certs::CertificateSource;
+pub use state::{Backing, Rules};
 
-use crate::admission::{Decision, Review};
-use crate::cluster::Live;
-use crate::engine::{Engine, Policy, answer_conversion};
-use crate::rules::Phase;
+use self::listener::Listener;
+use self::state::State;
 
-pub async fn serve(
-    policy: Policy,
-    cluster: Live,
-    listen: SocketAddr,
-    ops: SocketAddr,
-    cert: &Path,
-    key: &Path,
-) -> Result<(), Box<dyn std::error::Error>> {
-    let state = Arc::new((policy, cluster));
-    let chain = CertificateDer::pem_file_iter(cert)?.collect::<Result<_, _>>()?;
-    let tls = rustls::ServerConfig::builder()
-        .with_no_client_auth()
-        .with_single_cert(chain, PrivateKeyDer::from_pem_file(key)?)?;
-    let (tls, probed) = (tokio_rustls::TlsAcceptor::from(Arc::new(tls)), Arc::clone(&state));
-    let admit = async move |uri: Uri, body: bytes::Bytes| {
-        if uri.path() == "/convert" {
-            return answer_conversion(&body).map_err(|error| (StatusCode::BAD_REQUEST, error));
-        }
-        let phase = if uri.path().starts_with("/mutate") { Phase::Mutate } else { Phase::Validate };
-        let (mut review, mut decision) =
-            (Review::parse(&body).map_err(|error| (StatusCode::BAD_REQUEST, error.to_string()))?, Decision::default());
-        Engine { policy: &state.0, cluster: &state.1, writes: true, deadline: None }
-            .decide(phase, &mut review.request, &mut decision)
-            .await;
-        Ok(review.answer(&decision))
-    };
-    let router = Router::new().fallback(post(async move |uri: Uri, body: bytes::Bytes| {
-        admit(uri, body).await.map(|body| ([("content-type", "application/json")], body))
-    }));
-    let ready = async move || probed.1.synced().map_err(|error| (StatusCode::SERVICE_UNAVAILABLE, error.to_string()));
-    let (listener, ops) = (TcpListener::bind(listen).await?, TcpListener::bind(ops).await?);
-    tokio::spawn(axum::serve(ops, Router::new().route("/readyz", get(ready))).into_future());
-    loop {
-        let (stream, tls, service) =
-            (listener.accept().await?.0, tls.clone(), hyper_util::service::TowerToHyperService::new(router.clone()));
-        stream.set_nodelay(true)?;
-        tokio::spawn(async move {
-            let stream = TokioIo::new(tls.accept(stream).await.ok()?);
-            hyper_util::server::conn::auto::Builder::new(TokioExecutor::new())
-                .serve_connection(stream, service)
-                .await
-                .ok()
-        });
+pub struct Options {
+    pub listen: SocketAddr,
+    pub ops_listen: SocketAddr,
+    pub certificates: CertificateSource,
+    pub client_ca: Option<PathBuf>,
+    /// The file that `rules` was read from.
+    pub config: Option<PathBuf>,
+    /// Of both webhook configurations.
+    pub registration_name: String,
+    pub shutdown_delay: Duration,
+}
+
+/// Serves until a signal, then drains.
+pub async fn serve(rules: Rules, options: Options) -> Result<(), String> {
+    let stop = shutdown::Signals::new().map_err(|error| format!("cannot listen for signals: {error}"))?;
+    // Go programs raise this limit by themselves, so container runtimes leave it at 1,024.
+    _ = rlimit::increase_nofile_limit(limits::MAX_CONNECTIONS as u64 * 2);
+    let (client, state) = (rules.cluster.client().cloned(), Arc::new(State::new(rules)));
+    let tls = certs::tls_config(Arc::clone(&state.certificate), options.client_ca.as_deref())?;
+    certs::start(options.certificates, &state, client.clone(), &options.registration_name)?;
+    let webhook = Listener::bind(options.listen, Some(tls), routes::router(Arc::clone(&state))).await?;
+    let ops = Listener::bind(options.ops_listen, None, ops::router(Arc::clone(&state))).await?;
+    tracing::info!(version = env!("CARGO_PKG_VERSION"), listen = %webhook.address, ops_listen = %ops.address, "serving");
+
+    if let Some(path) = options.config {
+        tokio::spawn(reload::follow(path, Arc::clone(&state)));
     }
+    if let Some(client) = client {
+        tokio::spawn(permissions::report(client.clone(), Arc::clone(&state)));
+        tokio::spawn(registration::monitor(client, options.registration_name, Arc::clone(&state)));
+    }
+    tokio::spawn(ops.serve(Arc::clone(&state)));
+    let serving = tokio::spawn(webhook.serve(Arc::clone(&state)));
+    shutdown::drain(stop, options.shutdown_delay, &state, serving).await;
+    Ok(())
 }

@@ -1,0 +1,94 @@
+//! `wicket check`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::input::{self, Input, Origin, Reader};
+use super::report::{Judged, OutputArgs, Report};
+use super::{Exit, PolicyArgs, block_on, dns_label};
+use crate::admission::meta::Object;
+use crate::admission::{Operation, Request};
+use crate::cluster::{Lookups, Snapshot};
+use crate::document::{Any, Document, Step, View};
+use crate::engine::Policy;
+use crate::engine::rehearsal::{self, Change, Rehearsal};
+
+#[derive(Args)]
+pub struct CheckFiles {
+    /// Manifests, folders of them, or - for standard input
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// The manifests before the change: what differs is an update, and what is gone a delete; repeatable
+    #[arg(long, value_name = "PATH")]
+    old: Vec<PathBuf>,
+    /// The cluster's other objects; with it, an object that is in no file is taken not to exist; repeatable
+    #[arg(long, value_name = "PATH")]
+    state: Vec<PathBuf>,
+    /// The namespace of objects that name none
+    #[arg(long, short, default_value = "default", value_parser = dns_label)]
+    namespace: String,
+    /// Show what would be mutated
+    #[arg(long)]
+    diff: bool,
+    /// Pass over documents that are not Kubernetes objects, as is done in folders
+    #[arg(long)]
+    skip_non_manifests: bool,
+    #[command(flatten)]
+    policy: PolicyArgs,
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+impl CheckFiles {
+    pub fn run(self) -> Exit {
+        if self.paths.iter().chain(&self.old).chain(&self.state).filter(|path| *path == "-").count() > 1 {
+            return Err("standard input can be read only once: give - for one path".into());
+        }
+        block_on(async { self.output.emit(&self.report().await?) })
+    }
+
+    async fn report(&self) -> Result<Report, String> {
+        let (policy, state) = (self.policy.policy(None)?, input::read_state(&self.state, &self.namespace)?);
+        let reader = Reader { namespace: &self.namespace, skips_others: self.skip_non_manifests };
+        let (new, old) = (reader.read(&self.paths), reader.read(&self.old));
+        let (new_objects, old_objects) = (objects(&new), objects(&old));
+        let all = state.iter().chain(old_objects.iter().chain(&new_objects).copied());
+        let cluster = rehearsal::snapshot(&policy, all, !self.state.is_empty()).await;
+
+        let mut results = Vec::new();
+        for Change { new: after, old: before } in rehearsal::pair(&new_objects, &old_objects) {
+            let (after, before) = (after.map(|at| &new.objects[at]), before.map(|at| &old.objects[at]));
+            // An object in a file that could not be read has not been deleted.
+            let Some((origin, _)) = after.or(before.filter(|_| new.errors.is_empty())) else { continue };
+            let [after, before] = [after, before].map(|side| side.map(|(_, object)| object));
+            let request = Rehearsal::new(&policy, &cluster).request(after, before).await;
+            results.push(self.judge(request, origin, &policy, &cluster).await);
+        }
+        for (origin, review) in new.reviews {
+            let field = if review.request.operation == Operation::Delete { "oldObject" } else { "object" };
+            results.push(self.judge(review.request, &origin.below([Step::Key(field.into())]), &policy, &cluster).await);
+        }
+        Ok(Report { results, errors: new.errors.into_iter().chain(old.errors).collect(), others: new.others })
+    }
+
+    async fn judge(&self, mut request: Request, origin: &Origin, policy: &Policy, cluster: &Snapshot) -> Judged {
+        let written = self.diff.then(|| request.object.clone()).flatten();
+        let decision = Rehearsal::new(policy, cluster).play(&mut request).await;
+        let mut judged = Judged::new(&origin.source.file, &request, &decision, |path| origin.locate(path));
+        if let (Some(written), Some(stored)) = (&written, &request.object) {
+            judged.diff = (self.diff && !decision.patch.is_empty()).then(|| diff(written, stored));
+        }
+        judged
+    }
+}
+
+fn objects(input: &Input) -> Vec<&Document> {
+    input.objects.iter().map(|(_, object)| object).collect()
+}
+
+fn diff(written: &Document, stored: &Document) -> String {
+    let [written, stored] = [written, stored].map(|object| serde_saphyr::to_string(object).unwrap_or_default());
+    let diff = similar::TextDiff::configure().timeout(std::time::Duration::from_secs(1)).diff_lines(&written, &stored);
+    diff.unified_diff().header("written", "stored").to_string()
+}

@@ -1,0 +1,101 @@
+//! `wicket manifests`.
+
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand};
+use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::PemObject;
+use serde_json::{Value, json};
+
+use super::{Exit, PolicyArgs, dns_label, print};
+use crate::engine::registration::{self, Address};
+use crate::rules::Phase;
+
+#[derive(Subcommand)]
+pub enum Manifests {
+    /// Both webhook configurations
+    Webhooks(Webhooks),
+    /// The ClusterRole that the rules need
+    Rbac {
+        #[command(flatten)]
+        installation: Installation,
+    },
+}
+
+#[derive(Args)]
+pub struct Installation {
+    /// The name of what is printed
+    #[arg(long, default_value = "wicket", value_parser = dns_label)]
+    name: String,
+    /// The namespace that wicket runs in [default: the Service's]
+    #[arg(long, value_parser = dns_label)]
+    namespace: Option<String>,
+    #[command(flatten)]
+    policy: PolicyArgs,
+}
+
+#[derive(Args)]
+pub struct Webhooks {
+    /// Where the API server finds wicket, as https://HOST:PORT
+    #[arg(long, value_parser = url, conflicts_with = "service")]
+    url: Option<Address>,
+    /// Or its Service
+    #[arg(long, value_name = "NAMESPACE/NAME[:PORT]", value_parser = service, default_value = "wicket-system/wicket")]
+    service: Address,
+    /// The CA of wicket's certificate [default: left for wicket or cert-manager to write]
+    #[arg(long, value_name = "FILE")]
+    ca_file: Option<PathBuf>,
+    #[command(flatten)]
+    installation: Installation,
+}
+
+impl Manifests {
+    pub fn run(self) -> Exit {
+        let objects = match self {
+            Self::Webhooks(webhooks) => webhooks.objects()?,
+            Self::Rbac { installation: Installation { name, namespace, policy } } => {
+                let rules = registration::rbac_rules(&policy.policy(namespace)?, &name);
+                vec![
+                    json!({"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole", "metadata": {"name": name}, "rules": rules}),
+                ]
+            }
+        };
+        let documents: Result<Vec<String>, _> = objects.iter().map(serde_saphyr::to_string).collect();
+        print(&documents.map_err(|error| error.to_string())?.join("---\n"))
+    }
+}
+
+impl Webhooks {
+    fn objects(self) -> Result<Vec<Value>, String> {
+        let (Installation { name, namespace, policy }, address) = (self.installation, self.url.unwrap_or(self.service));
+        let of_service = if let Address::Service { namespace, .. } = &address { Some(namespace.clone()) } else { None };
+        let policy = policy.policy(namespace.or(of_service))?;
+        let read = |path: &PathBuf| {
+            let pem = std::fs::read(path).map_err(|error| format!("{}: {error}", path.display()))?;
+            CertificateDer::from_pem_slice(&pem)
+                .map_err(|_| format!("{}: there is no certificate in PEM", path.display()))?;
+            Ok::<_, String>(pem)
+        };
+        let ca = self.ca_file.as_ref().map(read).transpose()?;
+        Ok([Phase::Mutate, Phase::Validate]
+            .map(|phase| registration::configuration(&policy, phase, &name, &address, ca.as_deref()))
+            .into())
+    }
+}
+
+fn url(text: &str) -> Result<Address, &'static str> {
+    let is_callable =
+        text.parse::<axum::http::Uri>().is_ok_and(|uri| uri.scheme_str() == Some("https") && uri.query().is_none());
+    if is_callable {
+        Ok(Address::Url(text.into()))
+    } else {
+        Err("the API server calls only an https:// URL with no query")
+    }
+}
+
+fn service(text: &str) -> Result<Address, String> {
+    let (namespace, rest) = text.split_once('/').ok_or("must be NAMESPACE/NAME, or NAMESPACE/NAME:PORT")?;
+    let (name, port) = rest.split_once(':').unwrap_or((rest, "443"));
+    let port = port.parse().map_err(|_| "the port must be a number up to 65535")?;
+    Ok(Address::Service { namespace: dns_label(namespace)?, name: dns_label(name)?, port })
+}

@@ -1,0 +1,206 @@
+//! What `check` and `scan` found, and the formats that they print it in.
+
+mod github;
+mod junit;
+mod sarif;
+mod text;
+
+use std::fmt::{self, Display};
+use std::process::ExitCode;
+
+use clap::{Args, ValueEnum};
+use serde::Serialize;
+
+use super::input::{Place, Unreadable};
+use super::{Exit, complain, print};
+use crate::admission::{Decision, Operation, Request, Severity};
+use crate::cluster::Lookup;
+use crate::document::Step;
+use crate::formats::text::{one_line, shortened};
+
+#[derive(Args)]
+pub struct OutputArgs {
+    /// The format of the report
+    #[arg(long, short, value_name = "FORMAT", default_value = "text")]
+    output: Format,
+    /// Fail on warnings too
+    #[arg(long)]
+    strict: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Sarif,
+    Junit,
+    Github,
+}
+
+/// Its JSON is what `--output json` prints, and programs depend on every key.
+#[derive(Default, Serialize)]
+pub struct Report {
+    pub results: Vec<Judged>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub errors: Vec<Unreadable>,
+    /// Documents that are not Kubernetes objects.
+    #[serde(skip)]
+    pub others: usize,
+}
+
+#[derive(Serialize)]
+pub struct Judged {
+    file: String,
+    kind: String,
+    namespace: String,
+    name: String,
+    allowed: bool,
+    findings: Vec<Entry>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub diff: Option<String>,
+    #[serde(skip)]
+    operation: Operation,
+    /// Whether any rule is meant for its kind.
+    #[serde(skip)]
+    has_rules: bool,
+}
+
+#[derive(Serialize)]
+struct Entry {
+    rule: &'static str,
+    severity: Level,
+    path: String,
+    /// The problem and its remedy.
+    message: String,
+    line: Option<usize>,
+    #[serde(skip)]
+    problem: String,
+    #[serde(skip)]
+    remedy: Option<String>,
+    #[serde(skip)]
+    place: Option<Place>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    Error,
+    Warning,
+    Skipped,
+    Note,
+}
+
+impl OutputArgs {
+    pub fn emit(&self, report: &Report) -> Exit {
+        print(&match self.output {
+            Format::Text => text::render(report),
+            Format::Json => format!("{:#}\n", serde_json::json!(report)),
+            Format::Sarif => format!("{:#}\n", sarif::render(report)),
+            Format::Junit => junit::render(report, self.strict)?,
+            Format::Github => github::render(report),
+        })?;
+        if self.output != Format::Text {
+            report.errors.iter().for_each(|error| complain(&error.to_string()));
+        }
+        let has_failed = report.results.iter().any(|judged| judged.fails(self.strict));
+        Ok(ExitCode::from(if report.errors.is_empty() { has_failed.into() } else { 2 }))
+    }
+}
+
+impl Report {
+    fn entries(&self) -> impl Iterator<Item = (&Judged, &Entry)> {
+        self.results.iter().flat_map(|judged| judged.findings.iter().map(move |entry| (judged, entry)))
+    }
+
+    fn summary(&self) -> String {
+        let counted = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+        let with = |level: Level| self.entries().filter(|(_, entry)| entry.severity == level).count();
+        let checked = self.results.iter().filter(|judged| judged.is_checked()).count();
+        let denied = self.results.iter().filter(|judged| !judged.allowed).count();
+        let (objects, skipped) = (counted(checked, "object"), self.results.len() - checked + self.others);
+        let mut summary = format!(
+            "{objects} checked, {skipped} skipped: {denied} denied, {}",
+            counted(with(Level::Warning), "warning")
+        );
+        for (count, noun, state) in
+            [(with(Level::Skipped), "rule", "skipped"), (self.errors.len(), "input", "unreadable")]
+        {
+            summary.extend((count > 0).then(|| format!(", {} {state}", counted(count, noun))));
+        }
+        summary
+    }
+}
+
+impl Judged {
+    pub fn new(file: &str, request: &Request, decision: &Decision, locate: impl Fn(&[Step]) -> Option<Place>) -> Self {
+        let entries = decision.findings.iter().filter_map(|finding| {
+            let severity = match finding.severity {
+                Severity::Error => Level::Error,
+                Severity::Warning => Level::Warning,
+                Severity::Skipped => Level::Skipped,
+                Severity::Audited | Severity::Exempted => Level::Note,
+            };
+            let place = locate(&finding.path.0);
+            Some(Entry {
+                rule: finding.rule,
+                severity,
+                path: finding.path.to_string(),
+                message: finding.message().to_string(),
+                line: place.as_ref().map(|place| place.line),
+                problem: finding.problem.clone(),
+                remedy: finding.remedy.clone(),
+                place,
+            })
+        });
+        let mut judged = Self {
+            file: file.into(),
+            kind: request.kind.kind.clone(),
+            namespace: request.namespace.clone(),
+            name: request.object_name().into(),
+            allowed: decision.is_allowed(),
+            findings: entries.collect(),
+            diff: None,
+            operation: request.operation,
+            has_rules: request.operation == Operation::Delete
+                || decision.verdicts.iter().any(|verdict| verdict.kind != "*"),
+        };
+        if let Some(last) = decision.with(Severity::Error).last().filter(|_| decision.unlisted > 0) {
+            judged.note(last.rule, Level::Note, "", format!("and {} more errors", decision.unlisted));
+        }
+        judged
+    }
+
+    /// Adds a finding that no decision holds.
+    pub fn note(&mut self, rule: &'static str, severity: Level, path: &str, message: String) {
+        let (problem, path) = (message.clone(), path.to_owned());
+        self.findings.push(Entry { rule, severity, path, message, line: None, problem, remedy: None, place: None });
+    }
+
+    fn is_checked(&self) -> bool {
+        self.has_rules || !self.findings.is_empty()
+    }
+
+    fn fails(&self, is_strict: bool) -> bool {
+        !self.allowed || is_strict && self.findings.iter().any(|entry| entry.severity == Level::Warning)
+    }
+}
+
+/// `CloneSet shop/web`, on one line, with the operation unless it is a create.
+impl Display for Judged {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = format!("{} {}/{}", self.kind, self.namespace, self.name).replace(" /", " ");
+        let operation = match self.operation {
+            Operation::Update => " (updated)",
+            Operation::Delete => " (deleted)",
+            _ => "",
+        };
+        write!(f, "{}{operation}", one_line(&shortened(name.trim_end(), 400)))
+    }
+}
+
+impl Entry {
+    /// `text` after the path, on one line.
+    fn at_path(&self, text: &str) -> String {
+        one_line(&if self.path.is_empty() { text.into() } else { format!("{}: {text}", self.path) }).into_owned()
+    }
+}

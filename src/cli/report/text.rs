@@ -1,0 +1,64 @@
+//! The report as a compiler would print it.
+
+use std::fmt::Write;
+
+use annotate_snippets::renderer::{AnsiColor, DecorStyle, Style};
+use annotate_snippets::{AnnotationKind, Group, Origin, Renderer, Snippet};
+
+use super::{Entry, Judged, Level, Report};
+use crate::cli::input::Place;
+use crate::formats::text::one_line;
+
+const ERROR: annotate_snippets::Level<'static> = annotate_snippets::Level::ERROR;
+const WARNING: annotate_snippets::Level<'static> = annotate_snippets::Level::WARNING;
+const NOTE: annotate_snippets::Level<'static> = annotate_snippets::Level::NOTE;
+const HELP: annotate_snippets::Level<'static> = annotate_snippets::Level::HELP;
+
+pub fn render(report: &Report) -> String {
+    let (renderer, mut out) = (Renderer::styled().decor_style(DecorStyle::Ascii), String::new());
+    for error in &report.errors {
+        let origin = Origin::path(one_line(&error.file));
+        let origin = if let Some(line) = error.line { origin.line(line) } else { origin };
+        _ = writeln!(out, "{}\n", renderer.render(&[ERROR.primary_title(one_line(&error.message)).element(origin)]));
+    }
+    for judged in &report.results {
+        judged.findings.iter().for_each(|entry| _ = writeln!(out, "{}\n", renderer.render(&[group(judged, entry)])));
+        if let Some(diff) = &judged.diff {
+            let title = NOTE.with_name("diff").primary_title(judged.to_string());
+            _ = writeln!(out, "{}", renderer.render(&[title.element(Origin::path(one_line(&judged.file)))]));
+            diff.lines().for_each(|line| _ = writeln!(out, "{0}{1}{0:#}", colour(line), one_line(line)));
+            out.push('\n');
+        }
+    }
+    out + &report.summary() + "\n"
+}
+
+fn group<'r>(judged: &'r Judged, entry: &'r Entry) -> Group<'r> {
+    let level = match entry.severity {
+        Level::Error => ERROR,
+        Level::Warning => WARNING,
+        Level::Skipped => NOTE.with_name("skipped"),
+        Level::Note => NOTE,
+    };
+    let (title, file) = (level.primary_title(entry.at_path(&entry.problem)).id(entry.rule), one_line(&judged.file));
+    let group = match &entry.place {
+        Some(Place { line, excerpt: Some((text, range)), .. }) => {
+            let underline = AnnotationKind::Primary.span(range.clone()).label(judged.to_string());
+            title.element(Snippet::source(text).path(file).line_start(*line).annotation(underline))
+        }
+        Some(Place { line, column, .. }) => {
+            title.element(Origin::path(file).line(*line).char_column(*column)).element(NOTE.message(judged.to_string()))
+        }
+        None if judged.file.ends_with(&format!("/{}", judged.name)) => title.element(Origin::path(file)),
+        None => title.element(Origin::path(file)).element(NOTE.message(judged.to_string())),
+    };
+    group.elements(entry.remedy.iter().map(|remedy| HELP.message(one_line(remedy))))
+}
+
+fn colour(diff_line: &str) -> Style {
+    match diff_line.chars().next() {
+        Some('+') => AnsiColor::Green.on_default(),
+        Some('-') => AnsiColor::Red.on_default(),
+        _ => Style::new(),
+    }
+}

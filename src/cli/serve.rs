@@ -1,0 +1,106 @@
+//! `wicket serve`.
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use clap::Args;
+
+use super::connect::ClusterArgs;
+use super::{Exit, PolicyArgs, block_on, dns_label, input};
+use crate::cluster::Live;
+use crate::formats::duration;
+use crate::server::logs::Logging;
+use crate::server::{self, CertificateSource, Options, Rules};
+
+#[derive(Args)]
+pub struct Serve {
+    /// The address of the HTTPS port
+    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:8443")]
+    listen: SocketAddr,
+    /// The address of /healthz, /readyz and /metrics
+    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:8080")]
+    ops_listen: SocketAddr,
+    /// The certificate chain, reloaded on change [default: a development one, made in certs/]
+    #[arg(long, value_name = "FILE", requires = "tls_key")]
+    tls_cert: Option<PathBuf>,
+    /// Its private key
+    #[arg(long, value_name = "FILE", requires = "tls_cert")]
+    tls_key: Option<PathBuf>,
+    /// Keep a CA and certificate in this Secret, and write the CA into the webhook configurations
+    #[arg(long, value_name = "NAME", requires = "namespace", conflicts_with_all = ["tls_cert", "state"])]
+    cert_secret: Option<String>,
+    /// A name or IP address for the certificates that wicket makes, beside its Service's; repeatable
+    #[arg(long, value_name = "NAME", conflicts_with = "tls_cert")]
+    dns_name: Vec<String>,
+    /// Admit only clients with a certificate from this CA
+    #[arg(long, value_name = "FILE")]
+    client_ca: Option<PathBuf>,
+    /// The name of wicket's Service and of both its webhook configurations
+    #[arg(long, default_value = "wicket", value_parser = dns_label)]
+    name: String,
+    /// The namespace that wicket runs in
+    #[arg(long, value_parser = dns_label)]
+    namespace: Option<String>,
+    #[command(flatten)]
+    cluster: ClusterArgs,
+    /// Read the cluster's objects from manifests instead; repeatable
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["kubeconfig", "context"])]
+    state: Vec<PathBuf>,
+    #[command(flatten)]
+    policy: PolicyArgs,
+    /// How long to go on serving after SIGTERM
+    #[arg(long, value_name = "DURATION", default_value = "5s", value_parser = delay)]
+    shutdown_delay: Duration,
+    /// error, warn, info or debug
+    #[arg(long, value_name = "LEVEL", default_value = "info")]
+    log_level: tracing::Level,
+}
+
+impl Serve {
+    pub fn run(self) -> Exit {
+        let _logging = Logging::start(self.log_level);
+        block_on(async {
+            let rules = self.rules().await?;
+            let options = Options {
+                certificates: self.certificates(),
+                listen: self.listen,
+                ops_listen: self.ops_listen,
+                client_ca: self.client_ca,
+                config: self.policy.config,
+                registration_name: self.name,
+                shutdown_delay: self.shutdown_delay,
+            };
+            server::serve(rules, options).await.map(|()| ExitCode::SUCCESS)
+        })
+    }
+
+    async fn rules(&self) -> Result<Rules, String> {
+        let policy = self.policy.policy(self.namespace.clone())?;
+        if self.state.is_empty() && self.cluster.is_configured() {
+            return Ok(Rules::on_cluster(policy, &Live::new(self.cluster.client().await?)));
+        }
+        let objects = input::read_state(&self.state, "default")?;
+        tracing::warn!(objects = objects.len(), "running without a cluster: rules see only the objects of --state");
+        Ok(Rules::on_files(policy, objects.into()).await)
+    }
+
+    fn certificates(&self) -> CertificateSource {
+        let service = self.namespace.iter().map(|namespace| format!("{}.{namespace}.svc", self.name));
+        let mut dns_names: Vec<String> = service.chain(self.dns_name.iter().cloned()).collect();
+        if let (Some(certificate), Some(key)) = (self.tls_cert.clone(), self.tls_key.clone()) {
+            return CertificateSource::Files { certificate, key };
+        }
+        if let (Some(namespace), Some(name)) = (self.namespace.clone(), self.cert_secret.clone()) {
+            return CertificateSource::Secret { namespace, name, dns_names };
+        }
+        dns_names.extend(["localhost", "127.0.0.1", "::1"].map(Into::into));
+        CertificateSource::Development { folder: "certs".into(), dns_names }
+    }
+}
+
+fn delay(text: &str) -> Result<Duration, &'static str> {
+    let nanoseconds = duration::parse(text).and_then(|nanoseconds| u64::try_from(nanoseconds).ok());
+    nanoseconds.map(Duration::from_nanos).ok_or("must be a duration like 5s or 500ms")
+}

@@ -1,0 +1,99 @@
+//! Compares registered webhooks with those that a policy asks for, by what they mean.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+/// AKS adds terms on these labels to every `namespaceSelector`.
+const PLATFORM_LABELS: &[&str] = &["control-plane", "kubernetes.azure.com/managedby"];
+
+/// One line for each webhook that differs.
+pub fn drift(wanted: &[Value], registered: &[Value]) -> Vec<String> {
+    let namesake =
+        |webhook: &Value, others: &'_ [Value]| others.iter().position(|other| other["name"] == webhook["name"]);
+    let differing = wanted.iter().filter_map(|webhook| match namesake(webhook, registered) {
+        Some(at) => {
+            differing_field(webhook, &registered[at]).map(|field| format!("{} differs in {field}", webhook["name"]))
+        }
+        None => Some(format!("{} is not registered", webhook["name"])),
+    });
+    let extra = registered.iter().filter(|webhook| namesake(webhook, wanted).is_none());
+    differing
+        .chain(extra.map(|webhook| format!("{} is no longer needed", webhook["name"])))
+        .map(|line| line.replace('"', ""))
+        .collect()
+}
+
+fn differing_field(wanted: &Value, registered: &Value) -> Option<&'static str> {
+    let sides = [wanted, registered];
+    let plain =
+        ["failurePolicy", "matchPolicy", "sideEffects"].map(|field| (field, wanted[field] == registered[field]));
+    let same = |[wanted, registered]: [BTreeSet<String>; 2]| wanted == registered;
+    let by_meaning = [
+        ("rules", same(sides.map(requests))),
+        ("namespaceSelector", same(sides.map(|webhook| terms(&webhook["namespaceSelector"], PLATFORM_LABELS)))),
+        ("objectSelector", same(sides.map(|webhook| terms(&webhook["objectSelector"], &[])))),
+        (
+            "matchConditions",
+            same(sides.map(|webhook| {
+                items(&webhook["matchConditions"]).map(|term| term["expression"].to_string()).collect()
+            })),
+        ),
+    ];
+    plain.into_iter().chain(by_meaning).find(|(_, is_same)| !is_same).map(|(field, _)| field)
+}
+
+fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}
+
+/// Each group, version, resource and operation that the webhook is called for.
+fn requests(webhook: &Value) -> BTreeSet<String> {
+    let combinations = |rule: &Value| {
+        ["apiGroups", "apiVersions", "resources", "operations"].iter().fold(vec![String::new()], |starts, field| {
+            starts.iter().flat_map(|start| items(&rule[field]).map(move |item| format!("{start} {item}"))).collect()
+        })
+    };
+    items(&webhook["rules"]).flat_map(combinations).collect()
+}
+
+fn terms(selector: &Value, ignored_keys: &[&str]) -> BTreeSet<String> {
+    let labels =
+        selector["matchLabels"].as_object().into_iter().flatten().map(|(key, value)| (key.as_str(), "In", vec![value]));
+    let expressions = items(&selector["matchExpressions"]).map(|term| {
+        (
+            term["key"].as_str().unwrap_or_default(),
+            term["operator"].as_str().unwrap_or_default(),
+            items(&term["values"]).collect(),
+        )
+    });
+    let kept = labels.chain(expressions).filter(|(key, ..)| !ignored_keys.contains(key));
+    kept.map(|(key, operator, values)| {
+        format!("{key} {operator} {:?}", BTreeSet::from_iter(values.iter().map(ToString::to_string)))
+    })
+    .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::drift;
+
+    #[test]
+    fn only_a_change_of_meaning_is_drift() {
+        let rule = |resources| json!({"apiGroups": [""], "apiVersions": ["v1"], "operations": ["DELETE"], "resources": resources});
+        let wanted = [json!({"name": "a", "failurePolicy": "Fail", "rules": [rule(json!(["pods", "services"]))]})];
+        let mut registered = json!({
+            "name": "a", "failurePolicy": "Fail", "rules": [rule(json!(["services"])), rule(json!(["pods"]))],
+            "namespaceSelector": {"matchExpressions": [{"key": "control-plane", "operator": "NotIn", "values": ["true"]}]},
+        });
+        assert_eq!(drift(&wanted, &[registered.clone()]), [""; 0]);
+        registered["failurePolicy"] = "Ignore".into();
+        assert_eq!(
+            drift(&wanted, &[registered, json!({"name": "b"})]),
+            ["a differs in failurePolicy", "b is no longer needed"]
+        );
+        assert_eq!(drift(&wanted, &[]), ["a is not registered"]);
+    }
+}

@@ -1,0 +1,145 @@
+//! Serves one connection, and closes it when it stalls or the server stops.
+
+use std::io::{self, IoSlice};
+use std::pin::{Pin, pin};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+use axum::Router;
+use axum::http::header::{CONNECTION, HeaderValue};
+use hyper::service::{Service, service_fn};
+use hyper_util::rt::{TokioExecutor, TokioIo};
+use hyper_util::server::conn::auto::Builder;
+use hyper_util::service::TowerToHyperService;
+use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+
+use super::limits::{HEADER_TIMEOUT, IDLE_TIMEOUT, MAX_HEADER_BYTES};
+use super::shutdown::Stage;
+use super::state::State;
+
+/// Requests only set flags, which the connection looks at this often: cheaper than a timer for each.
+const TICK: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Protocol {
+    Http1,
+    Http2,
+}
+
+#[derive(Default)]
+struct Activity {
+    open_requests: AtomicUsize,
+    has_answered: AtomicBool,
+    /// Bytes have come since the last answer.
+    has_read: AtomicBool,
+}
+
+struct OpenRequest(Arc<Activity>);
+
+impl OpenRequest {
+    fn new(activity: &Arc<Activity>) -> Self {
+        activity.open_requests.fetch_add(1, Relaxed);
+        Self(Arc::clone(activity))
+    }
+}
+
+impl Drop for OpenRequest {
+    fn drop(&mut self) {
+        self.0.has_read.store(false, Relaxed);
+        self.0.has_answered.store(true, Relaxed);
+        self.0.open_requests.fetch_sub(1, Relaxed);
+    }
+}
+
+pub async fn serve(
+    stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
+    protocol: Protocol,
+    router: Router,
+    state: &Arc<State>,
+) {
+    let (activity, router) = (Arc::<Activity>::default(), TowerToHyperService::new(router));
+    let service = service_fn(|request| {
+        let (open, answering) = (OpenRequest::new(&activity), router.call(request));
+        let is_last = protocol == Protocol::Http1 && state.lifecycle.stage() != Stage::Serving;
+        async move {
+            let (mut response, _open) = (answering.await?, open);
+            if is_last {
+                response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+            }
+            Ok::<_, std::convert::Infallible>(response)
+        }
+    });
+    let builder = builder(protocol);
+    let mut connection = pin!(builder.serve_connection(TokioIo::new(Observed(stream, Arc::clone(&activity))), service));
+    let (mut ticks, mut idle, mut stalled) = (tokio::time::interval(TICK), Duration::ZERO, Duration::ZERO);
+    loop {
+        tokio::select! {
+            biased;
+            _ = connection.as_mut() => return,
+            _ = ticks.tick() => {}
+        }
+        let is_busy = activity.has_answered.swap(false, Relaxed) || activity.open_requests.load(Relaxed) > 0;
+        let is_mid_header = !is_busy && protocol == Protocol::Http1 && activity.has_read.load(Relaxed);
+        idle = if is_busy { Duration::ZERO } else { idle + TICK };
+        stalled = if is_mid_header { stalled + TICK } else { Duration::ZERO };
+        if stalled > HEADER_TIMEOUT {
+            return state.metrics.refused("too_slow");
+        }
+        if idle > IDLE_TIMEOUT + HEADER_TIMEOUT {
+            return;
+        }
+        // Closing an idle HTTP/1.1 connection races with its next request, so while draining that request closes it.
+        let last_stage = if protocol == Protocol::Http1 { Stage::Closed } else { Stage::Draining };
+        if idle > IDLE_TIMEOUT || state.lifecycle.stage() >= last_stage {
+            connection.as_mut().graceful_shutdown();
+        }
+    }
+}
+
+fn builder(protocol: Protocol) -> Builder<TokioExecutor> {
+    let mut builder = Builder::new(TokioExecutor::new());
+    builder.http1().max_buf_size(MAX_HEADER_BYTES).header_read_timeout(None);
+    builder.http2().max_header_list_size(MAX_HEADER_BYTES as u32);
+    if protocol == Protocol::Http1 { builder.http1_only() } else { builder.http2_only() }
+}
+
+/// A stream that notes when bytes arrive.
+struct Observed<S>(S, Arc<Activity>);
+
+impl<S: AsyncRead + Unpin> AsyncRead for Observed<S> {
+    fn poll_read(mut self: Pin<&mut Self>, cx: &mut Context<'_>, buffer: &mut ReadBuf<'_>) -> Poll<io::Result<()>> {
+        let read = Pin::new(&mut self.0).poll_read(cx, buffer);
+        if read.is_ready() {
+            self.1.has_read.store(true, Relaxed);
+        }
+        read
+    }
+}
+
+impl<S: AsyncWrite + Unpin> AsyncWrite for Observed<S> {
+    fn poll_write(mut self: Pin<&mut Self>, cx: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
+        Pin::new(&mut self.0).poll_write(cx, bytes)
+    }
+
+    fn poll_write_vectored(
+        mut self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        slices: &[IoSlice<'_>],
+    ) -> Poll<io::Result<usize>> {
+        Pin::new(&mut self.0).poll_write_vectored(cx, slices)
+    }
+
+    fn is_write_vectored(&self) -> bool {
+        self.0.is_write_vectored()
+    }
+
+    fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.0).poll_flush(cx)
+    }
+
+    fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.0).poll_shutdown(cx)
+    }
+}

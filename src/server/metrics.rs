@@ -1,0 +1,149 @@
+//! Prometheus metrics. No label holds a user's text. `docs/runbook.md` describes each.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use prometheus_client::encoding::EncodeLabelSet;
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::metrics::histogram::Histogram;
+use prometheus_client::registry::{Metric, Registry};
+
+use super::logs;
+use super::state::State;
+use crate::admission::{Decision, Outcome};
+
+const LATENCY_BUCKETS: [f64; 12] = [0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.01, 0.025, 0.1, 0.25, 1.0, 2.5, 10.0];
+
+#[derive(Clone, Copy)]
+pub enum Route {
+    Mutate,
+    Validate,
+    Convert,
+}
+
+type OneLabel = [(&'static str, &'static str); 1];
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, EncodeLabelSet)]
+struct DecisionLabels {
+    rule: &'static str,
+    kind: &'static str,
+    outcome: &'static str,
+}
+
+pub struct Metrics {
+    registry: Registry,
+    decisions: Family<DecisionLabels, Counter>,
+    latency: [Histogram; 3],
+    refusals: Family<OneLabel, Counter>,
+    pub certificate_error: Gauge,
+    pub config_error: Gauge,
+    pub config_reloads: Counter,
+    pub registration_drift: Gauge,
+    pub kruise_webhooks: Gauge,
+    pub missing_permissions: Gauge,
+    // Read when scraped.
+    in_flight: Gauge,
+    certificate_expiry: Gauge,
+    watch_age: Family<[(&'static str, String); 1], Gauge>,
+}
+
+impl Metrics {
+    pub fn new() -> Self {
+        fn add<M: Metric + Clone + Default>(registry: &mut Registry, name: &str, help: &str) -> M {
+            let metric = M::default();
+            registry.register(name, help, metric.clone());
+            metric
+        }
+
+        let mut registry = Registry::with_prefix("wicket");
+        let latency = Family::<OneLabel, Histogram>::new_with_constructor(|| Histogram::new(LATENCY_BUCKETS));
+        registry.register("request_duration_seconds", "Time from a request's headers to its answer", latency.clone());
+        registry.register(
+            "dropped_log_lines",
+            "Log lines lost because their reader was too slow",
+            logs::DROPPED.clone(),
+        );
+        let all = &mut registry;
+        Self {
+            latency: ["mutate", "validate", "convert"].map(|route| latency.get_or_create_owned(&[("route", route)])),
+            decisions: add(all, "decisions", "What each rule did with the requests that it matched"),
+            refusals: add(all, "refusals", "Requests and connections turned away before any rule ran"),
+            certificate_error: add(
+                all,
+                "certificate_error",
+                "1 while the certificate cannot be loaded, renewed or published",
+            ),
+            config_error: add(
+                all,
+                "config_error",
+                "1 while the configuration file is refused, and an older one is in force",
+            ),
+            config_reloads: add(all, "config_reloads", "Changes of the configuration file that took effect"),
+            registration_drift: add(
+                all,
+                "registration_drift",
+                "Webhooks registered otherwise than the configuration asks",
+            ),
+            kruise_webhooks: add(
+                all,
+                "kruise_mutating_webhooks",
+                "kruise-manager's mutating webhooks registered beside wicket's",
+            ),
+            missing_permissions: add(
+                all,
+                "missing_permissions",
+                "Verbs on resources that the rules need and RBAC does not grant",
+            ),
+            in_flight: add(all, "requests_in_flight", "Requests being read or judged"),
+            certificate_expiry: add(
+                all,
+                "certificate_expiry_timestamp_seconds",
+                "When the certificate being served expires",
+            ),
+            watch_age: add(all, "watch_age_seconds", "Time since the API server last confirmed a watch's objects"),
+            registry,
+        }
+    }
+
+    pub fn answered(&self, route: Route, took: Duration) {
+        self.latency[route as usize].observe(took.as_secs_f64());
+    }
+
+    pub fn refused(&self, reason: &'static str) {
+        self.refusals.get_or_create(&[("reason", reason)]).inc();
+    }
+
+    pub fn decided(&self, decision: &Decision) {
+        for verdict in &decision.verdicts {
+            let labels = DecisionLabels { rule: verdict.rule, kind: verdict.kind, outcome: label(verdict.outcome) };
+            self.decisions.get_or_create(&labels).inc();
+        }
+    }
+
+    pub fn encode(&self, state: &State) -> String {
+        self.in_flight.set(state.in_flight.requests.load(Relaxed) as i64);
+        self.certificate_expiry.set(state.certificate.expiry().map_or(0, |expiry| expiry.unix_timestamp()));
+        self.watch_age.clear();
+        for (resource, age) in state.rules.load().cluster.live().into_iter().flat_map(|cluster| cluster.watch_ages()) {
+            self.watch_age.get_or_create(&[("resource", resource.to_string())]).set(age.as_secs() as i64);
+        }
+        let mut text = String::new();
+        _ = prometheus_client::encoding::text::encode(&mut text, &self.registry);
+        text
+    }
+}
+
+fn label(outcome: Outcome) -> &'static str {
+    match outcome {
+        Outcome::Allowed => "allowed",
+        Outcome::Mutated => "mutated",
+        Outcome::Warned => "warned",
+        Outcome::Denied => "denied",
+        Outcome::Failed => "failed",
+        Outcome::Audited => "audited",
+        Outcome::Exempted => "exempted",
+        Outcome::Skipped => "skipped",
+    }
+}

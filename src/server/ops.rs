@@ -1,0 +1,39 @@
+//! The routes of the plain port: probes and metrics.
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::State as Shared;
+use axum::http::StatusCode;
+use axum::http::header::CONTENT_TYPE;
+use axum::routing::get;
+
+use super::shutdown::Stage;
+use super::state::State;
+
+const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+
+pub fn router(state: Arc<State>) -> Router {
+    let ready = async |Shared(state): Shared<Arc<State>>| match unreadiness(&state) {
+        Some(cause) => (StatusCode::SERVICE_UNAVAILABLE, format!("not ready: {cause}\n")),
+        None => (StatusCode::OK, "ok\n".into()),
+    };
+    let metrics =
+        async |Shared(state): Shared<Arc<State>>| ([(CONTENT_TYPE, OPEN_METRICS)], state.metrics.encode(&state));
+    Router::new()
+        .route("/healthz", get("ok\n"))
+        .route("/readyz", get(ready))
+        .route("/metrics", get(metrics))
+        .with_state(state)
+}
+
+/// Losing the API server later is no cause: every replica would leave the Service at once.
+fn unreadiness(state: &State) -> Option<String> {
+    if state.lifecycle.stage() != Stage::Serving {
+        return Some("shutting down".into());
+    }
+    if state.certificate.expiry().is_none() {
+        return Some("there is no certificate yet".into());
+    }
+    state.rules.load().cluster.synced().err().map(|error| error.to_string())
+}

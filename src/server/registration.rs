@@ -1,0 +1,97 @@
+//! The webhook configurations in the cluster: whether they are what the policy asks for, and their `caBundle`.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use kube::api::{Api, ApiResource, DynamicObject, GroupVersionKind, Patch, PatchParams};
+use serde_json::{Value, json};
+
+use super::logs::Trouble;
+use super::state::State;
+use crate::cluster::call;
+use crate::engine::drift::drift;
+use crate::engine::registration::{KRUISE_MUTATING_CONFIGURATION, webhooks};
+use crate::rules::Phase;
+
+const POLL: Duration = Duration::from_secs(5);
+
+/// One configuration, as it was read.
+pub struct Registration {
+    api: Api<DynamicObject>,
+    description: String,
+    object: Option<DynamicObject>,
+}
+
+impl Registration {
+    pub async fn read(client: &kube::Client, phase: Phase, name: &str) -> Result<Self, String> {
+        let kind = GroupVersionKind::gvk("admissionregistration.k8s.io", "v1", phase.configuration_kind());
+        let (api, description) =
+            (Api::all_with(client.clone(), &ApiResource::from_gvk(&kind)), format!("{} {name}", kind.kind));
+        Ok(Self { object: call("get", &description, api.get(name)).await?, api, description })
+    }
+
+    fn webhooks(&self) -> &[Value] {
+        self.object.as_ref().and_then(|object| object.data["webhooks"].as_array()).map_or(&[], Vec::as_slice)
+    }
+
+    /// Sets each webhook's `caBundle` and nothing else, unless the configuration has changed since it was read.
+    /// True if they all held `bundle` already.
+    pub async fn publish(&self, bundle: &str) -> Result<bool, String> {
+        let bundle = BASE64_STANDARD.encode(bundle);
+        let stale = self.webhooks().iter().filter(|webhook| webhook["clientConfig"]["caBundle"] != bundle);
+        let patches: Vec<Value> =
+            stale.map(|webhook| json!({"name": webhook["name"], "clientConfig": {"caBundle": bundle}})).collect();
+        let Some(metadata) = self.object.as_ref().map(|object| &object.metadata).filter(|_| !patches.is_empty()) else {
+            return Ok(true);
+        };
+        let patch =
+            Patch::Strategic(json!({"metadata": {"resourceVersion": metadata.resource_version}, "webhooks": patches}));
+        let parameters = PatchParams { field_manager: Some("wicket".into()), ..PatchParams::default() };
+        let patching = self.api.patch(metadata.name.as_deref().unwrap_or_default(), &parameters, &patch);
+        if call("patch", &self.description, patching).await?.is_some() {
+            tracing::info!(configuration = self.description, "wrote the CA bundle");
+        }
+        Ok(false)
+    }
+}
+
+/// A reload cannot change a registration, and nothing else would tell an operator that the two have parted.
+pub async fn monitor(client: kube::Client, name: String, state: Arc<State>) {
+    let (mut unreadable, mut drifted, mut doubled) = (Trouble::default(), Trouble::default(), Trouble::default());
+    loop {
+        let rules = state.rules.load_full();
+        let compared = async {
+            let mut differences = Vec::new();
+            for phase in [Phase::Mutate, Phase::Validate] {
+                differences.extend(drift(
+                    &webhooks(&rules.policy, phase),
+                    Registration::read(&client, phase, &name).await?.webhooks(),
+                ));
+            }
+            state.metrics.registration_drift.set(differences.len() as i64);
+            let result = if differences.is_empty() { Ok(()) } else { Err(differences.join("; ")) };
+            drifted.note("the registered webhooks are not those that the configuration asks for", result);
+
+            let mut theirs = 0;
+            if rules.policy.mutates_for_kruise() {
+                theirs =
+                    Registration::read(&client, Phase::Mutate, KRUISE_MUTATING_CONFIGURATION).await?.webhooks().len();
+            }
+            state.metrics.kruise_webhooks.set(theirs as i64);
+            let result = if theirs == 0 {
+                Ok(())
+            } else {
+                Err(format!("{KRUISE_MUTATING_CONFIGURATION} holds {theirs} webhooks"))
+            };
+            doubled.note(
+                "kruise-manager's mutating webhooks are still registered beside wicket's: see docs/takeover.md",
+                result,
+            );
+            Ok(())
+        };
+        unreadable.note("could not read the webhook configurations", compared.await);
+        drop(rules);
+        tokio::time::sleep(POLL).await;
+    }
+}

@@ -1,0 +1,108 @@
+//! The routes of the HTTPS port. A path picks only the phase: rules go by the request's kind.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use axum::body::Body;
+use axum::extract::{Request, State as Shared};
+use axum::http::header::{CONTENT_TYPE, HeaderValue};
+use axum::http::{StatusCode, Uri};
+use axum::response::{IntoResponse, Response};
+use axum::routing::post;
+use tokio::time::Instant;
+
+use super::limits::{MAX_CONVERSION_BYTES, MAX_REVIEW_BYTES, Refusal};
+use super::logs;
+use super::metrics::Route;
+use super::state::State;
+use crate::admission::{Decision, Review};
+use crate::engine::{Engine, answer_conversion};
+use crate::formats::duration;
+use crate::formats::text::one_line;
+use crate::rules::Phase;
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
+/// A conversion of more than this leaves the threads that answer reviews.
+const LONG_CONVERSION_BYTES: usize = 1 << 20;
+
+pub fn router(state: Arc<State>) -> Router {
+    let route = |route: Route| post(move |Shared(state), request| handle(state, route, request));
+    Router::new()
+        .route("/mutate", route(Route::Mutate))
+        .route("/validate", route(Route::Validate))
+        .route("/convert", route(Route::Convert))
+        // The paths that kruise-manager and Gardener register.
+        .route("/mutate-{kind}", route(Route::Mutate))
+        .route("/validate-{kind}", route(Route::Validate))
+        .route("/webhooks/validate-{kind}", route(Route::Validate))
+        .fallback(async || (StatusCode::NOT_FOUND, "wicket serves POST /mutate, /validate and /convert\n"))
+        .with_state(state)
+}
+
+async fn handle(state: Arc<State>, route: Route, request: Request) -> Response {
+    let began = Instant::now();
+    let deadline = began + patience(request.uri());
+    match answer(&state, route, request.into_body(), deadline).await {
+        Ok(answer) => {
+            state.metrics.answered(route, began.elapsed());
+            let mut response = Response::new(Body::from(answer));
+            response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+            response
+        }
+        Err(refusal) => {
+            let (status, reason) = refusal.classify();
+            state.metrics.refused(reason);
+            (status, format!("{}\n", one_line(&refusal.to_string()))).into_response()
+        }
+    }
+}
+
+async fn answer(state: &State, route: Route, body: Body, deadline: Instant) -> Result<Vec<u8>, Refusal> {
+    let mut share = state.in_flight.enter()?;
+    let phase = match route {
+        Route::Mutate => Phase::Mutate,
+        Route::Validate => Phase::Validate,
+        Route::Convert => {
+            return convert(share.read(body, MAX_CONVERSION_BYTES).await?).await.map_err(Refusal::Malformed);
+        }
+    };
+    let review = Review::parse(&share.read(body, MAX_REVIEW_BYTES).await?);
+    let mut review = review.map_err(|error| Refusal::Malformed(error.to_string()))?;
+    let (rules, mut decision) = (state.rules.load_full(), Decision::default());
+    let engine =
+        Engine { policy: &rules.policy, cluster: rules.cluster.as_cluster(), writes: true, deadline: Some(deadline) };
+    engine.decide(phase, &mut review.request, &mut decision).await;
+    state.metrics.decided(&decision);
+    logs::audit(&review.request, &decision);
+    Ok(review.answer(&decision))
+}
+
+async fn convert(body: bytes::Bytes) -> Result<Vec<u8>, String> {
+    if body.len() < LONG_CONVERSION_BYTES {
+        return answer_conversion(&body);
+    }
+    tokio::task::spawn_blocking(move || answer_conversion(&body)).await.map_err(|error| error.to_string())?
+}
+
+/// How long lookups may take. The API server rounds its `?timeout=` up to a second, and must still hear the denial.
+fn patience(uri: &Uri) -> Duration {
+    let given = uri.query().and_then(|query| query.split('&').find_map(|pair| pair.strip_prefix("timeout=")));
+    let nanoseconds = given.and_then(duration::parse).and_then(|nanoseconds| u64::try_from(nanoseconds).ok());
+    let timeout = nanoseconds.map_or(DEFAULT_TIMEOUT, Duration::from_nanos);
+    timeout.saturating_sub(Duration::from_millis(1_500)).max(timeout / 2)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lookups_give_up_before_the_caller_does() {
+        let millis = |uri: &str| patience(&uri.parse().unwrap()).as_millis();
+        assert_eq!(
+            ["/v?timeout=30s", "/v?a=b&timeout=1s", "/v", "/v?timeout=-1s"].map(millis),
+            [28_500, 500, 8_500, 8_500]
+        );
+    }
+}

@@ -1,0 +1,84 @@
+//! What the requests and the background tasks share.
+
+use std::sync::Arc;
+
+use arc_swap::ArcSwap;
+
+use super::certs::ServedCertificate;
+use super::limits::InFlight;
+use super::metrics::Metrics;
+use super::shutdown::Lifecycle;
+use crate::cluster::{Cluster, Live, Lookup, Snapshot};
+use crate::document::Document;
+use crate::engine::{Policy, rehearsal};
+
+pub struct State {
+    /// A request keeps the rules that it started with, through any reload.
+    pub rules: ArcSwap<Rules>,
+    pub certificate: Arc<ServedCertificate>,
+    pub in_flight: InFlight,
+    pub lifecycle: Lifecycle,
+    pub metrics: Metrics,
+}
+
+/// A policy, and a cluster with the watches that it needs.
+pub struct Rules {
+    pub policy: Policy,
+    pub cluster: Backing,
+}
+
+pub enum Backing {
+    Live(Live),
+    Files(Snapshot, Arc<[Document]>),
+}
+
+impl State {
+    pub fn new(rules: Rules) -> Self {
+        Self {
+            rules: ArcSwap::from_pointee(rules),
+            certificate: Arc::default(),
+            in_flight: InFlight::default(),
+            lifecycle: Lifecycle::default(),
+            metrics: Metrics::new(),
+        }
+    }
+}
+
+impl Rules {
+    pub fn on_cluster(policy: Policy, cluster: &Live) -> Self {
+        Self { cluster: Backing::Live(cluster.watching(&policy.watches(), &policy.settings.kruise_namespace)), policy }
+    }
+
+    pub async fn on_files(policy: Policy, objects: Arc<[Document]>) -> Self {
+        Self { cluster: Backing::Files(rehearsal::snapshot(&policy, objects.iter(), true).await, objects), policy }
+    }
+
+    /// Another policy on the same cluster.
+    pub async fn with_policy(&self, policy: Policy) -> Self {
+        match &self.cluster {
+            Backing::Live(cluster) => Self::on_cluster(policy, cluster),
+            Backing::Files(_, objects) => Self::on_files(policy, Arc::clone(objects)).await,
+        }
+    }
+}
+
+impl Backing {
+    pub fn as_cluster(&self) -> &dyn Cluster {
+        match self {
+            Self::Live(cluster) => cluster,
+            Self::Files(cluster, _) => cluster,
+        }
+    }
+
+    pub fn live(&self) -> Option<&Live> {
+        if let Self::Live(cluster) = self { Some(cluster) } else { None }
+    }
+
+    pub fn client(&self) -> Option<&kube::Client> {
+        self.live().map(Live::client)
+    }
+
+    pub fn synced(&self) -> Lookup<()> {
+        self.live().map_or(Ok(()), Live::synced)
+    }
+}
