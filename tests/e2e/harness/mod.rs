@@ -1,0 +1,27 @@
+//! A control plane, wicket's replicas, and a balancer between them.
+
+mod balancer;
+mod cluster;
+mod pki;
+mod process;
+mod wicket;
+
+use std::time::{Duration, Instant};
+
+pub use balancer::Balancer;
+pub use cluster::Cluster;
+pub use pki::Authority;
+pub use process::{Output, free_port, run, tool};
+pub use wicket::{NAMESPACE, Setup, Wicket, wicket};
+
+/// Long enough for a busy machine. Nothing that passes waits this long.
+const PATIENCE: Duration = Duration::from_secs(120);
+
+/// Waits until `holds`.
+pub async fn eventually(what: &str, mut holds: impl AsyncFnMut() -> bool) {
+    let deadline = Instant::now() + PATIENCE;
+    while !holds().await {
+        assert!(Instant::now() < deadline, "still not so after {PATIENCE:?}: {what}");
+        tokio::time::sleep(Duration::from_millis(100)).await;
+    }
+}

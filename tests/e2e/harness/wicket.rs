@@ -1,0 +1,173 @@
+//! wicket as a process, under its own service account.
+
+use std::ffi::OsStr;
+use std::io::{Read, Write};
+use std::net::TcpStream;
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use super::process::Daemon;
+use super::{Cluster, eventually, free_port, run};
+
+pub const NAMESPACE: &str = "wicket-system";
+
+pub fn wicket() -> Command {
+    Command::new(env!("CARGO_BIN_EXE_wicket"))
+}
+
+/// What an installation is given. The configuration is written to `config.yaml` in the cluster's folder.
+#[derive(Clone, Copy, Default)]
+pub struct Setup<'s> {
+    pub config: &'s str,
+    pub gates: &'s str,
+}
+
+pub struct Wicket {
+    pub port: u16,
+    ops_port: u16,
+    daemon: Daemon,
+}
+
+impl Setup<'_> {
+    fn arguments(&self, cluster: &Cluster) -> [String; 3] {
+        let config = cluster.path("config.yaml");
+        [
+            format!("--config={}", config.display()),
+            format!("--feature-gates={}", self.gates),
+            format!("--namespace={NAMESPACE}"),
+        ]
+    }
+
+    /// Creates wicket's namespace and service account, with the permissions that its rules declare and no others.
+    pub fn prepare(&self, cluster: &Cluster) {
+        std::fs::write(cluster.path("config.yaml"), self.config).unwrap();
+        cluster.apply(&run(wicket().args(["manifests", "rbac"]).args(self.arguments(cluster)), "").ok()).ok();
+        cluster.kubectl(&format!("create namespace {NAMESPACE}")).ok();
+        cluster.kubectl(&format!("create serviceaccount -n {NAMESPACE} wicket")).ok();
+        cluster
+            .kubectl(&format!(
+                "create clusterrolebinding wicket --clusterrole=wicket --serviceaccount={NAMESPACE}:wicket"
+            ))
+            .ok();
+    }
+
+    /// One more replica, serving the `tls.crt` in `folder`.
+    pub async fn replica_with(&self, cluster: &Cluster, folder: &Path) -> Wicket {
+        let files = ["cert=tls.crt", "key=tls.key"]
+            .map(|flag| format!("--tls-{}", flag.replace('=', &format!("={}/", folder.display()))));
+        let kubeconfig = format!("--kubeconfig={}", cluster.kubeconfig_of(NAMESPACE, "wicket").display());
+        let arguments =
+            self.arguments(cluster).into_iter().chain(files).chain([kubeconfig, "--shutdown-delay=2s".into()]);
+        Wicket::start(&cluster.path(""), arguments).ready().await
+    }
+
+    pub async fn replica(&self, cluster: &Cluster) -> Wicket {
+        self.replica_with(cluster, &cluster.path("")).await
+    }
+
+    /// Registers the webhooks at a Service that leads to `port`, and waits until the API server calls them.
+    pub async fn register(&self, cluster: &Cluster, port: u16) {
+        cluster.route_service_to_loopback();
+        let address =
+            [format!("--service={NAMESPACE}/wicket:{port}"), format!("--ca-file={}", cluster.path("ca.crt").display())];
+        cluster
+            .apply(&run(wicket().args(["manifests", "webhooks"]).args(address).args(self.arguments(cluster)), "").ok())
+            .ok();
+        cluster.calls_wicket().await;
+    }
+
+    /// Prepares, starts one replica and registers it.
+    pub async fn install(&self, cluster: &Cluster) -> Wicket {
+        self.prepare(cluster);
+        let wicket = self.replica(cluster).await;
+        self.register(cluster, wicket.port).await;
+        wicket
+    }
+}
+
+impl Cluster {
+    /// There is no kube-proxy. Through a Service, the API server speaks HTTP/1.1, as it does in a real cluster.
+    pub fn route_service_to_loopback(&self) {
+        self.kubectl(&format!("delete service -n {NAMESPACE} wicket --ignore-not-found")).ok();
+        self.kubectl(&format!("create service externalname -n {NAMESPACE} wicket --external-name=127.0.0.1")).ok();
+    }
+
+    pub async fn calls_wicket(&self) {
+        let (path, dry_run) = (format!("/api/v1/namespaces/{NAMESPACE}"), json!({"dryRun": ["All"]}));
+        let is_denial =
+            |answer: Value| answer["message"].as_str().is_some_and(|message| message.contains("denied the request"));
+        eventually("wicket guards its namespace", async || is_denial(self.call("DELETE", &path, &dry_run).await.1))
+            .await;
+    }
+}
+
+impl Wicket {
+    /// `wicket serve` in `folder`, on free ports.
+    pub fn start(folder: &Path, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        let ports @ [port, ops_port] = [free_port(), free_port()];
+        let listen = [format!("--listen=127.0.0.1:{port}"), format!("--ops-listen=127.0.0.1:{ops_port}")];
+        Self::from_command(folder, wicket().arg("serve").args(listen).args(arguments), ports)
+    }
+
+    /// No cluster but the test's own is within its reach.
+    pub fn from_command(folder: &Path, command: &mut Command, [port, ops_port]: [u16; 2]) -> Self {
+        command.current_dir(folder).env("HOME", folder).env_remove("KUBECONFIG").env_remove("KUBERNETES_SERVICE_HOST");
+        Self { port, ops_port, daemon: Daemon::start(command, &folder.join(format!("wicket-{port}.log"))) }
+    }
+
+    pub async fn ready(mut self) -> Self {
+        let is_ready = async || {
+            assert_eq!(self.daemon.exit_status(), None, "wicket has exited");
+            self.is_ready()
+        };
+        eventually("wicket is ready", is_ready).await;
+        self
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.ops("/readyz").starts_with("HTTP/1.1 200")
+    }
+
+    /// The whole response of the ops port; empty if there is none.
+    pub fn ops(&self, path: &str) -> String {
+        let mut response = String::new();
+        if let Ok(mut stream) = TcpStream::connect(("127.0.0.1", self.ops_port)) {
+            _ = write!(stream, "GET {path} HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n");
+            _ = stream.read_to_string(&mut response);
+        }
+        response
+    }
+
+    /// The sum of the series that start with `series`.
+    pub fn metric(&self, series: &str) -> f64 {
+        let metrics = self.ops("/metrics");
+        metrics
+            .lines()
+            .filter(|line| line.starts_with(series))
+            .map(|line| line.rsplit(' ').next().unwrap().parse::<f64>().unwrap())
+            .sum()
+    }
+
+    pub fn log(&self) -> String {
+        self.daemon.log()
+    }
+
+    pub fn id(&self) -> u32 {
+        self.daemon.id()
+    }
+
+    pub fn kill(&mut self) {
+        self.daemon.kill();
+    }
+
+    pub fn send_sigterm(&self) {
+        run(Command::new("sh").args(["-c", &format!("kill -TERM {}", self.id())]), "").ok();
+    }
+
+    pub async fn exit_code(&mut self) -> Option<i32> {
+        eventually("wicket exits", async || self.daemon.exit_status().is_some()).await;
+        self.daemon.exit_status().unwrap().code()
+    }
+}

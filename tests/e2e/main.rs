@@ -1,0 +1,5 @@
+//! wicket behind a real kube-apiserver, on loopback. Each test has a control plane of its own.
+
+#![allow(clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking")]
+
+mod harness;
