@@ -1,0 +1,16 @@
+apiVersion: apps.kruise.io/v1beta1
+kind: AdvancedCronJob
+metadata: {name: tidy}
+spec:
+  schedule: "@daily"
+  concurrencyPolicy: Forbid
+  paused: false
+  successfulJobsHistoryLimit: 5
+  failedJobsHistoryLimit: 5
+  template:
+    jobTemplate:
+      spec:
+        template:
+          spec:
+            restartPolicy: Never
+            containers: [{name: tidy, image: "tidy:2.1"}]

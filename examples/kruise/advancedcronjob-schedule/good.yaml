@@ -1,0 +1,13 @@
+apiVersion: apps.kruise.io/v1beta1
+kind: AdvancedCronJob
+metadata: {name: tidy}
+spec:
+  schedule: "30 2 * * sun"
+  timeZone: Europe/Berlin
+  template:
+    jobTemplate:
+      spec:
+        template:
+          spec:
+            restartPolicy: Never
+            containers: [{name: tidy, image: "tidy:2.1"}]

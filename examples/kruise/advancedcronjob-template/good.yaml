@@ -1,0 +1,13 @@
+apiVersion: apps.kruise.io/v1beta1
+kind: AdvancedCronJob
+metadata: {name: tidy}
+spec:
+  schedule: "@daily"
+  template:
+    jobTemplate:
+      spec:
+        backoffLimit: 2
+        template:
+          spec:
+            restartPolicy: Never
+            containers: [{name: tidy, image: "tidy:2.1"}]

@@ -1,0 +1,8 @@
+apiVersion: apps.kruise.io/v1beta1
+kind: ImagePullJob
+metadata: {name: shop}
+spec:
+  image: shop:1.4
+  imagePullPolicy: Always
+  completionPolicy: {type: Always}
+  pullPolicy: {timeoutSeconds: 300, backoffLimit: 1}

@@ -1,0 +1,6 @@
+apiVersion: apps.kruise.io/v1beta1
+kind: ImagePullJob
+metadata: {name: shop}
+spec:
+  image: registry.example/shop:1.5
+  pullSecrets: [registry]

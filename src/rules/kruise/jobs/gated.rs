@@ -1,0 +1,38 @@
+//! The kinds that no controller acts on unless a feature gate is on.
+
+use crate::admission::Check;
+use crate::cluster::resources::{
+    CONTAINER_RECREATE_REQUEST, IMAGE_LIST_PULL_JOB, IMAGE_PULL_JOB, NODE_IMAGE, RESOURCE_DISTRIBUTION,
+};
+use crate::rules::{Action, Context, Done, Gate, Rule, Target, rule};
+
+pub const GATED_KINDS: Rule = Rule {
+    summary: "A kind is written only while its feature gate is on",
+    why: "With its gate off, Kruise runs nothing that would act on the object. NodeImage and ContainerRecreateRequest \
+          need `KruiseDaemon`, ImagePullJob and ImageListPullJob need `ImagePullJobGate` as well, and \
+          ResourceDistribution needs `ResourceDistributionGate`. The last two gates are off by default.",
+    targets: &[
+        Target::writes(IMAGE_PULL_JOB),
+        Target::writes(IMAGE_LIST_PULL_JOB),
+        Target::writes(NODE_IMAGE),
+        Target::writes(CONTAINER_RECREATE_REQUEST),
+        Target::writes(RESOURCE_DISTRIBUTION),
+    ],
+    action: Action::Validate(check_gates),
+    ..rule!("kruise/gated-kinds")
+};
+
+fn check_gates(cx: &Context<'_>, check: &mut Check) -> Done {
+    let kind = cx.request.kind.kind.as_str();
+    let needed: &[Gate] = match kind {
+        "ImagePullJob" | "ImageListPullJob" => &[Gate::KruiseDaemon, Gate::ImagePullJobGate],
+        "ResourceDistribution" => &[Gate::ResourceDistributionGate],
+        _ => &[Gate::KruiseDaemon],
+    };
+    if let Some(gate) = needed.iter().find(|gate| !cx.gate(**gate)) {
+        check
+            .deny_request(format_args!("{kind} needs the feature gate {gate:?}, which is off"))
+            .remedy(format_args!("give both wicket and kruise-manager --feature-gates={gate:?}=true"));
+    }
+    Ok(())
+}

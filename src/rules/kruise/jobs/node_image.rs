@@ -1,0 +1,80 @@
+//! NodeImage: the images that one node's daemon is to pull.
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+use super::types::PullPolicy;
+use crate::admission::Check;
+use crate::cluster::resources::NODE_IMAGE;
+use crate::document::{Edits, View, views};
+use crate::rules::{Action, Context, Done, Rule, Target, rule};
+
+const MAX_IMAGES: usize = 256;
+
+pub const DEFAULTS: Rule = Rule {
+    summary: "Dates and sorts a NodeImage's tags, and fills in their pull policies",
+    why: "A tag gets the current time as `createdAt`, and 600 seconds and 3 retries for its pull. Each image's tags \
+          are stored in byte order, so `v10` comes before `v2`.",
+    targets: &[Target::writes(NODE_IMAGE)],
+    action: Action::Mutate(fill_defaults),
+    ..rule!("kruise/nodeimage-defaults")
+};
+
+pub const TAGS: Rule = Rule {
+    summary: "A NodeImage has at most 256 images, and each tag is distinct and expires",
+    why: "Every pull job adds to the NodeImages of its nodes, and only `pullPolicy.ttlSecondsAfterFinished` takes a \
+          tag out again. Images and tags are named, no image repeats a tag, and `version` is not negative.",
+    targets: &[Target::writes(NODE_IMAGE)],
+    action: Action::Validate(check_tags),
+    ..rule!("kruise/nodeimage-tags")
+};
+
+views! {
+    struct NodeImage { spec: Spec }
+    struct Spec { images: {Image} }
+    struct Image { tags: [Tag] }
+    struct Tag { tag: Text, created_at: Time = pointer, pull_policy: TagPolicy = pointer, version: Int64 }
+    struct TagPolicy: PullPolicy { ttl_seconds_after_finished: Int32 = pointer, active_deadline_seconds: Int64 = pointer }
+}
+
+impl Image<'_> {
+    fn is_sorted(&self) -> bool {
+        self.tags().iter().is_sorted_by_key(|tag| tag.tag().get())
+    }
+}
+
+fn fill_defaults(cx: &Context<'_>, edits: &mut Edits, _: &mut Check) -> Done {
+    let (images, now) = (cx.object::<NodeImage<'_>>()?.spec().images(), Timestamp::now());
+    for tag in images.iter().flat_map(|(_, image)| image.tags()) {
+        if !tag.created_at().is_set() {
+            edits.set(tag.created_at(), format!("{now:.0}"));
+        }
+        tag.pull_policy().fill_defaults(edits);
+    }
+    if images.iter().all(|(_, image)| image.is_sorted()) {
+        return Ok(());
+    }
+    let filled = cx.document()?.with_edits(edits)?;
+    for (_, image) in filled.view::<NodeImage<'_>>().spec().images().iter().filter(|(_, image)| !image.is_sorted()) {
+        let mut tags = Vec::from_iter(image.tags());
+        tags.sort_by_cached_key(|tag| tag.tag().get());
+        edits.set(image.tags(), Value::from_iter(tags.iter().map(View::to_value)));
+    }
+    Ok(())
+}
+
+fn check_tags(cx: &Context<'_>, check: &mut Check) -> Done {
+    let images = cx.object::<NodeImage<'_>>()?.spec().images();
+    let count = images.len();
+    check.that(images).holds(count <= MAX_IMAGES, format_args!("must hold at most {MAX_IMAGES} images, not {count}"));
+    for (name, image) in images.iter() {
+        check.that(image).holds(!name.is_empty(), "needs an image name as its key");
+        check.unique(image.tags().iter().map(|tag| tag.tag()));
+        for tag in image.tags() {
+            check.that(tag.tag()).required();
+            check.that(tag.version()).at_least(0);
+            check.that(tag.pull_policy().ttl_seconds_after_finished()).required();
+        }
+    }
+    Ok(())
+}

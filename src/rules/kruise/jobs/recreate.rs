@@ -1,0 +1,183 @@
+//! ContainerRecreateRequest: restarts containers of a running pod.
+
+use std::collections::{HashMap, HashSet};
+
+use serde_json::{Value, json};
+
+use crate::admission::Check;
+use crate::admission::meta::{Object, ObjectMeta};
+use crate::cluster::resources::{CONTAINER_RECREATE_REQUEST, NODE, POD};
+use crate::document::{Any, Edits, View, views};
+use crate::rules::pod_spec::types::{
+    Container, ContainerPort, ContainerStatus, ExecAction, HTTPGetAction, Pod, TCPSocketAction,
+};
+use crate::rules::{Action, Context, Done, Gate, Need, Rule, Target, rule};
+
+const ACTIVE: &str = "crr.apps.kruise.io/active";
+const POD_UID: &str = "crr.apps.kruise.io/pod-uid";
+const NODE_NAME: &str = "crr.apps.kruise.io/node-name";
+const UNREADY_ACQUIRED: &str = "crr.apps.kruise.io/unready-acquired";
+const VIRTUAL_NODE: (&str, &str) = ("type", "virtual-kubelet");
+
+/// Each entry gets a copy of its container's hook, so repeats could multiply a large one without end.
+const MAX_REPEATS: usize = 32;
+
+pub const POD_FACTS: Rule = Rule {
+    summary: "Ties a new ContainerRecreateRequest to its pod, and denies one whose containers are not running",
+    why: "Kruise's daemon finds a request by its node and pod labels, and never reads the pod. So the request gets \
+          those labels, the pod's grace period, `failurePolicy: Fail`, and each container's ID, restart count and \
+          `preStop` hook. The daemon runs that hook, so users may not write their own. The pod is on a node that \
+          exists, and has neither finished nor been deleted, unless the sidecar terminator has marked it.",
+    targets: &[Target::creates(CONTAINER_RECREATE_REQUEST)],
+    gates: &[Gate::KruiseDaemon],
+    needs: &[Need::Get(POD), Need::Get(NODE)],
+    action: Action::MutateAsync(|cx, edits, check| Box::pin(tie_to_pod(cx, edits, check))),
+    ..rule!("kruise/container-recreate-pod")
+};
+
+pub const SPEC: Rule = Rule {
+    summary: "A ContainerRecreateRequest names a pod and its containers, and has a valid strategy",
+    why: "The deadline is at least 3 seconds, grace periods are not negative, and `failurePolicy` is `Fail` or \
+          `Ignore`. A container that is named twice draws a warning.",
+    targets: &[Target::creates(CONTAINER_RECREATE_REQUEST)],
+    action: Action::Validate(check_spec),
+    ..rule!("kruise/container-recreate-spec")
+};
+
+pub const IMMUTABLE: Rule = Rule {
+    summary: "A ContainerRecreateRequest does not change once it is made",
+    why: "The daemon may already be acting on it. Its spec and its pod and node labels stay as they are, and so does \
+          the annotation `crr.apps.kruise.io/unready-acquired` once it is set.",
+    targets: &[Target::updates(CONTAINER_RECREATE_REQUEST)],
+    action: Action::Validate(check_immutable),
+    ..rule!("kruise/container-recreate-immutable", old)
+};
+
+views! {
+    struct Request { metadata: ObjectMeta, spec: Spec }
+    struct Spec {
+        pod_name: Text, containers: [Entry], strategy: Strategy = pointer, active_deadline_seconds: Int64 = pointer,
+        ttl_seconds_after_finished: Int32 = pointer,
+    }
+    struct Entry { name: Text, pre_stop: Hook = pointer, ports: [ContainerPort], status_context: Instance = pointer }
+    /// A container's hook, less the `sleep` that the daemon cannot run.
+    struct Hook { exec: ExecAction = pointer, http_get: HTTPGetAction = pointer, tcp_socket: TCPSocketAction = pointer }
+    struct Instance { container_id "containerID": Text, restart_count: Int32 }
+    struct Strategy {
+        failure_policy: Text, ordered_recreate: Bool, force_recreate: Bool, min_started_seconds: Int32,
+        termination_grace_period_seconds: Int64 = pointer, unready_grace_period_seconds: Int64 = pointer,
+    }
+}
+
+async fn tie_to_pod(cx: &Context<'_>, edits: &mut Edits, check: &mut Check) -> Done {
+    let request = cx.object::<Request<'_>>()?;
+    let (name, strategy, labels) = (request.spec().pod_name(), request.spec().strategy(), request.metadata().labels());
+    if !check.that(name).required().ok() {
+        return Ok(());
+    }
+    let Some(pod) = cx.cluster.get(POD, cx.namespace(), name.get()).await? else {
+        check.deny(name, format_args!("there is no pod {name} in this namespace"));
+        return Ok(());
+    };
+    let pod = pod.view::<Pod<'_>>();
+    let node_name = pod.spec().node_name();
+    // The sidecar terminator ends a pod first, and then asks for its sidecars to be stopped.
+    let is_ending = pod.status().conditions().iter().any(|condition| condition.type_() == "SidecarTerminated");
+    let is_running = check
+        .that(name)
+        .holds(pod.is_active() || is_ending, format_args!("pod {name} has finished, or is being deleted"))
+        .holds(node_name.is_set(), format_args!("pod {name} is not on a node yet"))
+        .ok();
+    if !is_running {
+        return Ok(());
+    }
+    let Some(node) = cx.cluster.get(NODE, "", node_name.get()).await? else {
+        check.deny(name, format_args!("pod {name} is on node {node_name}, which does not exist"));
+        return Ok(());
+    };
+
+    edits.set(labels.entry(ACTIVE), "true");
+    edits.set(labels.entry(NODE_NAME), node_name.get());
+    edits.set(labels.entry(POD_UID), pod.metadata().uid().get());
+    if node.view::<Object<'_>>().metadata().label(VIRTUAL_NODE.0) == Some(VIRTUAL_NODE.1) {
+        edits.set(labels.entry(VIRTUAL_NODE.0), VIRTUAL_NODE.1);
+    }
+    edits.fill(strategy.failure_policy(), "Fail");
+    if let Some(seconds) = pod.spec().termination_grace_period_seconds().opt() {
+        edits.fill(strategy.termination_grace_period_seconds(), seconds);
+    }
+    tie_to_containers(request, pod, edits, check);
+    Ok(())
+}
+
+fn tie_to_containers<'a>(request: Request<'a>, pod: Pod<'a>, edits: &mut Edits, check: &mut Check) {
+    let entries = request.spec().containers();
+    let repeats = entries.len() - entries.iter().map(|entry| entry.name().get()).collect::<HashSet<_>>().len();
+    if !check.that(entries).holds(repeats <= MAX_REPEATS, "must name each container once").ok() {
+        return;
+    }
+    let containers = pod.spec().init_containers().iter().chain(pod.spec().containers());
+    let containers: HashMap<_, _> = containers.map(|container| (container.name().get(), container)).collect();
+    let statuses: HashMap<_, _> =
+        pod.status().container_statuses().iter().map(|status| (status.name().get(), status)).collect();
+    // The API server may ask again about a request that wicket, or Kruise beside it, has already filled in.
+    let is_tied = request.metadata().label(POD_UID) == Some(pod.metadata().uid().get());
+
+    for entry in entries {
+        let name = entry.name();
+        match (containers.get(name.get()), statuses.get(name.get()).filter(|status| status.container_id().is_set())) {
+            (Some(container), Some(status)) if is_tied && entry.describes(*container, *status) => {}
+            (Some(container), Some(status)) => entry.describe(*container, *status, edits, check),
+            (Some(_), None) => _ = check.deny(name, format_args!("{name} is an init container, or has not started")),
+            (None, _) => _ = check.deny(name, format_args!("the pod has no container {name}")),
+        }
+    }
+}
+
+impl<'a> Entry<'a> {
+    fn describes(&self, container: Container<'a>, status: ContainerStatus<'a>) -> bool {
+        let hook = container.lifecycle().pre_stop().cast::<Hook<'a>>();
+        let ports_agree =
+            if hook.http_get().is_set() { self.ports().same(container.ports()) } else { self.ports().is_empty() };
+        ports_agree && self.pre_stop().same(hook) && self.status_context().same(status.cast())
+    }
+
+    fn describe(&self, container: Container<'a>, status: ContainerStatus<'a>, edits: &mut Edits, check: &mut Check) {
+        for field in ["preStop", "ports", "statusContext"].map(|key| self.cast::<Any<'a>>().field(key)) {
+            check.that(field).advising(&"remove it").holds(!field.is_present(), "is filled in from the pod");
+        }
+        let instance = json!({"containerID": status.container_id().get(), "restartCount": status.restart_count().get()});
+        edits.set(self.status_context(), instance);
+        let Some(hook) = container.lifecycle().pre_stop().if_set() else { return };
+        let actions = hook.node().members().filter(|(action, _)| matches!(*action, "exec" | "httpGet" | "tcpSocket"));
+        edits.set(self.pre_stop(), Value::from_iter(actions.map(|(action, settings)| (action, json!(settings)))));
+        // The hook may give its port by name.
+        if hook.http_get().is_set() && container.ports().is_set() {
+            edits.set(self.ports(), container.ports().to_value());
+        }
+    }
+}
+
+fn check_spec(cx: &Context<'_>, check: &mut Check) -> Done {
+    let spec = cx.object::<Request<'_>>()?.spec();
+    let strategy = spec.strategy();
+    check.that(spec.pod_name()).required();
+    check.that(spec.containers()).required();
+    check.that(spec.active_deadline_seconds()).at_least(3);
+    check.that(strategy.termination_grace_period_seconds()).at_least(0);
+    check.that(strategy.unready_grace_period_seconds()).at_least(0);
+    check.that(strategy.failure_policy()).one_of(&["Fail", "Ignore"]);
+    check.as_warnings(|check| check.unique(spec.containers().iter().map(|entry| entry.name())));
+    Ok(())
+}
+
+fn check_immutable(cx: &Context<'_>, check: &mut Check) -> Done {
+    let (new, Some(old)) = (cx.object::<Request<'_>>()?, cx.old::<Request<'_>>()) else { return Ok(()) };
+    check.that(new.spec()).advising(&"create another ContainerRecreateRequest").immutable(old.spec());
+    for key in [POD_UID, NODE_NAME] {
+        check.that(new.metadata().labels().entry(key)).immutable(old.metadata().labels().entry(key));
+    }
+    let [acquired, was] = [new, old].map(|request| request.metadata().annotations().entry(UNREADY_ACQUIRED));
+    check.that(acquired).when(!was.is_empty()).immutable(was);
+    Ok(())
+}
