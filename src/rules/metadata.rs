@@ -75,3 +75,12 @@ pub fn check_object_meta(metadata: ObjectMeta<'_>, format: Format, check: &mut C
     let conflict = finalizers.contains("orphan") && finalizers.contains("foregroundDeletion");
     check.that(finalizers).holds(!conflict, "cannot hold both orphan and foregroundDeletion");
 }
+
+/// Built-in kinds also demand a domain of each finalizer but Kubernetes' own.
+pub fn check_finalizer_domains(metadata: ObjectMeta<'_>, check: &mut Check) {
+    for finalizer in metadata.finalizers() {
+        check.that(finalizer).must_be("a name with a domain, like example.com/cleanup", |name| {
+            name.get().contains('/') || matches!(name.get(), "kubernetes" | "orphan" | "foregroundDeletion")
+        });
+    }
+}

@@ -20,8 +20,8 @@ fn objects(yaml: &str) -> Vec<Document> {
 }
 
 async fn play(rule: &Rule, example: &str) -> Vec<Decision> {
-    let mut gates = Gates::default();
-    gates.set(&[rules::Gate::ImagePullJobGate, rules::Gate::ResourceDistributionGate], true);
+    let asked = example.lines().find_map(|line| line.strip_prefix("# --feature-gates=")).unwrap_or_default();
+    let mut gates: Gates = format!("ImagePullJobGate=true,ResourceDistributionGate=true,{asked}").parse().unwrap();
     gates.set(rule.gates, true);
     let policy = Policy::new(Config::default(), gates, Some("wicket-system".into()));
     let (new, old) = (objects(example), objects(rule.examples.old.unwrap_or_default()));
