@@ -95,7 +95,8 @@ fn check_secret<'a>(secret: Secret<'a>, check: &mut Check) -> Contents<'a> {
 
 fn check_fields<'a>(object: impl View<'a>, check: &mut Check) {
     check.types(object);
-    check.as_warnings(|check| check.known_fields(object, "is not a field of this kind, so the copies will not have it"));
+    check
+        .as_warnings(|check| check.known_fields(object, "is not a field of this kind, so the copies will not have it"));
 }
 
 fn read<'a>(data: Any<'a>, encoding: Encoding, check: &mut Check) -> Contents<'a> {

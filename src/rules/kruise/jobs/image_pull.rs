@@ -60,7 +60,7 @@ pub const POLICY: Rule = Rule {
 
 pub const SECRETS: Rule = Rule {
     summary: "An ImagePullJob's pullSecrets do not change",
-    why: "Kruise copies the Secrets to its daemon's namespace for the life of the job, and releases them by this list.",
+    why: "Kruise copies the Secrets to its daemon's namespace for the life of the job, and keeps the list fixed.",
     targets: &[Target::updates(IMAGE_PULL_JOB)],
     action: Action::Validate(check_secrets),
     ..rule!("kruise/image-pull-secrets", old)
@@ -162,7 +162,9 @@ fn check_policy(cx: &Context<'_>, check: &mut Check) -> Done {
 
     // What Kruise lets pass in a list, it refuses in the ImagePullJobs that the list makes.
     let has_timeout = spec.pull_policy().timeout_seconds().is_set();
-    deny_or_warn(kind == Kind::Single || kind == Kind::Scheduled && has_timeout, check, |check| check_deadline(spec, check));
+    deny_or_warn(kind == Kind::Single || kind == Kind::Scheduled && has_timeout, check, |check| {
+        check_deadline(spec, check)
+    });
     deny_or_warn(kind == Kind::Single, check, |check| check_parallelism(spec.parallelism(), check));
     check.as_warnings(|check| {
         check.that(spec.image_pull_policy()).one_of(&["Always", "IfNotPresent"]);

@@ -146,7 +146,8 @@ impl<'a> Entry<'a> {
         for field in ["preStop", "ports", "statusContext"].map(|key| self.cast::<Any<'a>>().field(key)) {
             check.that(field).advising(&"remove it").holds(!field.is_present(), "is filled in from the pod");
         }
-        let instance = json!({"containerID": status.container_id().get(), "restartCount": status.restart_count().get()});
+        let instance =
+            json!({"containerID": status.container_id().get(), "restartCount": status.restart_count().get()});
         edits.set(self.status_context(), instance);
         let Some(hook) = container.lifecycle().pre_stop().if_set() else { return };
         let actions = hook.node().members().filter(|(action, _)| matches!(*action, "exec" | "httpGet" | "tcpSocket"));
