@@ -224,7 +224,8 @@ impl<'f> Player<'f> {
             return Answer { denial, warns, object };
         }
         if let (None, Some(prefix)) = (object["metadata"].get("name"), object["metadata"]["generateName"].as_str()) {
-            object["metadata"]["name"] = format!("{prefix}x{:04}", self.played).into();
+            // The API server cuts the prefix short, so that the name fits a DNS label.
+            object["metadata"]["name"] = format!("{prefix:.58}x{:04}", self.played).into();
         }
         let (denial, also_warns) = self.call(false, review(step, &object, old, dry_run), &mut Value::Null).await;
         Answer { denial, warns: warns || also_warns, object }

@@ -4,6 +4,7 @@
 //! - The rest of a case, from a step that needs a conversion or that deletes an object with finalizers.
 //! - The rest of a case, from a step on a deleted namespace, which an API server keeps until it has been emptied.
 //! - The comparison of a field that the API server fills in: a default of a schema, or of a built-in kind.
+//!   That includes the defaults of a pod that a ContainerRecreateRequest copies.
 
 use std::sync::LazyLock;
 
@@ -38,6 +39,7 @@ pub fn is_server_default(object: &Value, pointer: &str) -> bool {
         ["kruise.io/", "gardener.cloud/"].iter().any(|group| object["apiVersion"].as_str().unwrap().contains(group));
     if is_custom {
         SCHEMA_DEFAULTS.is_match(pointer)
+            || object["kind"] == "ContainerRecreateRequest" && COPIED_POD_DEFAULTS.is_match(pointer)
     } else {
         object["kind"] != "Pod" || POD_DEFAULTS.is_match(pointer)
     }
@@ -48,3 +50,6 @@ static POD_DEFAULTS: LazyLock<Regex> = LazyLock::new(|| {
                   periodSeconds|successThreshold|failureThreshold|serviceAccount|volumeMode|requests/[^/]+";
     Regex::new(&format!("^/spec/(.*/)?({fields})$")).unwrap()
 });
+
+static COPIED_POD_DEFAULTS: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new("/terminationGracePeriodSeconds$|/preStop/httpGet/(path|scheme)$").unwrap());
