@@ -9,4 +9,13 @@ spec:
         template:
           spec:
             restartPolicy: Never
-            containers: [{name: tidy, image: "tidy:2.1"}]
+            dnsPolicy: ClusterFirst
+            schedulerName: default-scheduler
+            securityContext: {}
+            terminationGracePeriodSeconds: 30
+            containers:
+              - name: tidy
+                image: tidy:2.1
+                imagePullPolicy: Always
+                terminationMessagePath: /dev/termination-log
+                terminationMessagePolicy: File

@@ -81,6 +81,7 @@ fn running_pod(metadata: &str) -> World {
         metadata: {{name: web, uid: abc, {metadata}}}
         spec:
           nodeName: node-a
+          terminationGracePeriodSeconds: 45
           containers: [{{name: web, ports: [{{containerPort: 80}}], lifecycle: {{preStop: {{httpGet: {{port: 80}}}}}}}}]
         status: {{containerStatuses: [{{name: web, containerID: 'containerd://aa'}}]}}"
     );
@@ -96,6 +97,7 @@ fn a_filled_request_passes_again_but_not_with_a_hook_of_its_own() {
     let world = running_pod("");
     let filled = world.create(&restart(1)).object;
     assert_eq!(filled["spec"]["containers"][0]["statusContext"]["restartCount"], 0);
+    assert_eq!(filled["spec"]["strategy"]["terminationGracePeriodSeconds"], 45);
     let again = world.create(&filled);
     assert_eq!((again.errors(), &again.object), (vec![], &filled));
 
