@@ -69,6 +69,7 @@ fn check_tags(cx: &Context<'_>, check: &mut Check) -> Done {
     check.that(images).holds(count <= MAX_IMAGES, format_args!("must hold at most {MAX_IMAGES} images, not {count}"));
     for (name, image) in images.iter() {
         check.that(image).holds(!name.is_empty(), "needs an image name as its key");
+        check.that(image.tags()).holds(image.tags().is_present(), "is required");
         check.unique(image.tags().iter().map(|tag| tag.tag()));
         for tag in image.tags() {
             check.that(tag.tag()).required();
