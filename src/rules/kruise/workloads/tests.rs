@@ -75,7 +75,9 @@ fn leaving_out_a_stored_default_is_no_change_to_a_stateful_set() {
 #[test]
 fn a_stateful_set_may_replace_a_pull_policy_in_place_with_a_warning() {
     let world = World::new("", &[]);
-    let stored = world.create(&in_place_stateful_set()).object;
+    let mut sent = in_place_stateful_set();
+    sent["spec"]["template"]["spec"]["containers"][0]["imagePullPolicy"] = "IfNotPresent".into();
+    let stored = world.create(&sent).object;
     let played = world.update(&with(&stored, "/spec/template/spec/containers/0/imagePullPolicy", "Never"), &stored);
     assert!(played.errors().is_empty());
     assert_eq!(paths(played.warnings()), ["spec.template.spec.containers[0].imagePullPolicy"]);
