@@ -11,6 +11,7 @@ pub mod quantity;
 pub mod re2;
 pub mod selector;
 pub mod text;
+pub mod url_reference;
 
 /// A set of valid strings, and the words that describe it to a user.
 #[derive(Clone, Copy)]

@@ -71,6 +71,9 @@ pub fn decode(text: &str, shape: &'static Shape) -> Result<Document, String> {
 fn respell_fields(value: &mut Value, shape: &Shape) {
     match (value, shape) {
         (Value::Array(items), Shape::List(item)) => items.iter_mut().for_each(|value| respell_fields(value, item)),
+        (Value::Object(members), Shape::Map(item)) => {
+            members.values_mut().for_each(|value| respell_fields(value, item))
+        }
         (Value::Object(members), Shape::Struct(parent)) => {
             for (key, mut value) in std::mem::take(members) {
                 let field = parent.all_fields().find(|field| field.name.eq_ignore_ascii_case(&key));

@@ -63,6 +63,16 @@ pub fn check_node_selector_term(_term: NodeSelectorTerm<'_>, _values: TermValues
 
 pub fn check_preferred_terms<'a>(_terms: List<'a, PreferredSchedulingTerm<'a>>, _check: &mut Check) {}
 
+impl<'a> PodSpec<'a> {
+    /// Those that run for the life of the pod: its native sidecars, then its containers.
+    pub fn lasting_containers(&self) -> impl Iterator<Item = Container<'a>> + use<'a> {
+        self.init_containers()
+            .iter()
+            .filter(|container| container.restart_policy() == "Always")
+            .chain(self.containers())
+    }
+}
+
 impl Pod<'_> {
     /// Neither finished nor being deleted.
     pub fn is_active(&self) -> bool {

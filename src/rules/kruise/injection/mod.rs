@@ -1,5 +1,108 @@
 //! Injects the sidecars of matching SidecarSets into new pods.
+//!
+//! [`matching`] finds the SidecarSets, and [`revision`] the [`Recipe`] to use of each. Their annotations are patched in
+//! first, since all that follows may read them. Then [`containers`] fits each sidecar to the pod, [`placement`] puts it
+//! there, and [`records`] notes it for Kruise's controller.
 
-use crate::rules::Rule;
+mod annotations;
+mod containers;
+mod matching;
+mod merge_patch;
+mod placement;
+mod recipe;
+mod records;
+mod resources;
+mod revision;
+#[cfg(test)]
+mod tests;
 
-pub const RULES: &[&Rule] = &[];
+use std::sync::Arc;
+
+use annotations::Annotations;
+use containers::Host;
+pub use matching::{Explanation, explain};
+pub use recipe::Recipe;
+use records::Records;
+
+use super::NEW_PODS;
+use super::sidecarset::index::SidecarSets;
+use crate::admission::Check;
+use crate::cluster::resources::{CONTROLLER_REVISION, NAMESPACE};
+use crate::document::Edits;
+use crate::formats::text::quoted;
+use crate::rules::namespace_labels::NamespaceLabels;
+use crate::rules::pod_spec::types::Pod;
+use crate::rules::{Action, Context, Done, Gate, Need, Rule, rule};
+
+pub const RULES: &[&Rule] = &[&INJECTION];
+
+const INJECTION: Rule = Rule {
+    summary: "Injects the sidecars of each SidecarSet that selects a new pod",
+    why: "The pod gets the SidecarSet's containers and init containers, with the mounts, devices, variables and \
+          resources that they take from the pod's own; the volumes that they use; its pull secrets and annotations; \
+          and the hashes by which Kruise's controller later updates them. A pinned revision is read from its \
+          ControllerRevision. SidecarSets that name the namespace come first, and then each goes by name. A sidecar \
+          replaces a container of the same name, with a warning; no other container is rewritten. A SidecarSet that \
+          cannot be injected denies only the pods that it selects. `wicket check --explain` says which those are.",
+    targets: &[NEW_PODS],
+    gates: &[Gate::PodWebhook],
+    needs: &[
+        SidecarSets::NEED,
+        NamespaceLabels::NEED,
+        Need::Get(NAMESPACE),
+        Need::Get(CONTROLLER_REVISION),
+        Need::List(CONTROLLER_REVISION),
+    ],
+    action: Action::MutateAsync(|cx, edits, check| Box::pin(inject(cx, edits, check))),
+    ..rule!("kruise/sidecar-injection")
+};
+
+async fn inject(cx: &Context<'_>, edits: &mut Edits, check: &mut Check) -> Done {
+    let pod: Pod<'_> = cx.document()?.view();
+    let sets = matching::sidecar_sets(pod, cx).await?;
+    if sets.is_empty() {
+        return Ok(());
+    }
+    cx.object::<Pod<'_>>()?;
+    let mut recipes = Vec::new();
+    for set in &sets {
+        match revision::recipe_for(pod, set, cx).await? {
+            Ok(recipe) => recipes.push(recipe),
+            Err(fault) => refuse(&set.name, &fault, check),
+        }
+    }
+    if !check.has_denied() {
+        apply(pod, &recipes, cx.gate(Gate::EnableSortSidecarContainerByName), edits, check);
+    }
+    Ok(())
+}
+
+fn apply(pod: Pod<'_>, recipes: &[Arc<Recipe>], sorts_by_name: bool, edits: &mut Edits, check: &mut Check) {
+    let mut annotations = Annotations::of(pod.metadata());
+    recipes.iter().for_each(|recipe| annotations.patch(recipe, check));
+    let mut records = Records::read(&annotations, check);
+    let (host, mut sidecars) = (Host::new(pod, &annotations, recipes), Vec::new());
+    for recipe in recipes {
+        let is_current = records.hash_of(&recipe.name) == Some(&recipe.hash);
+        for sidecar in &recipe.sidecars {
+            match host.fit(sidecar, is_current) {
+                Ok(fitted) => sidecars.extend(fitted.into_iter().map(|fitted| (recipe.as_ref(), fitted))),
+                Err(fault) => refuse(&recipe.name, &fault, check),
+            }
+        }
+        records.add(recipe);
+    }
+    if !sidecars.is_empty() {
+        placement::place_containers(pod.spec(), sidecars, sorts_by_name, edits, check);
+        placement::add_volumes(pod.spec(), recipes, edits);
+        placement::add_pull_secrets(pod.spec(), recipes, edits);
+        records.write(&mut annotations);
+    }
+    annotations.write(edits);
+}
+
+fn refuse(sidecar_set: &str, fault: &str, check: &mut Check) {
+    check
+        .deny_request(format_args!("SidecarSet {} cannot be injected: {fault}", quoted(sidecar_set)))
+        .remedy("correct the SidecarSet, or set its injectionStrategy.paused");
+}

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::hash::BuildHasher;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::types::SidecarSet;
 use crate::admission::meta::LabelSelector;
@@ -11,6 +11,7 @@ use crate::cluster::{Index, ObjectKey, Watch, Watched};
 use crate::document::{Document, Edits, Map, Text, View};
 use crate::formats::selector::{BadSelector, Operator, Requirement, Selector};
 use crate::rules::Need;
+use crate::rules::kruise::injection::Recipe;
 use crate::rules::namespace_labels::NAME_LABEL;
 
 /// A SidecarSet that names more namespaces than this is filed by label alone.
@@ -24,6 +25,10 @@ pub struct Stored {
     /// Empty for every namespace. The `spec.namespace` of `v1alpha1` is a term on the namespace's name.
     pub namespaces: Result<Selector, BadSelector>,
     pub is_paused: bool,
+    /// Its `injectionStrategy` names a revision.
+    pub is_pinned: bool,
+    /// Made for the first pod that it matches: most SidecarSets of a large cluster wait long for one.
+    pub recipe: OnceLock<Result<Arc<Recipe>, String>>,
     /// A third of the size of its [`Document`], which few requests need.
     json: Box<str>,
 }
@@ -41,8 +46,16 @@ impl Stored {
         let mut trim = Edits::default();
         trim.remove(set.metadata().annotations().entry(LAST_APPLIED));
         let json = object.with_edits(&trim).and_then(|trimmed| serde_json::to_string(&trimmed)).unwrap_or_default();
-        let is_paused = spec.injection_strategy().paused().get();
-        Self { name: name.into(), pods: compact(spec.selector()), namespaces, is_paused, json: json.as_str().into() }
+        let (injection, pin) = (spec.injection_strategy(), spec.injection_strategy().revision());
+        Self {
+            name: name.into(),
+            pods: compact(spec.selector()),
+            namespaces,
+            is_paused: injection.paused().get(),
+            is_pinned: pin.revision_name().is_set() || pin.custom_version().is_set(),
+            recipe: OnceLock::new(),
+            json: json.as_str().into(),
+        }
     }
 
     /// The object, unchecked. Each call parses it, so test the selectors first.

@@ -4,7 +4,7 @@ mod conflicts;
 mod containers;
 mod conversion;
 mod defaults;
-mod encoding;
+pub mod encoding;
 pub mod expression;
 pub mod hash;
 pub mod index;

@@ -1,0 +1,9 @@
+apiVersion: apps.kruise.io/v1alpha1
+kind: PersistentPodState
+metadata:
+  name: db
+spec:
+  targetRef: {apiVersion: apps/v1, kind: StatefulSet, name: db}
+  preferredPersistentTopology:
+  - weight: 100
+    preference: {nodeTopologyKeys: [kubernetes.io/hostname]}

@@ -1,0 +1,21 @@
+apiVersion: apps.kruise.io/v1beta1
+kind: SidecarSet
+metadata:
+  name: logging
+spec:
+  selector: {matchLabels: {logging: enabled}}
+  containers:
+  - name: shipper
+    image: registry.example.com/shipper:3.1
+    shareVolumePolicy: {type: enabled}
+---
+# Gets the sidecar, in place of its own container of that name.
+apiVersion: v1
+kind: Pod
+metadata:
+  name: web
+  labels: {logging: enabled}
+spec:
+  containers:
+  - {name: web, image: registry.example.com/web:2.1}
+  - {name: shipper, image: registry.example.com/shipper:2.0}

@@ -1,0 +1,81 @@
+//! Puts sidecars, and what they need, among a pod's own.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::containers::{Fitted, was_injected};
+use super::recipe::Recipe;
+use crate::admission::Check;
+use crate::document::{Edits, View};
+use crate::formats::text::quoted;
+use crate::rules::pod_spec::types::{Container, PodSpec};
+
+pub fn place_containers(
+    spec: PodSpec<'_>,
+    mut sidecars: Vec<(&Recipe, Fitted<'_>)>,
+    sorts_by_name: bool,
+    edits: &mut Edits,
+    check: &mut Check,
+) {
+    // Init containers always go by name.
+    sidecars.sort_by_key(|(_, Fitted { sidecar, name, .. })| {
+        (!sidecar.goes_first, (sidecar.is_init || sorts_by_name).then_some(*name))
+    });
+    let list_of = |is_init| if is_init { spec.init_containers() } else { spec.containers() };
+    let all = [true, false].into_iter().flat_map(|is_init| list_of(is_init).iter().map(move |held| (is_init, held)));
+    let own: HashMap<&str, (bool, Container<'_>)> = all.map(|entry| (entry.1.name().get(), entry)).collect();
+    let mut injected_by = HashMap::new();
+    for (recipe, Fitted { sidecar, name, container }) in sidecars {
+        let (list, set) = (list_of(sidecar.is_init), quoted(&recipe.name));
+        match own.get(name) {
+            Some((is_init, held)) if *is_init == sidecar.is_init => {
+                if !was_injected(*held) {
+                    check
+                        .warn(*held, format_args!("SidecarSet {set} replaces {} with its sidecar", held.name()))
+                        .remedy("rename the container to keep it");
+                }
+                edits.set(*held, container);
+            }
+            Some((_, held)) => {
+                check
+                    .deny(
+                        held.name(),
+                        format_args!("{} is also the name of a sidecar of SidecarSet {set}", held.name()),
+                    )
+                    .remedy("rename one of them");
+            }
+            None => match (injected_by.insert(name, &recipe.name), list.first().filter(|_| sidecar.goes_first)) {
+                (Some(other), _) => {
+                    let (other, name) = (quoted(other), quoted(name));
+                    check
+                        .deny_request(format_args!("SidecarSets {other} and {set} both inject a container {name}"))
+                        .remedy("rename one of them, or narrow a selector");
+                }
+                (None, Some(first)) => edits.insert_before(first, container),
+                (None, None) => edits.push(list, container),
+            },
+        }
+    }
+}
+
+/// A volume of the pod's own wins over one of the same name.
+pub fn add_volumes(spec: PodSpec<'_>, recipes: &[Arc<Recipe>], edits: &mut Edits) {
+    let mut names: HashSet<&str> = spec.volumes().iter().map(|volume| volume.name().get()).collect();
+    for (_, volume) in recipes.iter().flat_map(|recipe| &recipe.volumes).filter(|(name, _)| names.insert(name)) {
+        edits.push(spec.volumes(), volume.clone());
+    }
+}
+
+/// Each name ends up there once, even one that the pod itself repeats.
+pub fn add_pull_secrets(spec: PodSpec<'_>, recipes: &[Arc<Recipe>], edits: &mut Edits) {
+    let (secrets, mut names) = (spec.image_pull_secrets(), HashSet::new());
+    let distinct = Vec::from_iter(secrets.iter().filter(|secret| names.insert(secret.name().get())));
+    if distinct.len() < secrets.len() {
+        edits.set(secrets, Value::from_iter(distinct.iter().map(View::to_value)));
+    }
+    for name in recipes.iter().flat_map(|recipe| &recipe.pull_secrets).filter(|name| names.insert(name)) {
+        edits.push(secrets, json!({"name": name}));
+    }
+}

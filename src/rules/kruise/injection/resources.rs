@@ -1,0 +1,113 @@
+//! Sizes a sidecar by the containers that it will serve.
+
+use serde_json::{Map, Value};
+
+use crate::document::{Quantity, Text, View};
+use crate::formats::quantity::Amount;
+use crate::formats::re2::Pattern;
+use crate::formats::text::quoted;
+use crate::rules::kruise::sidecarset::expression::{Fault, evaluate};
+use crate::rules::kruise::sidecarset::types::ResourcesPolicy;
+use crate::rules::pod_spec::types::Container;
+
+const NANO: i64 = -9;
+
+pub struct Sizing {
+    /// Where the policy is in its SidecarSet.
+    path: String,
+    /// `None` for every name.
+    names: Option<(Pattern, String)>,
+    /// `None` for a mode that Kruise does not know, under which it finds no limits and no requests.
+    mode: Option<Mode>,
+    formulas: Vec<Formula>,
+}
+
+#[derive(Clone, Copy)]
+enum Mode {
+    Sum,
+    Max,
+}
+
+struct Formula {
+    is_limit: bool,
+    resource: &'static str,
+    expression: String,
+}
+
+impl Sizing {
+    pub fn new(policy: ResourcesPolicy<'_>) -> Result<Self, String> {
+        let regex = policy.target_containers_name_regex();
+        let names = match regex.get() {
+            "" | ".*" => None,
+            text => match Pattern::new(text) {
+                Ok(pattern) => Some((pattern, text.to_owned())),
+                Err(fault) => {
+                    return Err(format!("{} is not a regular expression that Go accepts: {fault}", regex.path()));
+                }
+            },
+        };
+        let mode = match policy.target_containers_mode().get() {
+            "sum" => Some(Mode::Sum),
+            "max" => Some(Mode::Max),
+            _ => None,
+        };
+        let (limits, requests) = (policy.resources_expr().limits(), policy.resources_expr().requests());
+        let formula = |is_limit, resource, text: Text<'_>| {
+            text.is_set().then(|| Formula { is_limit, resource, expression: text.get().into() })
+        };
+        let formulas = [
+            formula(true, "cpu", limits.cpu()),
+            formula(true, "memory", limits.memory()),
+            formula(false, "cpu", requests.cpu()),
+            formula(false, "memory", requests.memory()),
+        ];
+        Ok(Self { path: policy.path().to_string(), names, mode, formulas: formulas.into_iter().flatten().collect() })
+    }
+
+    /// The sidecar's `resources`, in a pod whose own containers are `containers`.
+    pub fn resources<'a>(&self, containers: impl Iterator<Item = Container<'a>>) -> Result<Value, String> {
+        let is_target = |container: &Container<'a>| {
+            self.names.as_ref().is_none_or(|(pattern, _)| pattern.is_match(container.name().get()))
+        };
+        let targets: Vec<Container<'a>> = containers.filter(is_target).collect();
+        if targets.is_empty() {
+            let pattern = quoted(self.names.as_ref().map_or(".*", |(_, text)| text));
+            return Err(format!("{} needs a container whose name matches {pattern}, and the pod has none", self.path));
+        }
+        let mut resources = Value::Object(Map::new());
+        for formula in &self.formulas {
+            let (side, resource) = (if formula.is_limit { "limits" } else { "requests" }, formula.resource);
+            let amount = self
+                .amount(formula, &targets)
+                .map_err(|fault| format!("for this pod, {}.resourcesExpr.{side}.{resource} {fault}", self.path))?;
+            if let Some(amount) = amount {
+                resources[side][resource] = amount.to_string().into();
+            }
+        }
+        Ok(resources)
+    }
+
+    /// `None` for a limit that some target lacks: what serves an unlimited container is unlimited too.
+    fn amount(&self, formula: &Formula, targets: &[Container<'_>]) -> Result<Option<Amount>, Fault> {
+        let amounts = targets.iter().filter_map(|target| {
+            let resources = target.resources();
+            if formula.is_limit { resources.limits() } else { resources.requests() }.find(formula.resource)
+        });
+        let mut amounts = amounts.map(|quantity: Quantity<'_>| quantity.get());
+        if formula.is_limit && (self.mode.is_none() || amounts.clone().count() < targets.len()) {
+            return Ok(None);
+        }
+        let total = match self.mode {
+            Some(Mode::Sum) => amounts.try_fold(Amount::default(), sum).ok_or(Fault::TooLarge)?,
+            Some(Mode::Max) => amounts.reduce(|most, next| if next > most { next } else { most }).unwrap_or_default(),
+            None => Amount::default(),
+        };
+        evaluate(&formula.expression, total).map(Some)
+    }
+}
+
+/// In the notation of the first amount that is not zero.
+fn sum(total: Amount, next: Amount) -> Option<Amount> {
+    let nanos = total.in_units(NANO)?.checked_add(next.in_units(NANO)?)?;
+    Some(Amount::new(nanos, NANO, if total.is_zero() { next.notation } else { total.notation }))
+}

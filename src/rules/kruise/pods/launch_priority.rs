@@ -1,0 +1,133 @@
+//! Starts a pod's containers in order. Each waits for a key of a ConfigMap, which Kruise's controller adds once the
+//! containers before it are ready.
+
+use std::borrow::Cow;
+
+use serde_json::{Value, json};
+
+use crate::admission::Check;
+use crate::admission::meta::ObjectMeta;
+use crate::document::{Edits, Text, View};
+use crate::rules::kruise::NEW_PODS;
+use crate::rules::pod_spec::types::{Container, EnvVar, Pod};
+use crate::rules::{Action, Context, Done, Gate, Rule, rule};
+
+pub const BARRIER: &str = "KRUISE_CONTAINER_BARRIER";
+const PRIORITY: &str = "KRUISE_CONTAINER_PRIORITY";
+const ANNOTATION: &str = "apps.kruise.io/container-launch-priority";
+const ORDERED: &str = "Ordered";
+
+/// How the API server completes a `generateName`.
+const MAX_PREFIX_BYTES: usize = 58;
+const SUFFIX_LENGTH: usize = 5;
+const SUFFIX_LETTERS: &[u8] = b"bcdfghjklmnpqrstvwxz2456789";
+
+pub const RULE: Rule = Rule {
+    summary: "Makes a pod's containers start in order of priority",
+    why: "With the annotation `apps.kruise.io/container-launch-priority: Ordered`, containers start as they are \
+          listed. Otherwise they go by `KRUISE_CONTAINER_PRIORITY`, a whole number, highest first and 0 if absent. \
+          Each container, injected sidecars included, ends with one `KRUISE_CONTAINER_BARRIER`, which holds it back \
+          until Kruise's controller writes its key to the ConfigMap `<pod>-barrier`. A pod with only a `generateName` \
+          is named here. A near miss, such as `Ordered` in a label, draws a warning.",
+    targets: &[NEW_PODS],
+    gates: &[Gate::PodWebhook],
+    action: Action::Mutate(add_barriers),
+    ..rule!("kruise/launch-priority")
+};
+
+/// Whether the pod's containers, as they stand, get barriers.
+pub fn applies(pod: Pod<'_>) -> bool {
+    let containers = pod.spec().containers();
+    let mut priorities = containers.iter().map(priority);
+    let first = priorities.next().unwrap_or_default();
+    containers.len() > 1 && (is_ordered(pod.metadata()) || priorities.any(|other| other != first))
+}
+
+fn add_barriers(cx: &Context<'_>, edits: &mut Edits, check: &mut Check) -> Done {
+    let pod: Pod<'_> = cx.document()?.view();
+    let (containers, is_ordered) = (pod.spec().containers(), is_ordered(pod.metadata()));
+    if !is_ordered {
+        warn_of_near_misses(pod, check);
+    }
+    let mut values = containers.iter().flat_map(priority_values).peekable();
+    if containers.len() < 2 || !is_ordered && values.peek().is_none() {
+        return Ok(());
+    }
+    cx.object::<Pod<'_>>()?;
+    for value in values.filter(|value| !is_ordered && value.get().parse::<i64>().is_err()) {
+        check
+            .deny(value, format_args!("{PRIORITY} must be a whole number of up to 64 bits"))
+            .remedy("write one out, like \"10\": valueFrom and $(...) are not read");
+    }
+    if !applies(pod) {
+        return Ok(());
+    }
+    let config_map = format!("{}-barrier", settle_name(pod.metadata(), edits));
+    for (position, container) in (0_i64..).zip(containers) {
+        let key = format!("p_{}", if is_ordered { -position } else { priority(container) });
+        let source = json!({"configMapKeyRef": {"name": config_map, "key": key}});
+        let mut barrier = json!({"name": BARRIER});
+        barrier["valueFrom"] = source;
+        set_barrier(container, barrier, edits);
+    }
+    Ok(())
+}
+
+fn is_ordered(pod: ObjectMeta<'_>) -> bool {
+    pod.annotation(ANNOTATION) == Some(ORDERED)
+}
+
+fn priority_values(container: Container<'_>) -> impl Iterator<Item = Text<'_>> {
+    container.env().iter().filter(|variable| variable.name() == PRIORITY).map(|variable| variable.value())
+}
+
+fn priority(container: Container<'_>) -> i64 {
+    priority_values(container).last().and_then(|value| value.get().parse().ok()).unwrap_or(0)
+}
+
+/// The barrier needs the pod's name, which the API server would generate only after admission.
+fn settle_name<'a>(pod: ObjectMeta<'a>, edits: &mut Edits) -> Cow<'a, str> {
+    let prefix = pod.generate_name().get();
+    if pod.name().is_set() || prefix.is_empty() {
+        return pod.name().get().into();
+    }
+    let mut name = prefix[..prefix.floor_char_boundary(MAX_PREFIX_BYTES)].to_owned();
+    name.extend((0..SUFFIX_LENGTH).filter_map(|_| fastrand::choice(SUFFIX_LETTERS)).map(|letter| char::from(*letter)));
+    edits.set(pod.name(), name.as_str());
+    name.into()
+}
+
+/// The controller reads a container's first barrier and the kubelet waits for all, so there must be just one.
+fn set_barrier(container: Container<'_>, barrier: Value, edits: &mut Edits) {
+    let (env, is_barrier) = (container.env(), |variable: &EnvVar<'_>| variable.name() == BARRIER);
+    let mut present = env.iter().filter(is_barrier);
+    match (present.next(), present.next()) {
+        (None, _) => edits.push(env, barrier),
+        (Some(only), None) => edits.set(only, barrier),
+        _ => {
+            let mut barrier = Some(barrier);
+            let kept = env.iter().filter_map(|variable| match is_barrier(&variable) {
+                true => barrier.take(),
+                false => Some(variable.to_value()),
+            });
+            edits.set(env, Value::from_iter(kept));
+        }
+    }
+}
+
+fn warn_of_near_misses(pod: Pod<'_>, check: &mut Check) {
+    let metadata = pod.metadata();
+    if let Some(label) = metadata.labels().find(ANNOTATION) {
+        check.warn(label, "has no effect as a label").remedy("make it an annotation");
+    }
+    for (key, value) in metadata.annotations().iter().filter(|(key, _)| key.eq_ignore_ascii_case(ANNOTATION)) {
+        if key != ANNOTATION {
+            check.warn(value, "has no effect").remedy("write the key in lower case");
+        } else if !value.is_empty() {
+            check.warn(value, format_args!("{value} has no effect")).remedy("write exactly Ordered");
+        }
+    }
+    for value in pod.spec().init_containers().iter().flat_map(priority_values) {
+        check.warn(value, format_args!("{PRIORITY} has no effect on an init container"));
+    }
+}

@@ -1,0 +1,88 @@
+//! PersistentPodState: brings a recreated pod back to the zone or node where it ran.
+
+mod index;
+mod placement;
+mod spec;
+
+pub use placement::PLACEMENT;
+pub use spec::{CONFLICT, SPEC};
+
+use super::group_of;
+use crate::admission::meta::ObjectMeta;
+use crate::cluster::resources::KRUISE;
+use crate::cluster::{Lookup, LookupError};
+use crate::document::{Document, Shape, View, views};
+use crate::rules::Context;
+use crate::rules::kruise::configuration::{self, Setting};
+
+views! {
+    struct PersistentPodState { metadata: ObjectMeta, spec: Spec, status: Status }
+    struct Spec {
+        target_ref: TargetRef = always, persistent_pod_annotations: [KeptAnnotation],
+        required_persistent_topology: Topology = pointer, preferred_persistent_topology: [PreferredTopology],
+        persistent_pod_state_retention_policy: Text,
+    }
+    struct TargetRef { api_version: Text = always, kind: Text = always, name: Text = always }
+    struct KeptAnnotation { key: Text = always }
+    struct Topology { node_topology_keys: [Text] = always }
+    struct PreferredTopology { weight: Int32 = always, preference: Topology = always }
+    struct Status { pod_states: {PodState} }
+    struct PodState { node_topology_labels: {Text} }
+
+    struct Whitelist { workloads: [WorkloadKind] }
+    struct WorkloadKind { group: Text, version: Text, kind: Text }
+}
+
+/// A workload, in any version of its API.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Workload<'w> {
+    group: &'w str,
+    kind: &'w str,
+    name: &'w str,
+}
+
+impl<'w> Workload<'w> {
+    /// `reference` is a `targetRef` or an owner reference. `None` if its `apiVersion` is malformed.
+    fn of(reference: TargetRef<'w>) -> Option<Self> {
+        let group = group_of(reference.api_version().get())?;
+        Some(Self { group, kind: reference.kind().get(), name: reference.name().get() })
+    }
+
+    /// Whether Kruise keeps state for its kind. An inner error says why the whitelist cannot be read.
+    fn is_supported(self, cx: &Context<'_>) -> Lookup<Result<bool, String>> {
+        let setting = match configuration::setting::<CustomKinds>(cx) {
+            Err(LookupError::Offline(_)) if self.is_stateful_set() => None,
+            setting => setting?,
+        };
+        let is_listed =
+            |kinds: &CustomKinds| kinds.0.iter().any(|(group, kind)| group == self.group && kind == self.kind);
+        Ok(match setting.as_deref() {
+            Some(Err(fault)) => Err(format!("{} is broken: {fault}", CustomKinds::place(cx))),
+            Some(Ok(kinds)) if is_listed(kinds) => Ok(true),
+            _ => Ok(self.is_stateful_set()),
+        })
+    }
+
+    fn is_stateful_set(self) -> bool {
+        self.kind == "StatefulSet" && ["apps", KRUISE].contains(&self.group)
+    }
+}
+
+/// The groups and kinds that a PersistentPodState may target beside StatefulSets.
+struct CustomKinds(Vec<(String, String)>);
+
+impl CustomKinds {
+    fn place(cx: &Context<'_>) -> String {
+        format!("{} in ConfigMap {}/{}", Self::KEY, cx.settings.kruise_namespace, configuration::NAME)
+    }
+}
+
+impl Setting for CustomKinds {
+    const KEY: &'static str = "PPS_Watch_Custom_Workload_WhiteList";
+    const SHAPE: &'static Shape = Whitelist::SHAPE;
+
+    fn compile(json: &Document) -> Result<Self, String> {
+        let listed = json.view::<Whitelist<'_>>().workloads().iter();
+        Ok(Self(listed.map(|workload| (workload.group().get().into(), workload.kind().get().into())).collect()))
+    }
+}

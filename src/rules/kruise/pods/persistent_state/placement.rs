@@ -1,0 +1,71 @@
+//! Steers a recreated pod to where its PersistentPodState says that it ran.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use super::Workload;
+use super::index::Stored;
+use crate::admission::Check;
+use crate::cluster::{ByName, Compiled};
+use crate::document::{Edits, View};
+use crate::formats::text::quoted;
+use crate::rules::kruise::{NEW_PODS, configuration};
+use crate::rules::pod_spec::types::Pod;
+use crate::rules::{Action, Context, Done, Gate, Need, Rule, rule};
+
+const PLACED_BY: &str = "kruise.io/injected-persistent-pod-state";
+
+pub const PLACEMENT: Rule = Rule {
+    summary: "Sends a recreated pod back to the topology that its PersistentPodState recorded",
+    why: "Kruise's controller records the labels of each pod's node. When a pod of the same name comes again, the \
+          required keys join its `nodeSelector` and the preferred ones its node affinity, so that it finds its local \
+          data or its address. The annotation `kruise.io/injected-persistent-pod-state` names the source.",
+    targets: &[NEW_PODS],
+    gates: &[Gate::PodWebhook],
+    needs: &[Need::Watch(Stored::WATCH), configuration::NEED],
+    action: Action::Mutate(place),
+    ..rule!("kruise/persistent-pod-placement")
+};
+
+fn place(cx: &Context<'_>, edits: &mut Edits, check: &mut Check) -> Done {
+    let metadata = cx.document()?.view::<Pod<'_>>().metadata();
+    let Some(owner) = metadata.controller().and_then(|owner| Workload::of(owner.cast())) else { return Ok(()) };
+    let state = cx.cluster.read(|index: &ByName<Stored>| {
+        index.in_namespace(cx.namespace()).find(|state| !state.is_being_deleted && state.targets(owner)).cloned()
+    })?;
+    let Some(state) = state else { return Ok(()) };
+    // A broken whitelist stops only the pods that it decides.
+    let is_supported = owner.is_stateful_set()
+        || owner.is_supported(cx)?.unwrap_or_else(|fault| {
+            check.deny_request(format_args!("PersistentPodState {} cannot be applied: {fault}", quoted(&state.name)));
+            false
+        });
+    match state.node_labels.get(metadata.name().get()) {
+        Some(labels) if is_supported && !labels.is_empty() => restore(cx.object()?, &state, labels, edits),
+        _ => {}
+    }
+    Ok(())
+}
+
+fn restore(pod: Pod<'_>, state: &Stored, labels: &BTreeMap<String, String>, edits: &mut Edits) {
+    let mut required = state.required_keys.iter().filter_map(|key| labels.get_key_value(key)).peekable();
+    if required.peek().is_none() && state.preferred_keys.is_empty() {
+        return;
+    }
+    let placed_by = pod.metadata().annotations().entry(PLACED_BY);
+    edits.set(placed_by, state.name.as_str());
+    required.for_each(|(key, value)| edits.set(pod.spec().node_selector().entry(key), value.as_str()));
+    let terms = pod.spec().affinity().node_affinity().preferred_during_scheduling_ignored_during_execution();
+    for term in state.preferred_keys.iter().map(|(weight, keys)| preferred_term(*weight, keys, labels)) {
+        if placed_by != state.name.as_str() || !terms.iter().any(|held| held.node().holds(&term)) {
+            edits.push(terms, term);
+        }
+    }
+}
+
+fn preferred_term(weight: i64, keys: &[String], labels: &BTreeMap<String, String>) -> Value {
+    let recorded = keys.iter().filter_map(|key| labels.get_key_value(key));
+    let terms = Vec::from_iter(recorded.map(|(key, value)| json!({"key": key, "operator": "In", "values": [value]})));
+    json!({"weight": weight, "preference": if terms.is_empty() { json!({}) } else { json!({"matchExpressions": terms}) }})
+}

@@ -1,0 +1,99 @@
+//! Tells a serverless node, which has no kruise-daemon, the probes to run on a pod.
+
+use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
+
+use super::PodProbeMarker;
+use crate::admission::Check;
+use crate::admission::meta::ObjectMeta;
+use crate::cluster::resources::POD_PROBE_MARKER;
+use crate::cluster::{ByName, Compiled, Watch};
+use crate::document::{Document, Edits, View};
+use crate::formats::selector::Selector;
+use crate::rules::kruise::NEW_PODS;
+use crate::rules::kruise::sidecarset::encoding::encoded;
+use crate::rules::pod_spec::types::Pod;
+use crate::rules::{Action, Context, Done, Gate, Need, Rule, rule};
+
+const PROBES: &str = "kruise.io/podprobe";
+const MARKERS: &str = "kruise.io/podprobemarker-list";
+
+pub const ANNOTATION: Rule = Rule {
+    summary: "Lists in a new pod the probes of the PodProbeMarkers that select it",
+    why: "A serverless node has no kruise-daemon, and reads the probes to run from the pod's `kruise.io/podprobe`. It \
+          gets those that have a `podConditionType` and whose container, or native sidecar, is in the pod. Markers \
+          are taken in order of name, and the first to claim a condition wins. A pod that already has \
+          `kruise.io/podprobemarker-list` gets the markers named there, whatever they select.",
+    targets: &[NEW_PODS],
+    gates: &[Gate::EnablePodProbeMarkerOnServerless],
+    needs: &[Need::Watch(Marker::WATCH)],
+    action: Action::Mutate(annotate),
+    ..rule!("kruise/pod-probe-annotation")
+};
+
+struct Marker {
+    name: String,
+    /// `None` if it is empty or broken, and so selects nothing.
+    selector: Option<Selector>,
+    probes: Vec<ConditionProbe>,
+}
+
+struct ConditionProbe {
+    name: String,
+    container: String,
+    condition: String,
+    json: String,
+}
+
+impl Compiled for Marker {
+    const WATCH: Watch = Watch::all::<ByName<Self>>(POD_PROBE_MARKER);
+
+    fn compile(object: &Document) -> Self {
+        let marker: PodProbeMarker<'_> = object.view();
+        let probes = marker.spec().probes().iter().filter(|probe| probe.pod_condition_type().is_set());
+        let probes = probes.map(|probe| ConditionProbe {
+            name: probe.name().get().into(),
+            container: probe.container_name().get().into(),
+            condition: probe.pod_condition_type().get().into(),
+            json: encoded(probe, &["markerPolicy"]).to_string(),
+        });
+        let selector = marker.spec().selector().compile().ok().filter(|selector| !selector.is_empty());
+        Self { name: marker.metadata().name().get().into(), selector, probes: probes.collect() }
+    }
+}
+
+fn markers_of(pod: ObjectMeta<'_>, namespace: &str, index: &ByName<Marker>) -> Vec<Arc<Marker>> {
+    if let Some(names) = pod.annotation(MARKERS).filter(|names| !names.is_empty()) {
+        let mut seen = HashSet::new();
+        let names = names.split(',').filter(|name| seen.insert(*name));
+        return names.filter_map(|name| index.get(namespace, name)).cloned().collect();
+    }
+    let selects = |selector: &Selector| selector.matches(&pod.labels());
+    index.in_namespace(namespace).filter(|marker| marker.selector.as_ref().is_some_and(selects)).cloned().collect()
+}
+
+fn annotate(cx: &Context<'_>, edits: &mut Edits, _: &mut Check) -> Done {
+    let metadata = cx.document()?.view::<Pod<'_>>().metadata();
+    let markers = cx.cluster.read(|index| markers_of(metadata, cx.namespace(), index))?;
+    if markers.is_empty() {
+        return Ok(());
+    }
+    let containers = cx.object::<Pod<'_>>()?.spec().lasting_containers();
+    let containers: HashSet<&str> = containers.map(|container| container.name().get()).collect();
+    let (mut conditions, mut claimed) = (HashSet::new(), HashSet::new());
+    let (mut probes, mut contributors) = (Vec::new(), BTreeSet::new());
+    for marker in &markers {
+        for probe in marker.probes.iter().filter(|probe| containers.contains(probe.container.as_str())) {
+            if !conditions.contains(&probe.condition) && claimed.insert((&probe.container, &probe.name)) {
+                conditions.insert(&probe.condition);
+                probes.push(probe.json.as_str());
+                contributors.insert(marker.name.as_str());
+            }
+        }
+    }
+    if !probes.is_empty() {
+        edits.set(metadata.annotations().entry(PROBES), format!("[{}]", probes.join(",")));
+        edits.set(metadata.annotations().entry(MARKERS), Vec::from_iter(contributors).join(","));
+    }
+    Ok(())
+}

@@ -1,0 +1,21 @@
+//! PodProbeMarker: probes that Kruise runs, and whose results it writes to a pod's labels and conditions.
+
+mod annotation;
+mod spec;
+
+pub use annotation::ANNOTATION;
+pub use spec::SPEC;
+
+use crate::admission::meta::{LabelSelector, ObjectMeta};
+use crate::document::views;
+use crate::rules::pod_spec::types::Probe;
+
+views! {
+    struct PodProbeMarker { metadata: ObjectMeta, spec: Spec }
+    struct Spec { selector: LabelSelector = nullable, probes: [ContainerProbe] = always }
+    struct ContainerProbe {
+        name: Text = always, container_name: Text = always, probe: Probe = always, marker_policy: [MarkerPolicy],
+        pod_condition_type: Text,
+    }
+    struct MarkerPolicy { state: Text = always, labels: {Text}, annotations: {Text} }
+}
