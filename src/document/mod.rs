@@ -10,6 +10,7 @@ mod edits;
 mod node;
 mod parse;
 mod path;
+mod rewrite;
 mod scalars;
 mod shape;
 #[cfg(test)]
