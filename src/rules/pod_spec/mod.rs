@@ -5,6 +5,7 @@
 
 mod defaults;
 mod image_tag;
+pub mod strategic_merge;
 pub mod types;
 mod volumes;
 

@@ -1,0 +1,314 @@
+//! Kubernetes' strategic merge patch, for a pod or a pod template.
+//!
+//! The result is what Go would have after decoding it as a pod: the patch's field names match in any letter case, and
+//! those that a pod does not have are left out. All that the pod itself holds survives, known or not.
+
+use std::collections::{HashMap, HashSet};
+
+use serde_json::{Map, Value};
+
+use super::types::Pod;
+use crate::document::{Mode, Shape, View};
+use crate::formats::text::quoted;
+
+type Members = Map<String, Value>;
+
+const PATCH: &str = "$patch";
+const RETAIN_KEYS: &str = "$retainKeys";
+const SET_ORDER: &str = "$setElementOrder/";
+const DELETE_FROM: &str = "$deleteFromPrimitiveList/";
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct BadPatch(String);
+
+fn ensure(holds: bool, problem: impl FnOnce() -> String) -> Result<(), BadPatch> {
+    if holds { Ok(()) } else { Err(BadPatch(problem())) }
+}
+
+/// Merges `patch` into `pod`. The patch's values are not checked for their types.
+pub fn merge(pod: &mut Value, patch: &Value) -> Result<(), BadPatch> {
+    let patch = patch.as_object().ok_or_else(|| BadPatch("a patch must be an object".into()))?;
+    merge_object(pod, patch, Pod::SHAPE)
+}
+
+/// How the items of a list are told apart.
+#[derive(Clone, Copy, PartialEq)]
+enum Identity {
+    Key(&'static str),
+    Whole,
+}
+
+impl Identity {
+    /// `None` for a list that a patch replaces.
+    fn in_list(name: &str) -> Option<Self> {
+        Some(Self::Key(match name {
+            "containers" | "initContainers" | "ephemeralContainers" | "env" | "volumes" => "name",
+            "imagePullSecrets" | "schedulingGates" | "resourceClaims" => "name",
+            "ports" => "containerPort",
+            "volumeMounts" => "mountPath",
+            "volumeDevices" => "devicePath",
+            "hostAliases" => "ip",
+            "topologySpreadConstraints" => "topologyKey",
+            "ownerReferences" => "uid",
+            "conditions" => "type",
+            "finalizers" => return Some(Self::Whole),
+            _ => return None,
+        }))
+    }
+
+    fn of(self, item: &Value) -> &Value {
+        if let Self::Key(key) = self { &item[key] } else { item }
+    }
+
+    fn require(self, item: &Value, list: &str) -> Result<(), BadPatch> {
+        let Self::Key(key) = self else { return Ok(()) };
+        ensure(item.get(key).is_some(), || format!("each item of {list} needs a {key}, by which it is merged"))
+    }
+
+    /// Where each identity first occurs.
+    fn positions<'v>(self, items: impl IntoIterator<Item = &'v Value>) -> HashMap<Value, usize> {
+        let mut positions = HashMap::new();
+        items.into_iter().enumerate().for_each(|(at, item)| _ = positions.entry(self.of(item).clone()).or_insert(at));
+        positions
+    }
+}
+
+/// The name and shape of what `key` means inside `parent`, and whether Go writes it even when it is empty.
+fn member<'k>(parent: &'static Shape, key: &'k str) -> Option<(&'k str, &'static Shape, bool)> {
+    match parent {
+        Shape::Struct(parent) => {
+            let field = parent.all_fields().find(|field| field.name.eq_ignore_ascii_case(key))?;
+            Some((field.name, field.shape, matches!(field.shape, Shape::Struct(_)) && field.mode != Mode::Pointer))
+        }
+        Shape::Map(item) => Some((key, item, false)),
+        _ => Some((key, &Shape::Any, false)),
+    }
+}
+
+fn item_of(list: &'static Shape) -> &'static Shape {
+    if let Shape::List(item) = list { item } else { &Shape::Any }
+}
+
+/// A part of the patch as it stands, without the fields that a pod does not have.
+fn literal(value: &Value, shape: &'static Shape) -> Value {
+    match value {
+        Value::Object(members) => literal_members(members, shape).into(),
+        Value::Array(items) => items.iter().map(|item| literal(item, item_of(shape))).collect(),
+        _ => value.clone(),
+    }
+}
+
+fn literal_members(members: &Members, shape: &'static Shape) -> Members {
+    let known = members.iter().filter(|(key, _)| *key != PATCH);
+    known
+        .filter_map(|(key, value)| member(shape, key).map(|(name, shape, _)| (name.into(), literal(value, shape))))
+        .collect()
+}
+
+/// What is left of a part of the patch that has nothing to act on: no `null`, and no object that has a `$patch`.
+fn without_directives(value: &Value) -> Option<Value> {
+    match value {
+        Value::Null => None,
+        Value::Object(members) if members.contains_key(PATCH) => None,
+        Value::Object(members) => {
+            Some(members.iter().filter_map(|(key, value)| Some((key.clone(), without_directives(value)?))).collect())
+        }
+        Value::Array(items) => Some(items.iter().filter_map(without_directives).collect()),
+        _ => Some(value.clone()),
+    }
+}
+
+fn unknown_directive(directive: &Value) -> BadPatch {
+    BadPatch(format!("$patch must be replace or delete, not {}", quoted(directive.as_str().unwrap_or_default())))
+}
+
+fn merge_object(target: &mut Value, patch: &Members, shape: &'static Shape) -> Result<(), BadPatch> {
+    let mut members = match (patch.get(PATCH), target.take()) {
+        (None, Value::Object(members)) => members,
+        (None, _) => Members::new(),
+        (Some(directive), _) => {
+            *target = match directive.as_str() {
+                Some("replace") => literal_members(patch, shape).into(),
+                Some("delete") => Members::new().into(),
+                _ => return Err(unknown_directive(directive)),
+            };
+            return Ok(());
+        }
+    };
+    retain_keys(&mut members, patch)?;
+    let mut orders = Vec::new();
+    for (name, order) in directives(patch, SET_ORDER) {
+        let identity = Identity::in_list(name).unwrap_or(Identity::Whole);
+        let before = identity.positions(members.get(name).and_then(Value::as_array).into_iter().flatten());
+        orders.push((name, identity, wanted_order(name, order, patch, identity)?, before));
+    }
+    for (key, value) in patch.iter().filter(|(key, _)| !is_directive(key)) {
+        let Some((name, shape, is_always_there)) = member(shape, key) else { continue };
+        match (members.get_mut(name), value) {
+            (Some(held @ Value::Object(_)), Value::Object(patch)) => merge_object(held, patch, shape)?,
+            (None, Value::Object(patch)) if is_always_there => {
+                merge_object(members.entry(name).or_insert(Value::Null), patch, shape)?;
+            }
+            (Some(Value::Array(held)), Value::Array(patch)) => merge_list(name, held, patch, item_of(shape))?,
+            _ => match without_directives(value) {
+                Some(value) => _ = members.insert(name.into(), literal(&value, shape)),
+                None => _ = members.swap_remove(name),
+            },
+        }
+    }
+    for (name, doomed) in directives(patch, DELETE_FROM) {
+        if let (Some(Value::Array(items)), Value::Array(doomed)) = (members.get_mut(name), doomed) {
+            let doomed: HashSet<&Value> = doomed.iter().collect();
+            items.retain(|item| !doomed.contains(item));
+        }
+    }
+    for (name, identity, wanted, before) in orders {
+        if let Some(Value::Array(items)) = members.get_mut(name) {
+            arrange(items, identity, &wanted, &before);
+        }
+    }
+    *target = members.into();
+    Ok(())
+}
+
+fn is_directive(key: &str) -> bool {
+    key == RETAIN_KEYS || key.starts_with(SET_ORDER) || key.starts_with(DELETE_FROM)
+}
+
+/// The directives that start with `prefix`, each with the name of its list.
+fn directives<'p>(patch: &'p Members, prefix: &'p str) -> impl Iterator<Item = (&'p str, &'p Value)> {
+    patch.iter().filter_map(move |(key, value)| Some((key.strip_prefix(prefix)?, value)))
+}
+
+fn retain_keys(members: &mut Members, patch: &Members) -> Result<(), BadPatch> {
+    let Some(kept) = patch.get(RETAIN_KEYS) else { return Ok(()) };
+    let kept = kept.as_array().ok_or_else(|| BadPatch("$retainKeys must be a list".into()))?;
+    let kept: HashSet<&str> = kept.iter().filter_map(Value::as_str).collect();
+    for (key, _) in patch.iter().filter(|(key, value)| !value.is_null() && !is_directive(key)) {
+        ensure(kept.contains(key.as_str()), || format!("$retainKeys must list {}, which the patch sets", quoted(key)))?;
+    }
+    members.retain(|key, _| kept.contains(key.as_str()));
+    Ok(())
+}
+
+/// The positions that a `$setElementOrder` asks for. The patch's own items must follow them.
+fn wanted_order(
+    name: &str,
+    order: &Value,
+    patch: &Members,
+    identity: Identity,
+) -> Result<HashMap<Value, usize>, BadPatch> {
+    let directive = format!("the $setElementOrder of {}", quoted(name));
+    let order = order.as_array().ok_or_else(|| BadPatch(format!("{directive} must be a list")))?;
+    order.iter().try_for_each(|item| identity.require(item, &directive))?;
+    let (items, mut rest) = (patch.get(name).and_then(Value::as_array).into_iter().flatten(), order.iter());
+    let mut items = items.filter(|item| item.get(PATCH).is_none());
+    let follows = order.is_empty() || items.all(|item| rest.any(|wanted| identity.of(wanted) == identity.of(item)));
+    ensure(follows, || format!("{directive} must name each item of the patch's list, in the same order"))?;
+    Ok(identity.positions(order))
+}
+
+fn merge_list(name: &str, items: &mut Vec<Value>, patch: &[Value], shape: &'static Shape) -> Result<(), BadPatch> {
+    let Some(identity) = Identity::in_list(name) else {
+        *items = patch.iter().map(|item| literal(item, shape)).collect();
+        return Ok(());
+    };
+    let (mut changes, mut deleted, mut replaces) = (Vec::new(), HashSet::new(), false);
+    for item in patch {
+        match item.get(PATCH) {
+            None => changes.push(item),
+            Some(directive) if directive == "delete" => _ = deleted.insert(identity.of(item)),
+            Some(directive) if directive == "replace" => replaces = true,
+            Some(directive) => return Err(unknown_directive(directive)),
+        }
+        if item[PATCH] != "replace" {
+            identity.require(item, name)?;
+        }
+    }
+    if replaces {
+        *items = changes.into_iter().map(|item| literal(item, shape)).collect();
+        return Ok(());
+    }
+    items.retain(|item| !deleted.contains(identity.of(item)));
+    let before = identity.positions(items.iter());
+    let mut positions = before.clone();
+    for change in &changes {
+        let at = *positions.entry(identity.of(change).clone()).or_insert(items.len());
+        match (items.get_mut(at), change) {
+            (Some(item), Value::Object(change)) => merge_object(item, change, shape)?,
+            (Some(_), _) => {}
+            (None, _) => items.push(literal(change, shape)),
+        }
+    }
+    arrange(items, identity, &identity.positions(changes), &before);
+    Ok(())
+}
+
+/// Puts the items that `wanted` names in its order. Each of the others stays ahead of a named item only if it was
+/// ahead of it `before`, so a new item goes as early as it can.
+fn arrange(items: &mut Vec<Value>, identity: Identity, wanted: &HashMap<Value, usize>, before: &HashMap<Value, usize>) {
+    let was_at = |item: &Value| before.get(identity.of(item)).copied();
+    let (mut named, mut others): (Vec<_>, Vec<_>) =
+        items.drain(..).partition(|item| wanted.contains_key(identity.of(item)));
+    named.sort_by_cached_key(|item| wanted.get(identity.of(item)).copied());
+    others.sort_by_cached_key(was_at);
+    let mut others = others.into_iter().peekable();
+    for item in named {
+        let position = was_at(&item);
+        items
+            .extend(std::iter::from_fn(|| others.next_if(|other| was_at(other).is_some_and(|at| Some(at) < position))));
+        items.push(item);
+    }
+    items.extend(others);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::yaml;
+
+    fn merged(spec: &str, patch: &str) -> Result<Value, String> {
+        let mut pod = yaml(&format!("spec: {spec}"));
+        merge(&mut pod, &yaml(&format!("spec: {patch}"))).map_err(|error| error.to_string())?;
+        Ok(pod["spec"].take())
+    }
+
+    #[test]
+    fn each_kind_of_patch_gives_what_kubernetes_does() {
+        let three = "{volumes: [{name: a}, {name: b}, {name: c}]}";
+        for (spec, patch, expected) in [
+            (three, "{volumes: [{name: b}, {name: x}]}", "{volumes: [{name: a}, {name: b}, {name: x}, {name: c}]}"),
+            (three, "{volumes: [{name: c}, {name: a}]}", "{volumes: [{name: b}, {name: c}, {name: a}]}"),
+            (three, "{volumes: [{name: b, $patch: delete}]}", "{volumes: [{name: a}, {name: c}]}"),
+            (three, "{volumes: [{$patch: replace}, {name: x}]}", "{volumes: [{name: x}]}"),
+            (
+                three,
+                "{$setElementOrder/volumes: [{name: b}, {name: a}]}",
+                "{volumes: [{name: b}, {name: a}, {name: c}]}",
+            ),
+            ("{}", "{volumes: [{name: a, $patch: delete}], nodeSelector: {$patch: replace, a: b}}", "{volumes: []}"),
+            ("{nodeSelector: {a: b}}", "{nodeSelector: {$patch: replace, c: d}}", "{nodeSelector: {c: d}}"),
+            ("{future: {a: 1}}", "{future: {a: 2}, HostName: web}", "{future: {a: 1}, hostname: web}"),
+            (
+                "{containers: [{name: a, args: [p, q]}]}",
+                "{containers: [{name: a, $deleteFromPrimitiveList/args: [p], resources: {$patch: replace, limits: {cpu: 1}}}]}",
+                "{containers: [{name: a, args: [q], resources: {limits: {cpu: 1}}}]}",
+            ),
+        ] {
+            assert_eq!(merged(spec, patch), Ok(yaml(expected)), "{patch}");
+        }
+    }
+
+    #[test]
+    fn a_malformed_directive_is_explained() {
+        for (patch, expected) in [
+            ("{volumes: [{$patch: delete}]}", "each item of volumes needs a name"),
+            ("{volumes: [{name: a, $patch: merge}]}", r#"must be replace or delete, not "merge""#),
+            ("{volumes: [{name: a, $retainKeys: [name], emptyDir: {}}]}", r#"must list "emptyDir""#),
+            ("{volumes: [{name: x}], $setElementOrder/volumes: [{name: a}]}", "must name each item"),
+        ] {
+            assert!(merged("{volumes: [{name: a}]}", patch).unwrap_err().contains(expected), "{patch}");
+        }
+    }
+}
