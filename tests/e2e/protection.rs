@@ -1,0 +1,188 @@
+//! Deletion protection as its users meet it: through kubectl, with wicket under its own RBAC.
+
+use serde_json::{Value, json};
+
+use crate::harness::{Cluster, NAMESPACE, Setup, eventually};
+
+const LABEL: &str = "policy.kruise.io/delete-protection";
+const ONLY_PROTECTION: Setup<'_> =
+    Setup { config: "families: {kruise: {enabled: false}, gardener: {enabled: false}}", gates: "" };
+
+/// An object in the namespace `shop`, which the API server ignores on a cluster-wide kind.
+fn object(api_version: &str, kind: &str, name: &str, label: Option<&str>) -> Value {
+    let labels = label.map(|value| json!({LABEL: value}));
+    json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": name, "namespace": "shop", "labels": labels}})
+}
+
+fn pod(name: &str, label: Option<&str>) -> Value {
+    let mut pod = object("v1", "Pod", name, label);
+    pod["spec"] = json!({"containers": [{"name": "main", "image": "nginx:1.27"}]});
+    pod
+}
+
+fn workload(kind: &str, name: &str, label: &str, replicas: u32) -> Value {
+    let mut workload = object("apps/v1", kind, name, Some(label));
+    let template = json!({"metadata": {"labels": {"app": name}}, "spec": pod(name, None)["spec"]});
+    workload["spec"] = json!({"replicas": replicas, "selector": {"matchLabels": {"app": name}}, "template": template});
+    workload
+}
+
+fn controlled(mut object: Value) -> Value {
+    let owner = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "web", "uid": "1", "controller": true});
+    object["metadata"]["ownerReferences"] = json!([owner]);
+    object
+}
+
+/// Gives the warnings.
+fn create(cluster: &Cluster, objects: &[Value]) -> String {
+    let output = cluster.apply(&json!({"apiVersion": "v1", "kind": "List", "items": objects}).to_string());
+    assert_eq!(output.code, Some(0), "{output:#?}");
+    output.stderr
+}
+
+/// Runs kubectl, which must pass, and gives the warnings.
+#[track_caller]
+fn warnings(cluster: &Cluster, arguments: &str) -> String {
+    let output = cluster.kubectl(arguments);
+    assert_eq!(output.code, Some(0), "{output:#?}");
+    output.stderr
+}
+
+/// No controller runs to finish a deletion, so kubectl must not wait for one.
+#[track_caller]
+fn delete(cluster: &Cluster, what: &str) -> String {
+    warnings(cluster, &format!("delete --wait=false {what}"))
+}
+
+#[track_caller]
+fn refusal(cluster: &Cluster, what: &str) -> String {
+    cluster.kubectl(&format!("delete --wait=false {what}")).failure()
+}
+
+/// Runs the commands that a refusal shows between backticks, and gives the warnings.
+#[track_caller]
+fn follow_remedy(cluster: &Cluster, refusal: &str) -> String {
+    let commands = refusal.split('`').nth(1).unwrap().split(" && ");
+    commands.map(|command| warnings(cluster, command.strip_prefix("kubectl ").unwrap())).collect()
+}
+
+#[track_caller]
+fn says(text: &str, part: &str) {
+    assert!(text.contains(part), "{text:?} lacks {part:?}");
+}
+
+#[tokio::test]
+async fn a_namespace_is_kept_until_each_remedy_has_been_followed() {
+    let cluster = Cluster::start().await;
+    let wicket = ONLY_PROTECTION.install(&cluster).await;
+    assert_eq!(create(&cluster, &[object("v1", "Namespace", "shop", Some("Always"))]), "");
+
+    let refused = refusal(&cluster, "namespace shop");
+    insta::assert_snapshot!(refused, @r#"Error from server (Forbidden): admission webhook "labelled.protection.wicket.internal" denied the request: Namespace "shop" is protected by policy.kruise.io/delete-protection=Always; to lift the protection, run `kubectl label namespace/shop policy.kruise.io/delete-protection-` [protection/always]"#);
+    says(&follow_remedy(&cluster, &refused), r#"Warning: Namespace "shop" loses its Always protection"#);
+
+    create(&cluster, &[pod("toolbox", None), pod("done", None), object("v1", "Namespace", "shop", Some("Cascading"))]);
+    let succeeded = json!({"status": {"phase": "Succeeded"}});
+    assert_eq!(cluster.call("PATCH", "/api/v1/namespaces/shop/pods/done/status", &succeeded).await.0, 200);
+    let refused = refusal(&cluster, "namespace shop");
+    says(&refused, r#"Cascading and still has Pod "toolbox";"#);
+    follow_remedy(&cluster, &refused);
+
+    create(&cluster, &[workload("Deployment", "web", "Cascading", 2), object("v1", "ConfigMap", "a", Some("Always"))]);
+    for label in [format!("{LABEL}=true"), format!("{LABEL}=Always"), format!("{LABEL}-")] {
+        warnings(&cluster, &format!("label --overwrite namespace shop {label}"));
+        let calls = wicket.metric("wicket_request_duration_seconds_count");
+        says(&refusal(&cluster, "namespace shop"), r#"holds Deployment "web" and ConfigMap "a", which are protected"#);
+        assert_eq!(wicket.metric("wicket_request_duration_seconds_count"), calls + 1.0, "calls with {label}");
+    }
+    follow_remedy(&cluster, &refusal(&cluster, "namespace shop"));
+    assert_eq!(delete(&cluster, "namespace shop"), "");
+
+    let refused = refusal(&cluster, &format!("namespace {NAMESPACE}"));
+    says(&refused, "[protection/own-namespace]");
+    follow_remedy(&cluster, &refused);
+    let (own, nothing) = (format!("/api/v1/namespaces/{NAMESPACE}"), Value::Null);
+    eventually("wicket's namespace is free", async || cluster.call("DELETE", &own, &nothing).await.0 == 200).await;
+}
+
+#[tokio::test]
+async fn custom_kinds_are_protected_and_their_crds_as_far_as_rbac_allows() {
+    let cluster = Cluster::start().await;
+    let _wicket = ONLY_PROTECTION.install(&cluster).await;
+    for (kind, plural) in [("Widget", "widgets"), ("Gadget", "gadgets")] {
+        cluster.install_crd("example.com/v1", kind, plural, "Namespaced").await;
+    }
+    let widget = |name, label| object("example.com/v1", "Widget", name, label);
+    let objects =
+        [object("v1", "Namespace", "shop", None), widget("blue", Some("Always")), widget("red", Some("Always"))];
+    says(&create(&cluster, &objects), "kind Widget is not in searchedKinds");
+
+    let refused = refusal(&cluster, "-n shop widget red");
+    says(&refused, r#"Widget "red" is protected"#);
+    follow_remedy(&cluster, &refused);
+    delete(&cluster, "-n shop widget red");
+
+    // A collection delete names no object, so the name comes from the object itself.
+    let refused = cluster.kubectl("delete --raw /apis/example.com/v1/namespaces/shop/widgets").failure();
+    says(&refused, "kubectl label -n shop widget.example.com/blue");
+    cluster.kubectl("get -n shop widget blue").ok();
+
+    warnings(&cluster, &format!("label crd gadgets.example.com {LABEL}=Cascading"));
+    says(&refusal(&cluster, "crd gadgets.example.com"), "wicket is not permitted to list gadgets.example.com");
+    warnings(&cluster, &format!("label crd gadgets.example.com {LABEL}-"));
+    says(&delete(&cluster, "crd gadgets.example.com"), "was not searched for protected objects");
+
+    cluster.kubectl("create clusterrole widgets --verb=list --resource=widgets.example.com").ok();
+    let account = format!("--serviceaccount={NAMESPACE}:wicket");
+    cluster.kubectl(&format!("create clusterrolebinding widgets --clusterrole=widgets {account}")).ok();
+    let is_refused = async || cluster.kubectl("delete crd widgets.example.com --dry-run=server").code != Some(0);
+    eventually("wicket may list widgets", is_refused).await;
+    let refused = refusal(&cluster, "crd widgets.example.com");
+    says(&refused, r#"holds Widget "blue" in "shop", which is protected"#);
+    follow_remedy(&cluster, &refused);
+    assert_eq!(delete(&cluster, "crd widgets.example.com"), "");
+}
+
+#[tokio::test]
+async fn an_outage_stops_only_the_deletes_that_wicket_must_judge() {
+    let cluster = Cluster::start().await;
+    let mut wicket = ONLY_PROTECTION.install(&cluster).await;
+    create(&cluster, &["shop", "leaving"].map(|name| object("v1", "Namespace", name, None)));
+    delete(&cluster, "namespace leaving");
+
+    // The match conditions let the warnings through, and keep inherited labels away.
+    let calls = wicket.metric("wicket_request_duration_seconds_count");
+    create(&cluster, &[controlled(pod("web-1", Some("Always"))), object("v1", "Endpoints", "web", Some("Always"))]);
+    warnings(&cluster, "label -n shop pod/web-1 endpoints/web tier=web");
+    assert_eq!(wicket.metric("wicket_request_duration_seconds_count"), calls);
+    create(&cluster, &[pod("toolbox", None), controlled(pod("web-2", None))]);
+    says(&warnings(&cluster, &format!("label -n shop pod toolbox {LABEL}=Always")), "PodDisruptionBudget");
+    says(&warnings(&cluster, &format!("label -n shop pod web-2 {LABEL}=Always")), r#"inherited from Deployment "web""#);
+    says(&create(&cluster, &[object("v1", "ConfigMap", "typo", Some("Allways"))]), "did you mean Always?");
+    says(&warnings(&cluster, "label -n shop configmap typo tier=web"), "neither Always nor Cascading");
+    says(&delete(&cluster, "-n shop configmap typo --dry-run=server"), "neither Always nor Cascading");
+
+    wicket.kill();
+    create(
+        &cluster,
+        &[
+            object("v1", "ConfigMap", "kept", Some("ALWAYS")),
+            workload("Deployment", "web", "Cascading", 2),
+            controlled(workload("ReplicaSet", "web-new", "Cascading", 2)),
+            controlled(workload("ReplicaSet", "web-old", "Cascading", 0)),
+            object("v1", "ConfigMap", "plain", None),
+            object("v1", "ConfigMap", "cascading", Some("Cascading")),
+            pod("plain", None),
+        ],
+    );
+    for kept in ["configmap/kept", "pod/toolbox", "deployment/web", "replicaset/web-new", "namespace/shop"] {
+        says(&refusal(&cluster, &format!("-n shop {kept}")), "failed calling webhook");
+    }
+    delete(&cluster, "-n shop configmap/plain configmap/typo configmap/cascading pod/plain");
+    delete(&cluster, "-n shop pod/web-1 pod/web-2 endpoints/web replicaset/web-old");
+    delete(&cluster, "namespace leaving");
+
+    // Taking the label off does not need wicket either.
+    warnings(&cluster, &format!("label -n shop configmap kept {LABEL}-"));
+    delete(&cluster, "-n shop configmap kept");
+}
