@@ -70,7 +70,7 @@ pub fn configuration(policy: &Policy, phase: Phase, name: &str, address: &Addres
 pub fn webhooks(policy: &Policy, phase: Phase) -> Vec<Value> {
     let mut webhooks: BTreeMap<(Family, &str), Webhook<'_>> = BTreeMap::new();
     for active in policy.active.iter().filter(|active| active.rule.phase() == phase) {
-        for (target, namespaces) in &active.targets {
+        for (target, namespaces) in active.targets.iter().filter(|(target, _)| target.hook.in_cluster) {
             let empty = || Webhook { hook: target.hook, namespaces, rules: Vec::new(), targets: Vec::new() };
             let webhook = webhooks.entry((active.rule.family(), target.hook.name)).or_insert_with(empty);
             webhook.rules.push(active);

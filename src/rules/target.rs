@@ -27,6 +27,8 @@ pub struct Hook {
     pub conditions: &'static [(&'static str, &'static str)],
     /// `matchPolicy: Exact`, for kinds whose versions the API server cannot convert.
     pub exact_version: bool,
+    /// False if its targets are judged only in files: no webhook brings them, and no cluster is searched for them.
+    pub in_cluster: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,9 +45,11 @@ pub enum Namespaces {
 impl Hook {
     /// Where a target is registered unless it says otherwise: every request for its resource.
     pub const OBJECTS: Self = Self::named("objects");
+    /// For kinds that only `wicket check` meets.
+    pub const FILES: Self = Self { in_cluster: false, ..Self::named("files") };
 
     pub const fn named(name: &'static str) -> Self {
-        Self { name, namespaces: Namespaces::All, labels: &[], conditions: &[], exact_version: false }
+        Self { name, namespaces: Namespaces::All, labels: &[], conditions: &[], exact_version: false, in_cluster: true }
     }
 }
 
