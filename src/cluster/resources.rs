@@ -77,6 +77,7 @@ pub fn known(group: &str, kind: &str) -> Option<Resource<'static>> {
 pub const KRUISE: &str = "apps.kruise.io";
 pub const GARDENER_CORE: &str = "core.gardener.cloud";
 pub const GARDENER_EXTENSIONS: &str = "extensions.gardener.cloud";
+pub const GARDENER_SEED_MANAGEMENT: &str = "seedmanagement.gardener.cloud";
 
 const fn core(kind: &'static str, plural: &'static str) -> Resource<'static> {
     Resource::namespaced("", "v1", kind, plural)
@@ -131,6 +132,8 @@ resources! {
     SEED = Resource::cluster_wide(GARDENER_CORE, "v1beta1", "Seed", "seeds").and_v1alpha1();
     PROJECT = Resource::cluster_wide(GARDENER_CORE, "v1beta1", "Project", "projects");
     SHOOT = Resource::namespaced(GARDENER_CORE, "v1beta1", "Shoot", "shoots");
+    GARDENLET = Resource::namespaced(GARDENER_SEED_MANAGEMENT, "v1alpha1", "Gardenlet", "gardenlets");
+    MANAGED_SEED = Resource::namespaced(GARDENER_SEED_MANAGEMENT, "v1alpha1", "ManagedSeed", "managedseeds");
     BACKUP_BUCKET = Resource::cluster_wide(GARDENER_EXTENSIONS, "v1alpha1", "BackupBucket", "backupbuckets");
     BACKUP_ENTRY = Resource::cluster_wide(GARDENER_EXTENSIONS, "v1alpha1", "BackupEntry", "backupentries");
     BASTION = extension("Bastion", "bastions");

@@ -153,7 +153,7 @@ impl Shape {
     }
 
     /// The first place in `new` that decodes to something else than in `old`.
-    pub(super) fn difference(&self, new: &Node<'_>, old: &Node<'_>, except: &[&str]) -> Option<Path> {
+    pub fn difference(&self, new: &Node<'_>, old: &Node<'_>, except: &[&str]) -> Option<Path> {
         let here = || Some(new.location());
         match (new.json() == Json::Null, old.json() == Json::Null) {
             (true, true) => return None,

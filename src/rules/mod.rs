@@ -21,7 +21,11 @@ use crate::formats::text::{nearest, quoted};
 
 /// Every rule, in the order that they run. Protection comes first, so that a deletion that it refuses spends no budget.
 pub fn table() -> impl Iterator<Item = &'static Rule> + Clone {
-    protection::RULES.iter().chain(kruise::RULES.iter().copied().flatten()).chain(gardener::RULES).copied()
+    protection::RULES
+        .iter()
+        .chain(kruise::RULES.iter().copied().flatten())
+        .chain(gardener::RULES.iter().copied().flatten())
+        .copied()
 }
 
 /// The error suggests the nearest id.

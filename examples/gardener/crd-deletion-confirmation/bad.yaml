@@ -1,0 +1,12 @@
+# The CRD of DNSEntry is gone, and was not confirmed.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: dnsowners.dns.gardener.cloud
+  labels: {gardener.cloud/deletion-protected: "true"}
+  annotations: {confirmation.gardener.cloud/deletion: "true"}
+spec:
+  group: dns.gardener.cloud
+  scope: Namespaced
+  names: {kind: DNSOwner, plural: dnsowners}
+  versions: [{name: v1alpha1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]

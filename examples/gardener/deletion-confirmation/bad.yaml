@@ -1,0 +1,9 @@
+# The Extension dns is gone, and was not confirmed.
+apiVersion: extensions.gardener.cloud/v1alpha1
+kind: Extension
+metadata:
+  name: certificates
+  namespace: shoot--shop--web
+  annotations: {confirmation.gardener.cloud/deletion: "true"}
+spec:
+  type: shoot-cert-service

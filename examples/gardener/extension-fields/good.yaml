@@ -1,0 +1,7 @@
+apiVersion: extensions.gardener.cloud/v1alpha1
+kind: Infrastructure
+metadata: {name: web, namespace: shoot--shop--web}
+spec:
+  type: aws
+  region: eu-west-1
+  secretRef: {name: cloudprovider, namespace: shoot--shop--web}

@@ -1,0 +1,17 @@
+apiVersion: extensions.gardener.cloud/v1alpha1
+kind: Worker
+metadata: {name: web, namespace: shoot--shop--web}
+spec:
+  type: aws
+  region: eu-west-1
+  secretRef: {name: cloudprovider, namespace: shoot--shop--web}
+  pools:
+    - name: general
+      machineType: m7g.large
+      machineImage: {name: gardenlinux, version: 1877.3.0}
+      minimum: 1
+      maximum: 3
+      maxSurge: 1
+      maxUnavailable: 0
+      userDataSecretRef: {name: user-data, key: data}
+      clusterAutoscaler: {scaleDownUnneededTime: 1d}

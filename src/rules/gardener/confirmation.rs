@@ -1,0 +1,94 @@
+//! Objects that may be deleted only once they carry Gardener's confirmation.
+
+use super::extensions::{KINDS, targets};
+use super::obstacles::Obstacles;
+use crate::admission::Check;
+use crate::admission::Operation::Delete;
+use crate::admission::meta::{Object, ObjectMeta};
+use crate::cluster::resources::{self, CRD};
+use crate::cluster::{Query, Resource};
+use crate::document::Document;
+use crate::formats::selector::Selector;
+use crate::formats::text::{quoted, shell_word};
+use crate::rules::{Action, Context, Done, Hook, Need, Rule, Target, rule};
+
+pub const RULES: &[&Rule] = &[&EXTENSIONS, &CRDS];
+
+const EXTENSIONS: Rule = Rule {
+    summary: "An extension resource is deleted only with the annotation `confirmation.gardener.cloud/deletion`",
+    why: "Deleting an extension resource destroys what it stands for: a network, the machines of a cluster, a bucket \
+          of backups. gardenlet sets the annotation just before a deletion that it means. One unconfirmed object \
+          stops a whole collection delete.",
+    targets: &targets(&[Delete]),
+    needs: &LIST_EACH_KIND,
+    action: Action::ValidateAsync(|cx, check| Box::pin(check_confirmed(cx, check))),
+    ..rule!("gardener/deletion-confirmation", old)
+};
+
+const CRDS: Rule = Rule {
+    summary: "A CRD labelled `gardener.cloud/deletion-protected=true` is deleted only with the confirmation",
+    why: "Deleting a CRD removes all its objects, and no webhook is asked about them. Gardener labels the CRDs that \
+          it cannot do without, whatever their group, and these need the annotation \
+          `confirmation.gardener.cloud/deletion` too.",
+    targets: &[Target::deletes(CRD).through(&PROTECTED_CRDS)],
+    needs: &[Need::List(CRD)],
+    action: EXTENSIONS.action,
+    ..rule!("gardener/crd-deletion-confirmation", old)
+};
+
+const CONFIRMATION: &str = "confirmation.gardener.cloud/deletion";
+const PROTECTED: &str = "gardener.cloud/deletion-protected";
+const PROTECTED_CRDS: Hook = Hook { labels: &[(PROTECTED, "In", &["true"])], ..Hook::named("protected-crds") };
+
+const LIST_EACH_KIND: [Need; KINDS.len()] = {
+    let (mut needs, mut at) = ([Need::List(CRD); KINDS.len()], 0);
+    while at < needs.len() {
+        needs[at] = Need::List(KINDS[at].resource);
+        at += 1;
+    }
+    needs
+};
+
+async fn check_confirmed(cx: &Context<'_>, check: &mut Check) -> Done {
+    let (object, kind) = (cx.document()?, &cx.request.kind);
+    let Some(resource) = resources::known(&kind.group, &kind.kind) else { return Ok(()) };
+    let is_guarded = |object: &Document| resource != CRD || metadata(object).label(PROTECTED) == Some("true");
+    if !is_guarded(object) {
+        return Ok(());
+    }
+    let namespace = Some(cx.namespace()).filter(|_| resource.namespaced);
+    if !is_confirmed(object) {
+        let name = cx.request.object_name();
+        check
+            .deny_request(format_args!("the deletion of {} {} is not confirmed", resource.kind, quoted(name)))
+            .remedy(format_args!("to confirm it, run: {}", command(resource, namespace, name)));
+    } else if cx.request.name.is_empty() {
+        // The API server asks about a collection item by item, and would delete those before the first refusal.
+        let labelled = (resource == CRD).then(|| Selector::having(PROTECTED));
+        let query = Query { namespace, labels: labelled.as_ref(), metadata_only: true, ..Query::default() };
+        let others =
+            Obstacles::find(cx.cluster, resource, query, |other| is_guarded(other) && !is_confirmed(other)).await?;
+        if !others.is_empty() {
+            check
+                .deny_request(format_args!(
+                    "these {resource} in the collection are not confirmed for deletion: {others}"
+                ))
+                .remedy(format_args!("annotate them with {CONFIRMATION}=true, or delete the others by name"));
+        }
+    }
+    Ok(())
+}
+
+fn metadata(object: &Document) -> ObjectMeta<'_> {
+    object.view::<Object<'_>>().metadata()
+}
+
+/// Gardener takes each of Go's spellings of true.
+fn is_confirmed(object: &Document) -> bool {
+    matches!(metadata(object).annotation(CONFIRMATION), Some("1" | "t" | "T" | "true" | "True" | "TRUE"))
+}
+
+fn command(resource: Resource<'_>, namespace: Option<&str>, name: &str) -> String {
+    let scope = namespace.map(|namespace| format!(" -n {}", shell_word(namespace))).unwrap_or_default();
+    format!("kubectl annotate --overwrite{scope} {resource} {} {CONFIRMATION}=true", shell_word(name))
+}

@@ -1,0 +1,44 @@
+//! Network.
+
+use super::types::CommonSpec;
+use crate::admission::Check;
+use crate::cluster::resources::NETWORK;
+use crate::document::{View, views};
+use crate::rules::gardener::shared::{IPV4, IPV6, check_disjoint, check_ip_families, check_range};
+use crate::rules::{Action, Context, Done, Rule, Target, rule};
+
+pub const RANGES: Rule = Rule {
+    summary: "A Network's pod and service ranges are well formed, of its IP families, and do not overlap",
+    why: "The network plugin of a Shoot is configured from these ranges, and they cannot be changed later. With IPv6 \
+          as the only family they may overlap.",
+    targets: &[Target::writes(NETWORK)],
+    action: Action::Validate(check_ranges),
+    ..rule!("gardener/network-ranges")
+};
+
+views! {
+    struct Network { spec: Spec }
+    pub struct Spec: CommonSpec { pod_cidr "podCIDR": Text, service_cidr "serviceCIDR": Text, ip_families: [Text] }
+}
+
+fn check_ranges(cx: &Context<'_>, check: &mut Check) -> Done {
+    let spec = cx.object::<Network<'_>>()?.spec();
+    let family = check_ip_families(spec.ip_families(), check);
+    let ranges = [spec.pod_cidr(), spec.service_cidr()].map(|field| {
+        check.that(field).required();
+        Some((field, check_range(field, family, check)?))
+    });
+    if let [Some(pods), Some(services)] = ranges
+        && family != Some(IPV6)
+    {
+        check_disjoint(services, pods, check);
+    }
+    Ok(())
+}
+
+pub fn check_family_change<'a>(new: Spec<'a>, old: Spec<'a>, check: &mut Check) {
+    let (new, old) = (new.ip_families(), old.ip_families());
+    let can_migrate =
+        [new, old].iter().all(|families| families.texts().eq([IPV4]) || families.texts().eq([IPV4, IPV6]));
+    check.that(new).holds(can_migrate || new.same(old), "can only be changed from [IPv4] to [IPv4, IPv6], and back");
+}

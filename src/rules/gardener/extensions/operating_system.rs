@@ -1,0 +1,164 @@
+//! OperatingSystemConfig.
+
+use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
+
+use super::types::CommonSpec;
+use super::url::scheme_if_it_has_a_host;
+use crate::admission::Check;
+use crate::cluster::resources::OPERATING_SYSTEM_CONFIG;
+use crate::document::{Json, Text, View, views};
+use crate::formats::Format;
+use crate::formats::names::DNS_SUBDOMAIN;
+use crate::rules::{Action, Context, Done, Rule, Target, rule};
+
+pub const CONFIG: Rule = Rule {
+    summary: "An OperatingSystemConfig has complete units and files, and valid containerd settings",
+    why: "Every node of a pool applies this configuration. Each file has one source and a path of its own, unless \
+          its twin is for another host, and a unit's `filePaths` name files that exist. The units and files that \
+          the extension has added in the status count too.",
+    targets: &[Target::writes(OPERATING_SYSTEM_CONFIG)],
+    action: Action::Validate(check_config),
+    ..rule!("gardener/operating-system-config")
+};
+
+views! {
+    struct Config { spec: Spec, status: Status }
+    struct Status { extension_units: [Unit], extension_files: [File] }
+    pub struct Spec: CommonSpec {
+        purpose: Text, cri_config: Runtime = pointer, units: [Unit], files: [File], in_place_updates: InPlaceUpdates = pointer,
+    }
+    pub struct Unit {
+        name: Text, command: Text = pointer, enable: Bool = pointer, content: Text = pointer, drop_ins: [DropIn],
+        file_paths: [Text],
+    }
+    pub struct DropIn { name: Text, content: Text }
+    pub struct File { location "path": Text, permissions: Int64 = pointer, content: Content, host_name: Text = pointer }
+    pub struct Content {
+        secret_ref: FromSecret = pointer, inline: Inline = pointer, image_ref: FromImage = pointer,
+        transmit_unencoded: Bool = pointer,
+    }
+    pub struct FromSecret { name: Text, data_key: Text }
+    pub struct Inline { encoding: Text = always, data: Text }
+    pub struct FromImage { image: Text, file_path_in_image: Text }
+    pub struct Runtime { name: Text, cgroup_driver: Text = pointer, containerd: Containerd = pointer }
+    pub struct Containerd { sandbox_image: Text, registries: [Registry], plugins: [Plugin] }
+    pub struct Registry { upstream: Text, server: Text = pointer, hosts: [Mirror], readiness_probe: Bool = pointer }
+    pub struct Mirror { url: Text, capabilities: [Text], ca_certs: [Text], override_path: Bool = pointer }
+    pub struct Plugin { op: Text = pointer, keys "path": [Text], values: Any = pointer }
+    pub struct InPlaceUpdates {
+        operating_system_version: Text = always, kubelet: Text = always, credentials_rotation: Rotations = pointer,
+    }
+    pub struct Rotations { certificate_authorities: Rotation = pointer, service_account_key: Rotation = pointer }
+    pub struct Rotation { last_initiation_time: Time = pointer }
+}
+
+const UPSTREAM: Format = Format {
+    expected: "_default, or a lowercase host name with an optional port, like registry.example.com:5000",
+    accepts: |text| match text.split_once(':') {
+        Some((host, port)) => {
+            DNS_SUBDOMAIN.accepts(host) && !port.starts_with(['0', '+']) && port.parse::<u16>().is_ok()
+        }
+        None => text == "_default" || DNS_SUBDOMAIN.accepts(text),
+    },
+};
+
+fn check_config(cx: &Context<'_>, check: &mut Check) -> Done {
+    let config = cx.object::<Config<'_>>()?;
+    let (spec, status, runtime) = (config.spec(), config.status(), config.spec().cri_config());
+    check.that(spec.purpose()).required().one_of(&["provision", "reconcile"]);
+    check.that(runtime.cgroup_driver()).one_of(&["cgroupfs", "systemd"]);
+    if let Some(containerd) = runtime.containerd().if_set()
+        && check.that(containerd).when(spec.purpose() == "provision").unset("with the purpose provision").ok()
+    {
+        check.that(containerd.sandbox_image()).required();
+        containerd.registries().iter().for_each(|registry| check_registry(registry, check));
+        check.unique(containerd.registries().iter().map(|registry| registry.upstream()));
+        containerd.plugins().iter().for_each(|plugin| check_plugin(plugin, check));
+    }
+    let files = spec.files().iter().chain(status.extension_files());
+    let paths: HashSet<&str> = files.clone().map(|file| file.location().get()).collect();
+    spec.units().iter().chain(status.extension_units()).for_each(|unit| check_unit(unit, &paths, check));
+    files.clone().for_each(|file| check_file(file, check));
+    check_distinct_paths(files, check);
+    Ok(())
+}
+
+/// A URL may hold a password, so the messages do not quote it.
+fn check_registry(registry: Registry<'_>, check: &mut Check) {
+    check.that(registry.upstream()).required().is(UPSTREAM);
+    let (server, is_web) =
+        (registry.server(), |scheme: &str| ["http", "https"].iter().any(|web| web.eq_ignore_ascii_case(scheme)));
+    (check.that(server).when(server.is_set()))
+        .holds(scheme_if_it_has_a_host(server.get()).is_some_and(is_web), "must be an http or https URL with a host");
+    for mirror in registry.hosts() {
+        (check.that(mirror.url()).required()).holds(
+            scheme_if_it_has_a_host(mirror.url().get()).is_some(),
+            "must be a URL with a host, like https://host:port",
+        );
+        mirror.capabilities().iter().for_each(|verb| _ = check.that(verb).one_of(&["pull", "resolve", "push"]));
+    }
+}
+
+fn check_plugin(plugin: Plugin<'_>, check: &mut Check) {
+    let (values, removes) = (plugin.values(), plugin.op() == "remove");
+    check.that(plugin.op()).one_of(&["add", "remove"]);
+    check.that(plugin.keys()).required();
+    check.that(values).when(removes).unset("with the op remove");
+    check
+        .that(values)
+        .when(!removes)
+        .holds(matches!(values.node().json(), Json::Null | Json::Map), "must be an object");
+}
+
+fn check_unit(unit: Unit<'_>, paths: &HashSet<&str>, check: &mut Check) {
+    check.that(unit.name()).required();
+    unit.drop_ins().iter().for_each(|drop_in| require([drop_in.name(), drop_in.content()], check));
+    for path in unit.file_paths() {
+        check.that(path).must_be("the path of one of the files", |path| paths.contains(path.get()));
+    }
+}
+
+fn check_file(file: File<'_>, check: &mut Check) {
+    let content = file.content();
+    check.that(file.location()).required();
+    check.that(file.permissions()).within(0..=u32::MAX.into());
+    check.that(file.host_name()).is(DNS_SUBDOMAIN);
+    check.exactly_one(content, &["inline", "secretRef", "imageRef"]);
+    if let Some(inline) = content.inline().if_set() {
+        check.that(inline.encoding()).one_of(&["", "b64"]);
+        check.that(inline.data()).required();
+    }
+    if let Some(secret) = content.secret_ref().if_set() {
+        require([secret.name(), secret.data_key()], check);
+    }
+    if let Some(image) = content.image_ref().if_set() {
+        require([image.image(), image.file_path_in_image()], check);
+    }
+}
+
+fn require(fields: [Text<'_>; 2], check: &mut Check) {
+    fields.into_iter().for_each(|field| _ = check.that(field).required());
+}
+
+/// Files share a path only if each is for a host of its own. Gardener compares each with the first at its path alone,
+/// so a repeat among the later ones draws only a warning.
+fn check_distinct_paths<'a>(files: impl Iterator<Item = File<'a>>, check: &mut Check) {
+    let (mut firsts, mut placed) = (HashMap::new(), HashSet::new());
+    for file in files.filter(|file| !file.location().is_empty()) {
+        let (path, host) = (file.location(), file.host_name().opt());
+        let is_repeat = !placed.insert((path.get(), host));
+        match firsts.entry(path.get()) {
+            Entry::Vacant(slot) => _ = slot.insert(file),
+            Entry::Occupied(first)
+                if host.zip(first.get().host_name().opt()).is_none_or(|(one, other)| one == other) =>
+            {
+                check.deny(path, format_args!("{path} is already used at {}", first.get().location().path()));
+            }
+            Entry::Occupied(_) if is_repeat => {
+                check.warn(path, format_args!("{path} is already used for the host {}", file.host_name()));
+            }
+            Entry::Occupied(_) => {}
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! What a Seed must keep while Shoots run on it.
+
+use std::collections::HashSet;
+
+use super::SEEDS;
+use super::types::{Seed, Spec};
+use crate::admission::Check;
+use crate::admission::Operation::Delete;
+use crate::cluster::resources::{SEED, SHOOT};
+use crate::cluster::{Lookup, LookupError, Lookups, Query};
+use crate::document::{Document, View, views};
+use crate::formats::text::{listed, quoted};
+use crate::rules::gardener::obstacles::Obstacles;
+use crate::rules::{Action, Context, Done, Need, Rule, Target, rule};
+
+pub const IN_USE: Rule = Rule {
+    summary: "A Seed that Shoots run on is not deleted, and keeps its zones and the domains that they use",
+    why: "The control planes of Shoots live on their Seed. While a Shoot names it in `spec.seedName` or \
+          `status.seedName`, the Seed cannot be deleted, lose a zone, change its internal domain, or drop a default \
+          domain that the Shoot's own domain is under. The denial names the Shoots.",
+    targets: &[Target::deletes(SEED).through(&SEEDS), Target::updates(SEED).only_version("v1beta1").through(&SEEDS)],
+    needs: &[Need::List(SHOOT)],
+    action: Action::ValidateAsync(|cx, check| Box::pin(check_in_use(cx, check))),
+    ..rule!("gardener/seed-in-use", old)
+};
+
+const REMEDY: &str = "move them to another Seed, or delete them, first";
+
+views! {
+    struct Shoot { spec: ShootSpec, status: Placement }
+    struct ShootSpec: Placement { dns: ShootDns }
+    struct Placement { seed_name: Text }
+    struct ShootDns { domain: Text }
+}
+
+async fn check_in_use(cx: &Context<'_>, check: &mut Check) -> Done {
+    let (seed, name) = (cx.object::<Seed<'_>>()?, cx.request.object_name());
+    if cx.request.operation == Delete {
+        let shoots = shoots_on(cx.cluster, name, |_| true).await?;
+        if !shoots.is_empty() {
+            check.deny_request(format_args!("Seed {} still hosts Shoots: {shoots}", quoted(name))).remedy(REMEDY);
+        }
+    } else if let Some(old) = cx.old::<Seed<'_>>() {
+        check_zones_and_internal_domain(cx, seed.spec(), old.spec(), check).await?;
+        check_default_domains(cx, seed.spec(), old.spec(), check).await?;
+    }
+    Ok(())
+}
+
+async fn check_zones_and_internal_domain(cx: &Context<'_>, new: Spec<'_>, old: Spec<'_>, check: &mut Check) -> Done {
+    let (zones, internal, was) = (new.provider().zones(), new.dns().internal(), old.dns().internal());
+    let kept: HashSet<&str> = zones.texts().collect();
+    let lost: Vec<_> = old.provider().zones().iter().filter(|zone| !kept.contains(zone.get())).take(10).collect();
+    let is_moved = internal.is_set() && was.is_set() && internal.domain() != was.domain();
+    if lost.is_empty() && !is_moved {
+        return Ok(());
+    }
+    let shoots = shoots_on(cx.cluster, cx.request.object_name(), |_| true).await?;
+    let (is_used, because) = (!shoots.is_empty(), format!("while the Seed hosts Shoots: {shoots}"));
+    (check.that(zones).when(is_used).advising(&REMEDY))
+        .holds(lost.is_empty(), format_args!("cannot lose {} {because}", listed(&lost, "and")));
+    (check.that(internal.domain()).when(is_used).advising(&REMEDY))
+        .holds(!is_moved, format_args!("cannot be changed from {} {because}", was.domain()));
+    Ok(())
+}
+
+async fn check_default_domains(cx: &Context<'_>, new: Spec<'_>, old: Spec<'_>, check: &mut Check) -> Done {
+    let domains = |spec: Spec<'_>| -> HashSet<String> {
+        spec.dns().defaults().iter().map(|default| default.domain().get().to_owned()).collect()
+    };
+    let dropped = &domains(old) - &domains(new);
+    if dropped.is_empty() {
+        return Ok(());
+    }
+    let is_under_dropped = |shoot: Shoot<'_>| {
+        let parents =
+            std::iter::successors(Some(shoot.spec().dns().domain().get()), |name| Some(name.split_once('.')?.1));
+        parents.skip(1).any(|parent| dropped.contains(parent))
+    };
+    let shoots = shoots_on(cx.cluster, cx.request.object_name(), is_under_dropped).await?;
+    (check.that(new.dns().defaults()).advising(&REMEDY))
+        .holds(shoots.is_empty(), format_args!("cannot lose a domain that Shoots use: {shoots}"));
+    Ok(())
+}
+
+/// The Shoots that name `seed` in their spec or their status, and that `is_affected` accepts.
+async fn shoots_on(cluster: Lookups<'_>, seed: &str, is_affected: impl Fn(Shoot<'_>) -> bool) -> Lookup<Obstacles> {
+    let is_in_the_way = |shoot: &Document| {
+        let shoot: Shoot<'_> = shoot.view();
+        [*shoot.spec(), shoot.status()].iter().any(|place| place.seed_name().opt() == Some(seed)) && is_affected(shoot)
+    };
+    let mut shoots = Obstacles::default();
+    // A large garden cannot list all its Shoots within a webhook's time, so gardener-apiserver is asked to pick them.
+    for part in ["spec", "status"] {
+        let fields = format!("{part}.seedName={seed}");
+        let query = Query { fields: Some(&fields), ..Query::default() };
+        match Obstacles::find(cluster, SHOOT, query, &is_in_the_way).await {
+            // A server that cannot select by this field refuses the list.
+            Err(LookupError::Failed(_)) => {
+                return Obstacles::find(cluster, SHOOT, Query::default(), &is_in_the_way).await;
+            }
+            found => shoots.add(found?),
+        }
+    }
+    Ok(shoots)
+}

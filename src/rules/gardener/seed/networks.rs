@@ -1,0 +1,83 @@
+//! A Seed's own ranges, and those that it gives Shoots by default.
+
+use std::sync::LazyLock;
+
+use super::SEEDS_AND_TEMPLATES;
+use super::subject::{Form, Subject, judge};
+use super::types::Networks;
+use crate::admission::Check;
+use crate::document::Text;
+use crate::formats::cidr::Cidr;
+use crate::rules::gardener::shared::{check_disjoint, check_ip_families, check_range};
+use crate::rules::{Action, Rule, rule};
+
+pub const NETWORKS: Rule = Rule {
+    summary: "A Seed's ranges are well formed, of its IP families, and overlap neither each other nor a reserved range",
+    why: "Traffic between a control plane and its Shoot is routed by these ranges, and most cannot be changed later. \
+          In `v1beta1`, an IPv4 range of `shootDefaults` may overlap the Seed's own, the IPv4 service range is a `/8` \
+          at most, and 240.0.0.0/8 to 244.0.0.0/8 and fd8f:6d53:b97a:1::/96 are reserved. In `v1alpha1` no two \
+          ranges overlap, and none is reserved.",
+    targets: SEEDS_AND_TEMPLATES,
+    action: Action::Validate(|cx, check| judge(cx, check, check_networks)),
+    ..rule!("gardener/seed-networks")
+};
+
+/// Each service address must fit into the range that kube-apiservers are mapped to.
+const SHORTEST_SERVICE_PREFIX: u32 = 8;
+
+static RESERVED: LazyLock<Vec<(Cidr, &str)>> = LazyLock::new(|| {
+    let ranges = [
+        ("fd8f:6d53:b97a:1::/96", "its VPN"),
+        ("240.0.0.0/8", "mapping kube-apiservers"),
+        ("241.0.0.0/8", "mapping the pods of Seeds"),
+        ("242.0.0.0/8", "mapping the nodes of Shoots"),
+        ("243.0.0.0/8", "mapping the services of Shoots"),
+        ("244.0.0.0/8", "mapping the pods of Shoots"),
+    ];
+    ranges.into_iter().filter_map(|(range, purpose)| Some((Cidr::parse(range)?, purpose))).collect()
+});
+
+impl<'a> Networks<'a> {
+    pub fn own_ranges(&self) -> [Text<'a>; 3] {
+        [self.pods(), self.services(), self.nodes()]
+    }
+
+    pub fn shoot_ranges(&self) -> [Text<'a>; 2] {
+        [self.shoot_defaults().pods(), self.shoot_defaults().services()]
+    }
+}
+
+fn check_networks<'a>(subject: Subject<'a>, check: &mut Check) {
+    let (networks, is_current) = (subject.spec().networks(), subject.form != Form::V1alpha1);
+    let family = if is_current { check_ip_families(networks.ip_families(), check) } else { None };
+    check.that(networks.pods()).when(!subject.is_template()).required();
+    check.that(networks.services()).when(!subject.is_template()).required();
+
+    let mut read = |field: Text<'a>| check_range(field, family, check).map(|range| (field, range));
+    let (own @ [_, services, _], for_shoots) =
+        (networks.own_ranges().map(&mut read), networks.shoot_ranges().map(&mut read));
+    let (own, for_shoots) = (own.into_iter().flatten(), for_shoots.into_iter().flatten());
+    check_all_disjoint(own.clone(), check);
+    check_all_disjoint(for_shoots.clone(), check);
+    // Today's VPN maps a Shoot's IPv4 ranges out of the Seed's way.
+    for range in for_shoots.clone().filter(|(_, range)| !(is_current && range.is_ipv4())) {
+        own.clone().for_each(|taken| check_disjoint(range, taken, check));
+    }
+    if !is_current {
+        return;
+    }
+    if let Some((field, range)) = services.filter(|(_, range)| range.is_ipv4()) {
+        check.that(field).must_be("a /8 or smaller", |_| range.written_prefix >= SHORTEST_SERVICE_PREFIX);
+    }
+    for (field, range) in own.chain(for_shoots) {
+        if let Some((reserved, purpose)) = RESERVED.iter().find(|(reserved, _)| reserved.overlaps(range)) {
+            check.deny(field, format_args!("{field} overlaps {reserved}, which Gardener reserves for {purpose}"));
+        }
+    }
+}
+
+fn check_all_disjoint<'a>(mut ranges: impl Iterator<Item = (Text<'a>, Cidr)> + Clone, check: &mut Check) {
+    while let Some(taken) = ranges.next() {
+        ranges.clone().for_each(|range| check_disjoint(range, taken, check));
+    }
+}

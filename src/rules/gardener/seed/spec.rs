@@ -1,0 +1,86 @@
+//! A Seed's provider, taints, volumes, extensions and backup.
+
+use super::subject::{Subject, judge};
+use super::types::{Spec, Volume};
+use super::v1alpha1::check_secret_reference;
+use super::{CREDENTIALS, SEEDS_AND_TEMPLATES, WORKLOAD_IDENTITY};
+use crate::admission::Check;
+use crate::document::View;
+use crate::formats::names::DNS_LABEL;
+use crate::rules::gardener::shared::{SECRET, check_local_reference, check_not_negative, check_reference};
+use crate::rules::{Action, Rule, rule};
+
+pub const SPEC: Rule = Rule {
+    summary: "A Seed names its provider, and its zones, taints, volume providers, extensions and resources are complete",
+    why: "The scheduler places Shoots by a Seed's provider type, region, zones and taints. No entry of these lists is \
+          repeated, and a resource refers to a Secret, a ConfigMap or a WorkloadIdentity. A template may leave out \
+          the provider.",
+    targets: SEEDS_AND_TEMPLATES,
+    action: Action::Validate(|cx, check| judge(cx, check, check_spec)),
+    ..rule!("gardener/seed-spec")
+};
+
+pub const BACKUP: Rule = Rule {
+    summary: "A Seed's backup has a provider and credentials, and a region if it is at another provider",
+    why: "The etcd backups of every Shoot on the Seed go to this bucket. Its region defaults to the Seed's, which \
+          means nothing to another provider.",
+    targets: SEEDS_AND_TEMPLATES,
+    action: Action::Validate(|cx, check| judge(cx, check, check_backup)),
+    ..rule!("gardener/seed-backup")
+};
+
+fn check_spec(subject: Subject<'_>, check: &mut Check) {
+    let (spec, provider) = (subject.spec(), subject.spec().provider());
+    check.that(provider.type_()).when(!subject.is_template()).required();
+    check.that(provider.region()).when(!subject.is_template()).required();
+    spec.taints().iter().for_each(|taint| _ = check.that(taint.key()).required());
+    // Gardener joins the two with `=`, so the key `a=b` repeats the key `a` with the value `b`.
+    check.unique_by(spec.taints().iter().map(|taint| match taint.value().opt() {
+        Some(value) => (taint, format!("{}={value}", taint.key().get())),
+        None => (taint, taint.key().get().to_owned()),
+    }));
+    check_volume(spec.volume(), check);
+    match subject.v1alpha1() {
+        Some(spec) => spec.secret_ref().if_set().into_iter().for_each(|secret| check_secret_reference(secret, check)),
+        None => {
+            check.unique_by(provider.zones().iter().map(|zone| (zone, zone.get())));
+            check_extensions(spec, check);
+        }
+    }
+}
+
+fn check_volume(volume: Volume<'_>, check: &mut Check) {
+    check_not_negative(volume.minimum_size(), check);
+    for provider in volume.providers() {
+        check.that(provider.purpose()).required();
+        check.that(provider.name()).required();
+    }
+    check.unique(volume.providers().iter().map(|provider| provider.purpose()));
+}
+
+fn check_extensions(spec: Spec<'_>, check: &mut Check) {
+    spec.extensions().iter().for_each(|extension| _ = check.that(extension.type_()).required().is(DNS_LABEL));
+    check.unique(spec.extensions().iter().map(|extension| extension.type_()));
+    for resource in spec.resources() {
+        check.that(resource.name()).required();
+        if check.that(resource.resource_ref()).required().ok() {
+            check_local_reference(resource.resource_ref(), &[SECRET, ("ConfigMap", "v1"), WORKLOAD_IDENTITY], check);
+        }
+    }
+    check.unique(spec.resources().iter().map(|resource| resource.name()));
+}
+
+fn check_backup(subject: Subject<'_>, check: &mut Check) {
+    let Some(backup) = subject.spec().backup().if_set() else { return };
+    let (provider, own) = (backup.provider(), subject.spec().provider().type_());
+    check.that(provider).when(!subject.leaves_to_shoot(provider)).required();
+    let is_elsewhere = provider.is_set() && provider != own && !subject.leaves_to_shoot(own);
+    (check.that(backup.region()).when(is_elsewhere)).holds(
+        !backup.region().is_empty(),
+        format_args!("is required, since the Seed's own provider is not {provider}"),
+    );
+    match subject.v1alpha1() {
+        Some(spec) => check_secret_reference(spec.backup().secret_ref(), check),
+        None => check_reference(backup.credentials_ref(), CREDENTIALS, check),
+    }
+}

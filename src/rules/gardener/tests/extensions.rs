@@ -1,0 +1,44 @@
+use super::*;
+
+#[test]
+fn a_file_is_held_to_what_the_schema_requires() {
+    let mut worker = example("worker-pools", "spec: {sshPublicKey: not base64}");
+    json_patch::merge(&mut worker["spec"]["pools"][0], &yaml("{minimum: 0, maximum: null, volume: {type: gp3}}"));
+    assert_eq!(
+        denied(empty_cluster().create(&worker)),
+        ["spec.pools[0].maximum", "spec.pools[0].volume.size", "spec.sshPublicKey"]
+    );
+    let config = example("operating-system-config", "spec: {criConfig: {name: docker}}");
+    assert_eq!(denied(empty_cluster().create(&config)), ["spec.criConfig.name"]);
+}
+
+#[test]
+fn a_class_can_be_added_but_not_changed() {
+    let [none, shoot, seed] =
+        ["null", "shoot", "seed"].map(|class| example("extension-fields", &format!("spec: {{class: {class}}}")));
+    assert_eq!(denied(empty_cluster().update(&shoot, &none)), NOTHING);
+    assert_eq!(denied(empty_cluster().update(&seed, &shoot)), ["spec.class"]);
+}
+
+#[test]
+fn a_boot_script_is_compared_decoded_and_never_quoted() {
+    let bastion = |script: &str| {
+        let spec = format!("{{userData: \"{script}\", ingress: [{{ipBlock: {{cidr: 10.0.0.0/8}}}}]}}");
+        example("deletion-confirmation", &format!("{{kind: Bastion, spec: {spec}}}"))
+    };
+    assert_eq!(denied(empty_cluster().update(&bastion("c2Vj\\ncmV0"), &bastion("c2VjcmV0"))), NOTHING);
+    assert_eq!(
+        empty_cluster().update(&bastion("b3RoZXI="), &bastion("c2VjcmV0")).errors(),
+        ["spec.userData: cannot be changed [gardener/extension-updates]"]
+    );
+}
+
+#[test]
+fn a_repeated_file_that_gardener_overlooks_draws_a_warning() {
+    let mut config = example("operating-system-config", "{}");
+    let file = config["spec"]["files"][0].clone();
+    config["spec"]["files"] = ["a", "b", "b"].iter().map(|host| patched(&file, &format!("hostName: {host}"))).collect();
+    let played = empty_cluster().create(&config);
+    assert_eq!(blamed(&played, Severity::Warning), ["spec.files[2].path"]);
+    assert_eq!(denied(played), NOTHING);
+}

@@ -1,0 +1,97 @@
+use serde_json::json;
+
+use super::*;
+
+const BARE: &str = "spec: {provider: null, networks: null, ingress: null, dns: {provider: null}}";
+
+/// A template with only what none may leave out.
+fn template(patch: &str) -> Value {
+    patched(&json!({"spec": seed(BARE)["spec"]}), patch)
+}
+
+fn configuration(patch: &str) -> Value {
+    json!({
+        "apiVersion": "gardenlet.config.gardener.cloud/v1alpha1", "kind": "GardenletConfiguration",
+        "logLevel": "info", "seedConfig": template(patch),
+    })
+}
+
+fn managed(kind: &str, spec: Value) -> Value {
+    json!({"apiVersion": "seedmanagement.gardener.cloud/v1alpha1", "kind": kind, "metadata": {"name": "eu-1"}, "spec": spec})
+}
+
+fn gardenlet(patch: &str) -> Value {
+    managed("Gardenlet", json!({"config": configuration(patch)}))
+}
+
+fn managed_seed(patch: &str) -> Value {
+    managed("ManagedSeed", json!({"shoot": {"name": "eu-1"}, "gardenlet": {"config": configuration(patch)}}))
+}
+
+type Holder = fn(&str) -> Value;
+const HOLDERS: [(Holder, &str); 3] = [
+    (configuration, "seedConfig"),
+    (gardenlet, "spec.config.seedConfig"),
+    (managed_seed, "spec.gardenlet.config.seedConfig"),
+];
+
+#[test]
+fn a_template_may_leave_out_its_provider_ranges_and_ingress() {
+    for (holder, _) in HOLDERS {
+        let played = empty_cluster().create(&holder("{}"));
+        assert!(played.decision.findings.is_empty() && played.decision.patch.is_empty(), "{:?}", played.errors());
+    }
+    let without_template = patched(&configuration("{}"), "seedConfig: null");
+    assert!(empty_cluster().create(&without_template).decision.findings.is_empty());
+}
+
+#[test]
+fn findings_have_the_paths_that_the_user_wrote() {
+    let faults =
+        "spec: {networks: {pods: 10.0.0.0/8, nodes: 10.1.0.0/16}, dns: {internal: null}, secretRef: {name: a}}";
+    for (holder, at) in HOLDERS {
+        let played = empty_cluster().create(&holder(faults));
+        assert_eq!(blamed(&played, Severity::Warning), [format!("{at}.spec.secretRef")]);
+        assert_eq!(denied(played), [format!("{at}.spec.networks.nodes"), format!("{at}.spec.dns.internal")]);
+        assert_eq!(denied(empty_cluster().create(&holder("spec: {taints: 1}"))), [format!("{at}.spec.taints")]);
+    }
+}
+
+#[test]
+fn only_a_configuration_file_names_its_seed() {
+    let (world, long) = (empty_cluster(), format!("metadata: {{name: {}}}", "a".repeat(59)));
+    assert_eq!(denied(world.create(&configuration(&long))), NOTHING);
+    assert_eq!(denied(world.create(&gardenlet(&long))), ["spec.config.seedConfig.metadata.name"]);
+    assert_eq!(blamed(&world.create(&configuration(&long)), Severity::Warning), ["seedConfig.metadata.name"]);
+    assert_eq!(blamed(&world.create(&patched(&managed_seed("{}"), &long)), Severity::Warning), ["metadata.name"]);
+}
+
+#[test]
+fn a_managed_seed_may_leave_more_to_its_shoot() {
+    let gaps = "spec:
+      backup: {credentialsRef: {apiVersion: v1, kind: Secret, name: backup, namespace: garden}}
+      ingress: {controller: {kind: nginx}}
+      settings: {topologyAwareRouting: {enabled: true}}";
+    assert_eq!(denied(empty_cluster().create(&managed_seed(gaps))), NOTHING);
+    assert_eq!(
+        denied(empty_cluster().create(&configuration(gaps))),
+        ["backup.provider", "ingress.domain", "dns.provider", "settings.topologyAwareRouting.enabled"]
+            .map(|field| format!("seedConfig.spec.{field}"))
+    );
+}
+
+#[test]
+fn a_template_keeps_what_a_seed_keeps() {
+    let (world, first, second) =
+        (empty_cluster(), "spec: {networks: {pods: 10.1.0.0/16}}", "spec: {networks: {pods: 10.2.0.0/16}}");
+    for (holder, at) in &HOLDERS[1..] {
+        assert_eq!(denied(world.update(&holder(second), &holder(first))), [format!("{at}.spec.networks.pods")]);
+    }
+    assert_eq!(
+        denied(world.update(&gardenlet("{}"), &gardenlet(first))),
+        ["spec.config.seedConfig.spec.networks.pods"]
+    );
+    // A ManagedSeed as it is stored has the Shoot's range, which its manifest need not repeat.
+    assert_eq!(denied(world.update(&managed_seed("{}"), &managed_seed(first))), NOTHING);
+    assert_eq!(denied(world.update(&gardenlet(first), &managed("Gardenlet", json!({})))), NOTHING);
+}
