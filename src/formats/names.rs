@@ -27,8 +27,10 @@ pub const QUALIFIED_NAME: Format = Format {
     },
 };
 
-pub const ANNOTATION_KEY: Format =
-    Format { expected: QUALIFIED_NAME.expected, accepts: |text| QUALIFIED_NAME.accepts(&text.to_lowercase()) };
+pub const ANNOTATION_KEY: Format = Format {
+    expected: QUALIFIED_NAME.expected,
+    accepts: |text| QUALIFIED_NAME.accepts(text) || QUALIFIED_NAME.accepts(&text.to_lowercase()),
+};
 
 pub const LABEL_VALUE: Format = Format {
     expected: "empty, or up to 63 letters, digits, '-', '_' and '.', with a letter or digit at each end",
@@ -38,10 +40,31 @@ pub const LABEL_VALUE: Format = Format {
 /// A key of a ConfigMap or a Secret, which must be usable as a file name.
 pub const CONFIG_KEY: Format = Format {
     expected: "a file name of up to 253 letters, digits, '-', '_' and '.' that is not '.' and does not start with '..'",
+    accepts: |text| text.len() <= 253 && is_file_name(text),
+};
+
+/// A service name as IANA allows them.
+pub const PORT_NAME: Format = Format {
+    expected: "a port name: up to 15 lowercase letters, digits and single inner '-', with at least one letter",
     accepts: |text| {
-        (1..=253).contains(&text.len()) && text.bytes().all(is_label_byte) && text != "." && !text.starts_with("..")
+        text.len() <= 15 && is_dns_word(text) && !text.contains("--") && text.bytes().any(|b| b.is_ascii_lowercase())
     },
 };
+
+/// The strict form, from before Kubernetes allowed any printable character.
+pub const ENV_NAME: Format = Format {
+    expected: "a variable name of letters, digits, '-', '_' and '.' that does not start with a digit or '..'",
+    accepts: |text| is_file_name(text) && !text.starts_with(|c: char| c.is_ascii_digit()),
+};
+
+pub const HEADER_NAME: Format = Format {
+    expected: "a header name of letters, digits and '-'",
+    accepts: |text| !text.is_empty() && text.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'-'),
+};
+
+fn is_file_name(text: &str) -> bool {
+    !matches!(text, "" | ".") && !text.starts_with("..") && text.bytes().all(is_label_byte)
+}
 
 fn is_dns_word(text: &str) -> bool {
     has_plain_ends(text) && text.bytes().all(|b| b.is_ascii_lowercase() || b.is_ascii_digit() || b == b'-')
@@ -67,7 +90,7 @@ mod tests {
     #[test]
     fn each_format_draws_its_line() {
         let (long, longer) = ("a".repeat(63), "a".repeat(64));
-        let table: [(Format, &[&str], &[&str]); 7] = [
+        let table: [(Format, &[&str], &[&str]); 10] = [
             (DNS_LABEL, &["a", "0-a", &long], &["", "-a", "a-", "A", "a.b", &longer]),
             (DNS_1035_LABEL, &["a0"], &["0a"]),
             (DNS_SUBDOMAIN, &["a.b-c", &longer], &["", "a..b", "a.", "a_b", &"a".repeat(254)]),
@@ -75,6 +98,9 @@ mod tests {
             (ANNOTATION_KEY, &["Example.com/a"], &["a b"]),
             (LABEL_VALUE, &["", "v1.2_A"], &["-", "a/b", &longer]),
             (CONFIG_KEY, &[".env", "a..b"], &["", ".", "..a", "a/b"]),
+            (PORT_NAME, &["http", "2-a", "fifteen-letters"], &["", "80", "a--b", "-a", "HTTP", "sixteen-letters1"]),
+            (ENV_NAME, &["_A", "-a.b1", ".a", &"a".repeat(300)], &["", "1A", "A=B", "a b", ".", "..a"]),
+            (HEADER_NAME, &["X-Id", "-"], &["", "X_Id", "X:"]),
         ];
         for (format, good, bad) in table {
             good.iter().for_each(|text| assert!(format.accepts(text), "{text}"));

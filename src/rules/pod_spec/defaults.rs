@@ -1,5 +1,6 @@
 //! The defaults that Kruise stores. Its controllers hash the template, so one default more or less restarts every pod.
 
+use super::containers::DEFAULT_GRACE_SECONDS;
 use super::image_tag::means_latest;
 use super::types::{Container, ObjectFieldSelector, PersistentVolumeClaim, PodSpec, Probe, Volume};
 use super::types::{DownwardAPIVolumeFile, HTTPGetAction};
@@ -13,7 +14,7 @@ pub fn fill_defaults(spec: PodSpec<'_>, edits: &mut Edits) {
     edits.fill(spec.dns_policy(), "ClusterFirst");
     edits.fill(spec.restart_policy(), "Always");
     edits.fill(spec.security_context(), serde_json::Map::new());
-    edits.fill(spec.termination_grace_period_seconds(), 30);
+    edits.fill(spec.termination_grace_period_seconds(), DEFAULT_GRACE_SECONDS);
     edits.fill(spec.scheduler_name(), "default-scheduler");
     fill_volumes(spec.volumes(), edits);
     for container in spec.init_containers() {

@@ -1,68 +1,63 @@
 //! Kubernetes' own checks and defaults for pod templates, which Kruise's CRDs leave schemaless.
 //!
+//! The checks are those of Kubernetes 1.32 with its default feature gates, as kruise-manager calls them: privileged
+//! containers pass, and none of the relaxations that an API server can switch on applies.
+//!
 //! Kruise checks a defaulted copy. These checks read an absent field as its default instead, so they give the same
 //! answer before and after [`fill_defaults`], and need no copy.
 
+mod affinity;
+mod annotations;
+mod claims;
+mod containers;
 mod defaults;
+mod dns;
+mod downward;
+mod env;
 mod image_tag;
+mod legacy_volumes;
+mod mounts;
+mod paths;
+mod platform;
+mod probes;
+mod projections;
+mod resources;
+mod scheduling;
+mod security;
+mod spec;
 pub mod strategic_merge;
+#[cfg(test)]
+mod tests;
 pub mod types;
 mod volumes;
 
+use std::ops::RangeInclusive;
+
+pub use affinity::{TermValues, check_node_selector_term, check_preferred_terms};
+pub use annotations::check_template_metadata;
+pub use containers::check_ephemeral_containers;
 pub use defaults::{fill_claim_template, fill_container, fill_defaults, fill_field_ref, fill_probe, fill_volumes};
-use types::{
-    Container, EphemeralContainer, HTTPHeader, NodeSelectorTerm, PersistentVolumeClaim, Pod, PodSpec, PodTemplateSpec,
-    PreferredSchedulingTerm, Toleration, Volume,
-};
+pub use probes::{check_http_headers, check_port};
+pub use scheduling::check_tolerations;
+pub use spec::{check_sidecars, check_spec, check_template, check_template_spec};
+use types::{Container, Pod, PodSpec};
+pub use volumes::Claims;
 
 use crate::admission::Check;
-use crate::document::{IntOrString, List, View};
+use crate::document::{Int32, Text, View};
 
-/// Whether the values in a node selector term must be label values.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum TermValues {
-    Labels,
-    Any,
+fn require<const N: usize>(fields: [Text<'_>; N], check: &mut Check) {
+    fields.into_iter().for_each(|field| _ = check.that(field).required());
 }
 
-/// Kubernetes' checks of a template.
-pub fn check_template(_template: PodTemplateSpec<'_>, _check: &mut Check) {}
-
-/// The same for a template whose pods also get a volume for each of `claims`.
-pub fn check_template_with_claims<'a>(
-    _template: PodTemplateSpec<'a>,
-    _claims: List<'a, PersistentVolumeClaim<'a>>,
-    _check: &mut Check,
-) {
+/// For a number with no default: absent, it is 0, and out of range like any other.
+fn require_within(number: Int32<'_>, range: RangeInclusive<i64>, check: &mut Check) {
+    let (least, most) = (range.start(), range.end());
+    check
+        .that(number)
+        .holds(number.is_present(), "is required")
+        .holds(range.contains(&number.get()), format_args!("must be from {least} to {most}, not {number}"));
 }
-
-/// Kubernetes' checks of a pod spec.
-pub fn check_spec(_spec: PodSpec<'_>, _check: &mut Check) {}
-
-/// Checks a SidecarSet's parts as a pod made of them alone: `containers.cast()` gives the lists. A startup probe must
-/// spell out what other probes get by default. A mount must name one of `volumes`, as in Kruise.
-pub fn check_sidecars<'a>(
-    _init_containers: List<'a, Container<'a>>,
-    _containers: List<'a, Container<'a>>,
-    _volumes: List<'a, Volume<'a>>,
-    _check: &mut Check,
-) {
-}
-
-/// All that Kruise checks in an EphemeralJob's containers, which get no defaults and join pods with unknown volumes.
-pub fn check_ephemeral_containers<'a>(_containers: List<'a, EphemeralContainer<'a>>, _check: &mut Check) {}
-
-/// The port of a probe or a hook, which is required: a number or a name.
-pub fn check_port(_port: IntOrString<'_>, _check: &mut Check) {}
-
-pub fn check_http_headers<'a>(_headers: List<'a, HTTPHeader<'a>>, _check: &mut Check) {}
-
-pub fn check_tolerations<'a>(_tolerations: List<'a, Toleration<'a>>, _check: &mut Check) {}
-
-/// A WorkloadSpread's terms take `Labels`, and a UnitedDeployment's `Any`.
-pub fn check_node_selector_term(_term: NodeSelectorTerm<'_>, _values: TermValues, _check: &mut Check) {}
-
-pub fn check_preferred_terms<'a>(_terms: List<'a, PreferredSchedulingTerm<'a>>, _check: &mut Check) {}
 
 impl<'a> PodSpec<'a> {
     /// Those that run for the life of the pod: its native sidecars, then its containers.
@@ -71,6 +66,12 @@ impl<'a> PodSpec<'a> {
             .iter()
             .filter(|container| container.restart_policy() == "Always")
             .chain(self.containers())
+    }
+
+    /// Init, regular and ephemeral ones, in that order.
+    fn all_containers(&self) -> impl Iterator<Item = Container<'a>> + use<'a> {
+        let ephemeral = self.ephemeral_containers().iter().map(|container| *container);
+        self.init_containers().iter().chain(self.containers()).chain(ephemeral)
     }
 }
 

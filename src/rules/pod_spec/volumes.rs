@@ -1,15 +1,119 @@
-//! Volumes.
+//! Volumes, and the sources that are in common use.
 
-use super::types::Volume;
-use crate::document::{Json, Shape, View};
+use std::collections::HashMap;
+
+use super::containers::PULL_POLICIES;
+use super::paths::NO_PARENT;
+use super::types::{CSIVolumeSource, PersistentVolumeClaim, Volume};
+use super::{claims, legacy_volumes, projections};
+use crate::admission::Check;
+use crate::document::{Json, List, Shape, View};
+use crate::formats::names::{DNS_LABEL, DNS_SUBDOMAIN};
+use crate::formats::text::listed;
+
+const HOST_PATH_TYPES: &[&str] =
+    &["", "Directory", "DirectoryOrCreate", "File", "FileOrCreate", "Socket", "CharDevice", "BlockDevice"];
+
+/// The volumes that a controller gives each pod, one for each claim template.
+#[derive(Clone, Copy)]
+pub enum Claims<'a> {
+    None,
+    /// As in a CloneSet, where a claim may not share its name with a volume.
+    Added(List<'a, PersistentVolumeClaim<'a>>),
+    /// As in a StatefulSet, where it takes that volume's place.
+    Replacing(List<'a, PersistentVolumeClaim<'a>>),
+}
+
+impl<'a> Claims<'a> {
+    pub fn iter(self) -> impl Iterator<Item = PersistentVolumeClaim<'a>> {
+        match self {
+            Self::None => None,
+            Self::Added(claims) | Self::Replacing(claims) => Some(claims),
+        }
+        .into_iter()
+        .flatten()
+    }
+}
+
+/// What a mount needs to know of a volume.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Backing {
+    Claim,
+    Image,
+    Other,
+}
+
+pub type Volumes<'a> = HashMap<&'a str, Backing>;
 
 /// The names of the sources that `volume` sets. With none, it is an `emptyDir`.
 pub fn sources<'a>(volume: Volume<'a>) -> impl Iterator<Item = &'a str> + Clone {
-    let is_source =
-        |name: &str| name != "name" && matches!(Volume::SHAPE, Shape::Struct(all) if all.field(name).is_some());
-    volume
-        .node()
-        .members()
-        .filter(move |(name, node)| node.json() != Json::Null && is_source(name))
-        .map(|(name, _)| name)
+    let is_field = |name| matches!(Volume::SHAPE, Shape::Struct(all) if all.field(name).is_some());
+    let set = volume.node().members().filter(|(_, node)| node.json() != Json::Null).map(|(name, _)| name);
+    set.filter(move |name| *name != "name" && is_field(name))
+}
+
+/// Gives every volume, faulty or not, so that one fault is not reported again at each mount.
+pub fn check_volumes<'a>(volumes: List<'a, Volume<'a>>, claims: Claims<'a>, check: &mut Check) -> Volumes<'a> {
+    let mut found = Volumes::with_capacity(volumes.len());
+    for volume in volumes {
+        check.that(volume.name()).required().is(DNS_LABEL);
+        let mut set = sources(volume);
+        let source = set.next().unwrap_or("emptyDir");
+        if set.next().is_some() {
+            let problem = format_args!("sets {}, which exclude each other", listed(sources(volume), "and"));
+            check.deny(volume, problem).remedy("keep one");
+        }
+        check_source(volume, source, check);
+        let backing = match source {
+            "persistentVolumeClaim" | "ephemeral" => Backing::Claim,
+            "image" => Backing::Image,
+            _ => Backing::Other,
+        };
+        found.insert(volume.name().get(), backing);
+    }
+    let claim_names = || claims.iter().map(|claim| claim.metadata().name());
+    for name in claim_names() {
+        check.that(name).required().is(DNS_LABEL);
+        found.insert(name.get(), Backing::Claim);
+    }
+    let rivals = claim_names().filter(|_| matches!(claims, Claims::Added(_)));
+    check.unique(volumes.iter().map(|volume| volume.name()).chain(rivals));
+    found
+}
+
+fn check_source(volume: Volume<'_>, source: &str, check: &mut Check) {
+    match source {
+        "emptyDir" => {
+            check.that(volume.empty_dir().size_limit()).must_be("at least 0", |size| !size.get().is_negative());
+        }
+        "hostPath" => {
+            check.that(volume.host_path().path()).required().is(NO_PARENT);
+            check.that(volume.host_path().type_()).one_of(HOST_PATH_TYPES);
+        }
+        "nfs" => {
+            check.that(volume.nfs().server()).required();
+            check.that(volume.nfs().path()).required().must_be("an absolute path", |path| path.get().starts_with('/'));
+        }
+        "persistentVolumeClaim" => _ = check.that(volume.persistent_volume_claim().claim_name()).required(),
+        // The gate that would fill in the policy is off in Kruise.
+        "image" => _ = check.that(volume.image().pull_policy()).required().one_of(PULL_POLICIES),
+        "csi" => check_csi(volume.csi(), check),
+        "ephemeral" => claims::check_claim_template(volume.ephemeral().volume_claim_template(), check),
+        "secret" => projections::check_secret(volume.secret(), check),
+        "configMap" => projections::check_config_map(volume.config_map(), check),
+        "downwardAPI" => projections::check_downward_api(volume.downward_api(), check),
+        "projected" => projections::check_projected(volume.projected(), check),
+        _ => legacy_volumes::check_source(volume, source, check),
+    }
+}
+
+fn check_csi(csi: CSIVolumeSource<'_>, check: &mut Check) {
+    check
+        .that(csi.driver())
+        .required()
+        .no_longer_than(63)
+        .must_be("a DNS name, in either case", |driver| DNS_SUBDOMAIN.accepts(&driver.get().to_lowercase()));
+    if let Some(secret) = csi.node_publish_secret_ref().if_set() {
+        check.that(secret.name()).required().is(DNS_SUBDOMAIN);
+    }
 }

@@ -23,7 +23,8 @@ views! {
         csi: CSIVolumeSource = pointer, ephemeral: EphemeralVolumeSource = pointer, image: ImageVolumeSource = pointer,
     }
     pub struct PersistentVolumeClaim {
-        metadata: ObjectMeta, spec: PersistentVolumeClaimSpec, status: PersistentVolumeClaimStatus,
+        kind: Text, api_version: Text, metadata: ObjectMeta, spec: PersistentVolumeClaimSpec,
+        status: PersistentVolumeClaimStatus,
     }
     pub struct HostPathVolumeSource { path: Text = always, type_: Text = pointer }
     pub struct EmptyDirVolumeSource { medium: Text, size_limit: Quantity = pointer }

@@ -1,0 +1,24 @@
+apiVersion: apps.kruise.io/v1alpha1
+kind: CloneSet
+metadata:
+  name: web
+spec:
+  selector:
+    matchLabels: {app: web}
+  template:
+    metadata:
+      labels: {app: web}
+    spec:
+      containers:
+      - name: app
+        image: registry.example.com/shop/web:2.4.1
+        resources:
+          requests: {memory: 1Gi}
+          limits: {memory: 512Mi}
+        readinessProbe:
+          httpGet: {port: "8080"}
+        volumeMounts:
+        - {name: config, mountPath: /etc/web}
+      volumes:
+      - name: settings
+        configMap: {name: web, defaultMode: 644}

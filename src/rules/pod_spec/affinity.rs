@@ -1,0 +1,115 @@
+//! Affinity to nodes and to other pods.
+
+use std::collections::HashSet;
+use std::ops::RangeInclusive;
+
+use super::require_within;
+use super::types::{Affinity, NodeSelectorTerm, PodAffinity, PodAffinityTerm, PreferredSchedulingTerm};
+use crate::admission::Check;
+use crate::admission::meta::LabelSelector;
+use crate::document::{List, Text, View};
+use crate::formats::names::{DNS_LABEL, DNS_SUBDOMAIN, LABEL_VALUE, QUALIFIED_NAME};
+use crate::rules::metadata::check_labels;
+
+type Texts<'a> = List<'a, Text<'a>>;
+
+const WEIGHTS: RangeInclusive<i64> = 1..=100;
+const POD_OPERATORS: &[&str] = &["In", "NotIn", "Exists", "DoesNotExist"];
+const NODE_OPERATORS: &[&str] = &["In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"];
+
+/// Whether the values in a node selector term must be label values.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum TermValues {
+    Labels,
+    Any,
+}
+
+pub fn check_affinity(affinity: Affinity<'_>, check: &mut Check) {
+    let nodes = affinity.node_affinity();
+    if let Some(required) = nodes.required_during_scheduling_ignored_during_execution().if_set() {
+        check.that(required.node_selector_terms()).required();
+        required.node_selector_terms().iter().for_each(|term| check_node_selector_term(term, TermValues::Any, check));
+    }
+    check_preferred_terms(nodes.preferred_during_scheduling_ignored_during_execution(), check);
+    for pods in [affinity.pod_affinity(), affinity.pod_anti_affinity().cast::<PodAffinity<'_>>()] {
+        pods.required_during_scheduling_ignored_during_execution().iter().for_each(|term| check_pod_term(term, check));
+        for preferred in pods.preferred_during_scheduling_ignored_during_execution() {
+            require_within(preferred.weight(), WEIGHTS, check);
+            check_pod_term(preferred.pod_affinity_term(), check);
+        }
+    }
+}
+
+pub fn check_preferred_terms<'a>(terms: List<'a, PreferredSchedulingTerm<'a>>, check: &mut Check) {
+    for term in terms {
+        require_within(term.weight(), WEIGHTS, check);
+        check_node_selector_term(term.preference(), TermValues::Any, check);
+    }
+}
+
+/// A WorkloadSpread's terms take `Labels`, and a UnitedDeployment's `Any`.
+pub fn check_node_selector_term(term: NodeSelectorTerm<'_>, values: TermValues, check: &mut Check) {
+    for expression in term.match_expressions() {
+        check_expression(expression.key(), expression.operator(), expression.values(), NODE_OPERATORS, check);
+        if values == TermValues::Labels {
+            check_label_values(expression.values(), check);
+        }
+    }
+    for field in term.match_fields() {
+        check.that(field.key()).required().one_of(&["metadata.name"]);
+        check.that(field.operator()).required().one_of(&["In", "NotIn"]);
+        check.that(field.values()).holds(field.values().len() == 1, "must hold exactly one node name");
+        field.values().iter().for_each(|name| _ = check.that(name).is(DNS_SUBDOMAIN));
+    }
+}
+
+fn check_expression<'a>(key: Text<'a>, operator: Text<'a>, values: Texts<'a>, operators: &[&str], check: &mut Check) {
+    check.that(key).required().is(QUALIFIED_NAME);
+    let is_known = check.that(operator).required().one_of(operators).ok();
+    let field = check.that(values).when(is_known);
+    match operator.get() {
+        "In" | "NotIn" => field.required(),
+        "Gt" | "Lt" => field.holds(values.len() == 1, format_args!("must hold exactly one value with operator {operator}")),
+        _ => field.unset(format_args!("with operator {operator}")),
+    };
+}
+
+fn check_label_values(values: Texts<'_>, check: &mut Check) {
+    values.iter().for_each(|value| _ = check.that(value).is(LABEL_VALUE));
+}
+
+fn check_pod_term(term: PodAffinityTerm<'_>, check: &mut Check) {
+    check.that(term.topology_key()).required().is(QUALIFIED_NAME);
+    term.namespaces().iter().for_each(|name| _ = check.that(name).is(DNS_LABEL));
+    for selector in [term.label_selector(), term.namespace_selector()] {
+        check_labels(selector.match_labels(), check);
+        for expression in selector.match_expressions() {
+            check_expression(expression.key(), expression.operator(), expression.values(), POD_OPERATORS, check);
+            // Kruise lets any value through, and the API server then refuses the pods.
+            check.as_warnings(|check| check_label_values(expression.values(), check));
+        }
+    }
+    check_label_keys(term.mismatch_label_keys(), term.label_selector(), check);
+    if let Some(keys) = term.match_label_keys().if_set() {
+        check_label_keys(keys, term.label_selector(), check);
+        let (mismatched, repeated) = (HashSet::<&str>::from_iter(term.mismatch_label_keys().texts()), repeated_keys(term.label_selector()));
+        for key in keys {
+            check
+                .that(key)
+                .holds(!mismatched.contains(key.get()), "is in mismatchLabelKeys too")
+                .holds(!repeated.contains(key.get()), "is in labelSelector too");
+        }
+    }
+}
+
+/// The API server adds an expression for each of a pod's `matchLabelKeys`, so it minds only a key that comes twice.
+fn repeated_keys(selector: LabelSelector<'_>) -> HashSet<&str> {
+    let mut seen: HashSet<&str> = selector.match_labels().iter().map(|(key, _)| key).collect();
+    selector.match_expressions().iter().map(|term| term.key().get()).filter(|key| !seen.insert(key)).collect()
+}
+
+/// The keys of a pod's own labels that narrow `selector`.
+pub fn check_label_keys<'a>(keys: Texts<'a>, selector: LabelSelector<'a>, check: &mut Check) {
+    check.that(keys).when(!selector.is_present()).unset("without a labelSelector");
+    keys.iter().for_each(|key| _ = check.that(key).is(QUALIFIED_NAME));
+}

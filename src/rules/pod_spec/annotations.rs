@@ -1,0 +1,129 @@
+//! A template's metadata, and the annotations that Kubernetes gives a meaning.
+
+use std::cell::LazyCell;
+use std::collections::{HashMap, HashSet};
+
+use serde_json::Value;
+
+use super::paths::INNER_PATH;
+use super::scheduling::check_tolerations;
+use super::types::{PodTemplateSpec, Toleration};
+use crate::admission::{Check, Severity};
+use crate::document::{Document, List, Shape, Text, View};
+use crate::formats::Format;
+use crate::rules::metadata::{check_annotations, check_labels};
+
+const MIRROR: &str = "kubernetes.io/config.mirror";
+const TOLERATIONS: &str = "scheduler.alpha.kubernetes.io/tolerations";
+const DELETION_COST: &str = "controller.kubernetes.io/pod-deletion-cost";
+const POD_SECCOMP: &str = "seccomp.security.alpha.kubernetes.io/pod";
+const CONTAINER_SECCOMP: &str = "container.seccomp.security.alpha.kubernetes.io/";
+const CONTAINER_APP_ARMOR: &str = "container.apparmor.security.beta.kubernetes.io/";
+
+const SECCOMP_PROFILE: Format = Format {
+    expected: "runtime/default, docker/default, unconfined, or localhost/ and a relative path with no '..' step",
+    accepts: |profile| match profile.strip_prefix("localhost/") {
+        Some(path) => INNER_PATH.accepts(path),
+        None => matches!(profile, "runtime/default" | "docker/default" | "unconfined"),
+    },
+};
+
+const APP_ARMOR_PROFILE: Format = Format {
+    expected: "runtime/default, unconfined or localhost/NAME",
+    accepts: |profile| matches!(profile, "" | "runtime/default" | "unconfined") || profile.starts_with("localhost/"),
+};
+
+const COST: Format = Format {
+    expected: "a 32-bit integer with no '+' or leading zero",
+    accepts: |cost| cost == "0" || !cost.starts_with(['+', '0']) && cost.parse::<i32>().is_ok(),
+};
+
+/// The labels and annotations, which is all that Kruise checks in a StatefulSet's template.
+pub fn check_template_metadata(template: PodTemplateSpec<'_>, check: &mut Check) {
+    let (metadata, spec) = (template.metadata(), template.spec());
+    check_labels(metadata.labels(), check);
+    check_annotations(metadata.annotations(), check);
+    let containers = LazyCell::new(|| HashSet::<&str>::from_iter(spec.all_containers().map(|each| each.name().get())));
+    for (key, value) in metadata.annotations().iter() {
+        if let Some(name) = key.strip_prefix(CONTAINER_APP_ARMOR) {
+            check.that(value).holds(containers.contains(name), "the key must end in a container's name").is(APP_ARMOR_PROFILE);
+        } else if key == POD_SECCOMP || key.starts_with(CONTAINER_SECCOMP) {
+            check.that(value).is(SECCOMP_PROFILE);
+        } else if key == MIRROR {
+            check.that(value).holds(spec.node_name().is_set(), "marks a mirror pod, which needs a nodeName");
+        } else if key == TOLERATIONS && !value.is_empty() {
+            check_encoded_tolerations(value, check);
+        } else if key == DELETION_COST {
+            // Kruise lets any cost through, and the API server then refuses the pods.
+            check.as_warnings(|check| _ = check.that(value).is(COST));
+        }
+    }
+}
+
+fn check_encoded_tolerations(annotation: Text<'_>, check: &mut Check) {
+    let Some(document) = decode_tolerations(annotation.get()) else {
+        check.deny(annotation, "must be a list of tolerations, in JSON").remedy("use spec.tolerations instead");
+        return;
+    };
+    let (tolerations, mut inner) = (document.view::<List<'_, Toleration<'_>>>(), Check::new(""));
+    if inner.types(tolerations) {
+        check_tolerations(tolerations, &mut inner);
+    }
+    for finding in inner.finish().0.iter().filter(|finding| finding.severity == Severity::Error) {
+        check.deny(annotation, format_args!("holds a faulty toleration: {} {}", finding.path, finding.problem));
+    }
+}
+
+/// Go's own decoder reads this annotation, and takes keys in any letter case.
+fn decode_tolerations(json: &str) -> Option<Document> {
+    let Shape::Struct(toleration) = Toleration::SHAPE else { return None };
+    let known = |(key, value): (String, Value)| {
+        let field = toleration.fields.iter().find(|field| field.name.eq_ignore_ascii_case(&key))?;
+        (!value.is_null()).then_some((field.name, value))
+    };
+    let items: Option<Vec<Option<serde_json::Map<String, Value>>>> = serde_json::from_str(json).ok()?;
+    let items = items.into_iter().flatten().map(|item| Value::from_iter(item.into_iter().flatten().filter_map(known)));
+    Document::from_value(&items.collect()).ok()
+}
+
+/// Where a profile is given both as a field and by its old annotation, the two say the same.
+pub fn check_profiles_agree(template: PodTemplateSpec<'_>, check: &mut Check) {
+    let (annotations, spec) = (template.metadata().annotations(), template.spec());
+    let by_container = |prefix| -> HashMap<&str, Text<'_>> {
+        annotations.iter().filter_map(|(key, value)| Some((key.strip_prefix(prefix)?, value))).collect()
+    };
+    let (seccomp, app_armor) = (by_container(CONTAINER_SECCOMP), by_container(CONTAINER_APP_ARMOR));
+    let pod = spec.security_context();
+    if let Some(annotation) = annotations.find(POD_SECCOMP) {
+        check_agrees(annotation, pod.seccomp_profile().type_(), pod.seccomp_profile().localhost_profile(), check);
+    }
+    if seccomp.is_empty() && app_armor.is_empty() {
+        return;
+    }
+    let (pod_profile, is_windows) = (pod.app_armor_profile(), spec.os().name() == "windows");
+    let of_pod = (pod_profile.type_(), pod_profile.localhost_profile());
+    for container in spec.all_containers() {
+        let (name, context) = (container.name().get(), container.security_context());
+        if let Some(annotation) = seccomp.get(name) {
+            let profile = context.seccomp_profile();
+            check_agrees(*annotation, profile.type_(), profile.localhost_profile(), check);
+        }
+        if let Some(annotation) = app_armor.get(name).filter(|_| !is_windows) {
+            let own = context.app_armor_profile().if_set();
+            let (type_, local) = own.map_or(of_pod, |profile| (profile.type_(), profile.localhost_profile()));
+            check_agrees(*annotation, type_, local, check);
+        }
+    }
+}
+
+fn check_agrees(annotation: Text<'_>, type_: Text<'_>, local_profile: Text<'_>, check: &mut Check) {
+    let agrees = match type_.get() {
+        "Unconfined" => annotation == "unconfined",
+        "RuntimeDefault" => annotation == "runtime/default" || annotation == "docker/default",
+        "Localhost" => annotation.get().strip_prefix("localhost/") == Some(local_profile.get()),
+        _ => true,
+    };
+    if !agrees {
+        check.deny(annotation, format_args!("disagrees with {}", type_.path())).remedy("remove the annotation");
+    }
+}

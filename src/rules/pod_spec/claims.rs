@@ -1,0 +1,69 @@
+//! The claim template of an ephemeral volume.
+
+use super::types::{PersistentVolumeClaimSpec, PersistentVolumeClaimTemplate};
+use crate::admission::Check;
+use crate::admission::meta::ObjectMeta;
+use crate::document::{Any, Shape, Text, View};
+use crate::formats::names::{DNS_LABEL, DNS_SUBDOMAIN};
+use crate::formats::quantity::Amount;
+use crate::rules::metadata::{check_annotations, check_labels, check_selector};
+
+const ACCESS_MODES: &[&str] = &["ReadWriteOnce", "ReadOnlyMany", "ReadWriteMany", "ReadWriteOncePod"];
+
+pub fn check_claim_template(template: PersistentVolumeClaimTemplate<'_>, check: &mut Check) {
+    if check.that(template).required().ok() {
+        check_metadata(template.metadata(), check);
+        check_spec(template.spec(), check);
+    }
+}
+
+fn check_metadata(metadata: ObjectMeta<'_>, check: &mut Check) {
+    check_labels(metadata.labels(), check);
+    check_annotations(metadata.annotations(), check);
+    let Shape::Struct(all) = ObjectMeta::SHAPE else { return };
+    for name in all.fields.iter().map(|field| field.name) {
+        if !matches!(name, "labels" | "annotations") && metadata.has(name) {
+            check.deny(metadata.cast::<Any<'_>>().field(name), "must not be set: only labels and annotations can be");
+        }
+    }
+}
+
+fn check_spec(spec: PersistentVolumeClaimSpec<'_>, check: &mut Check) {
+    let modes = spec.access_modes();
+    let is_mixed = modes.contains("ReadWriteOncePod") && modes.texts().any(|mode| mode != "ReadWriteOncePod");
+    check.that(modes).required().holds(!is_mixed, "cannot hold ReadWriteOncePod with another mode");
+    modes.iter().for_each(|mode| _ = check.that(mode).one_of(ACCESS_MODES));
+    check_selector(spec.selector(), check);
+    let storage = spec.resources().requests().entry("storage");
+    check.that(storage).required().must_be("more than 0", |size| size.get() > Amount::default());
+    check.that(spec.storage_class_name()).when(!spec.storage_class_name().is_empty()).is(DNS_SUBDOMAIN);
+    check.that(spec.volume_mode()).one_of(&["Filesystem", "Block"]);
+    check_data_sources(spec, check);
+}
+
+fn check_data_sources(spec: PersistentVolumeClaimSpec<'_>, check: &mut Check) {
+    let (local, reference) = (spec.data_source(), spec.data_source_ref());
+    if local.is_present() {
+        check_data_source(local.api_group(), local.kind(), local.name(), check);
+    }
+    if !reference.is_present() {
+        return;
+    }
+    check_data_source(reference.api_group(), reference.kind(), reference.name(), check);
+    if reference.namespace().is_empty() {
+        check.that(local).must_be("the same as dataSourceRef", |local| local.same(reference.cast()));
+    } else {
+        check.that(reference.namespace()).is(DNS_LABEL);
+        check.that(local).unset("when dataSourceRef names a namespace");
+    }
+}
+
+fn check_data_source(group: Text<'_>, kind: Text<'_>, name: Text<'_>, check: &mut Check) {
+    check.that(name).required();
+    check.that(group).when(!group.is_empty()).is(DNS_SUBDOMAIN);
+    check
+        .that(kind)
+        .required()
+        .when(group.is_empty())
+        .must_be("PersistentVolumeClaim when there is no apiGroup", |kind| kind == "PersistentVolumeClaim");
+}

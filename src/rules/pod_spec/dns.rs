@@ -1,0 +1,52 @@
+//! A pod's names, its resolver, and its use of the node's network.
+
+use super::types::{PodDNSConfig, PodSpec};
+use crate::admission::Check;
+use crate::formats::Format;
+use crate::formats::cidr;
+use crate::formats::names::{DNS_LABEL, DNS_SUBDOMAIN};
+
+const MAX_NAMESERVERS: usize = 3;
+const MAX_SEARCHES: usize = 32;
+const MAX_SEARCH_LINE: usize = 2048;
+
+const IP_ADDRESS: Format = Format { expected: "an IP address", accepts: |text| cidr::is_ip(text) };
+
+const SEARCH_DOMAIN: Format = Format {
+    expected: DNS_SUBDOMAIN.expected,
+    accepts: |domain| DNS_SUBDOMAIN.accepts(domain.strip_suffix('.').unwrap_or(domain)),
+};
+
+pub fn check_network(spec: PodSpec<'_>, check: &mut Check) {
+    check.that(spec.hostname()).is(DNS_LABEL);
+    check.that(spec.subdomain()).is(DNS_LABEL);
+    for alias in spec.host_aliases() {
+        check.that(alias.ip()).required().is(IP_ADDRESS);
+        alias.hostnames().iter().for_each(|name| _ = check.that(name).is(DNS_SUBDOMAIN));
+    }
+    check.that(spec.dns_policy()).one_of(&["ClusterFirst", "ClusterFirstWithHostNet", "Default", "None"]);
+    let config = spec.dns_config();
+    let has_server = spec.dns_policy() != "None" || !config.nameservers().is_empty();
+    check.that(config.nameservers()).holds(has_server, "is required when dnsPolicy is None");
+    check_resolver(config, check);
+    if spec.host_network().get() {
+        for port in spec.containers().iter().flat_map(|container| container.ports()) {
+            let inner = port.container_port();
+            let expected = format_args!("the containerPort, {inner}, with hostNetwork");
+            check.that(port.host_port()).must_be(expected, |outer| outer.get() == inner.get());
+        }
+    }
+}
+
+fn check_resolver(config: PodDNSConfig<'_>, check: &mut Check) {
+    let (servers, searches) = (config.nameservers(), config.searches());
+    check.that(servers).holds(servers.len() <= MAX_NAMESERVERS, format_args!("can hold at most {MAX_NAMESERVERS} addresses"));
+    servers.iter().for_each(|server| _ = check.that(server).is(IP_ADDRESS));
+    let line = searches.texts().map(|domain| domain.len() + 1).sum::<usize>().saturating_sub(1);
+    check
+        .that(searches)
+        .holds(searches.len() <= MAX_SEARCHES, format_args!("can hold at most {MAX_SEARCHES} domains"))
+        .holds(line <= MAX_SEARCH_LINE, format_args!("must total at most {MAX_SEARCH_LINE} characters with spaces, not {line}"));
+    searches.iter().for_each(|domain| _ = check.that(domain).is(SEARCH_DOMAIN));
+    config.options().iter().for_each(|option| _ = check.that(option.name()).required());
+}

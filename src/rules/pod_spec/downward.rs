@@ -1,0 +1,78 @@
+//! The downward API: a pod's own fields and resources, as variables or as files.
+
+use super::types::{ObjectFieldSelector, ResourceFieldSelector};
+use crate::admission::Check;
+use crate::document::{Quantity, Text, View};
+use crate::formats::names::{ANNOTATION_KEY, QUALIFIED_NAME};
+use crate::formats::quantity::Amount;
+use crate::formats::text::listed;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Consumer {
+    Variable,
+    File,
+}
+
+const VARIABLE_FIELDS: &[&str] = &[
+    "metadata.name",
+    "metadata.namespace",
+    "metadata.uid",
+    "spec.nodeName",
+    "spec.serviceAccountName",
+    "status.hostIP",
+    "status.hostIPs",
+    "status.podIP",
+    "status.podIPs",
+];
+const FILE_FIELDS: &[&str] =
+    &["metadata.name", "metadata.namespace", "metadata.uid", "metadata.labels", "metadata.annotations"];
+
+const CPU_DIVISORS: &[&str] = &["1m", "1"];
+const BYTE_DIVISORS: &[&str] = &["1", "1k", "1M", "1G", "1T", "1P", "1E", "1Ki", "1Mi", "1Gi", "1Ti", "1Pi", "1Ei"];
+
+/// An absent reference passes.
+pub fn check_field_ref(reference: ObjectFieldSelector<'_>, consumer: Consumer, check: &mut Check) {
+    if !reference.is_present() {
+        return;
+    }
+    check.that(reference.api_version()).one_of(&["v1"]);
+    let path = reference.field_path();
+    let (field, advice) = (check.that(path).required(), &"for one label, write metadata.labels['KEY']");
+    match (path.get().strip_suffix("']").and_then(|rest| rest.split_once("['")), consumer) {
+        (Some((map @ ("metadata.labels" | "metadata.annotations"), key)), _) => {
+            let format = if map == "metadata.labels" { QUALIFIED_NAME } else { ANNOTATION_KEY };
+            field.holds(format.accepts(key), format_args!("the key in brackets must be {}", format.expected))
+        }
+        // The name that `spec.nodeName` once had.
+        (_, Consumer::Variable) => field.when(path != "spec.host").advising(advice).one_of(VARIABLE_FIELDS),
+        (_, Consumer::File) => field.advising(advice).one_of(FILE_FIELDS),
+    };
+}
+
+/// An absent reference passes.
+pub fn check_resource_ref(reference: ResourceFieldSelector<'_>, consumer: Consumer, check: &mut Check) {
+    if !reference.is_present() {
+        return;
+    }
+    check.that(reference.container_name()).when(consumer == Consumer::File).required();
+    let divisors = match reference.resource().get().split_once('.') {
+        Some(("limits" | "requests", "cpu")) => Some(CPU_DIVISORS),
+        Some(("limits" | "requests", "memory" | "ephemeral-storage")) => Some(BYTE_DIVISORS),
+        Some(("limits" | "requests", name)) if name.starts_with("hugepages-") => Some(BYTE_DIVISORS),
+        _ => None,
+    };
+    let expected = "limits.NAME or requests.NAME for cpu, memory, ephemeral-storage or hugepages-SIZE";
+    check.that(reference.resource()).required().must_be(expected, |_| divisors.is_some());
+    if let Some(divisors) = divisors {
+        let expected = std::fmt::from_fn(|f| f.write_str(&listed(divisors, "or")));
+        check.that(reference.divisor()).must_be(expected, |divisor| is_printed_as(divisor, divisors));
+    }
+}
+
+/// Kubernetes compares a divisor as it would print it: `1000m` is `1`, and `1e3` is not `1k`.
+fn is_printed_as(divisor: Quantity<'_>, allowed: &[&str]) -> bool {
+    match divisor.cast::<Text<'_>>().get().trim() {
+        typed if Amount::keeps_spelling(typed) => allowed.contains(&typed),
+        _ => allowed.contains(&divisor.get().to_string().as_str()),
+    }
+}

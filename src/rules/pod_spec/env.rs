@@ -1,0 +1,51 @@
+//! Environment variables and where they come from.
+
+use super::downward::{Consumer, check_field_ref, check_resource_ref};
+use super::types::{Container, EnvVarSource};
+use crate::admission::Check;
+use crate::document::{Text, View};
+use crate::formats::Format;
+use crate::formats::names::{CONFIG_KEY, DNS_SUBDOMAIN, ENV_NAME};
+
+/// Kubernetes checks these names as it would a `generateName`: a last dash and the byte before it pass for a letter.
+const SOURCE_NAME: Format = Format {
+    expected: DNS_SUBDOMAIN.expected,
+    accepts: |name| match name.strip_suffix('-').and_then(|stem| stem.strip_suffix(|c: char| c.is_ascii())) {
+        Some(stem) => DNS_SUBDOMAIN.accepts(&format!("{stem}a")),
+        None => DNS_SUBDOMAIN.accepts(name),
+    },
+};
+
+pub fn check_env(container: Container<'_>, check: &mut Check) {
+    for variable in container.env() {
+        check.that(variable.name()).required().is(ENV_NAME);
+        if let Some(source) = variable.value_from().if_set() {
+            check.that(variable.value()).unset("together with valueFrom");
+            check_source(source, check);
+        }
+    }
+    for source in container.env_from() {
+        check.that(source.prefix()).is(ENV_NAME);
+        check.exactly_one(source, &["configMapRef", "secretRef"]);
+        for reference in [*source.config_map_ref(), *source.secret_ref()].into_iter().filter(View::is_present) {
+            check.that(reference.name()).required().is(SOURCE_NAME);
+        }
+    }
+}
+
+fn check_source(source: EnvVarSource<'_>, check: &mut Check) {
+    check.exactly_one(source, &["fieldRef", "resourceFieldRef", "configMapKeyRef", "secretKeyRef"]);
+    check_field_ref(source.field_ref(), Consumer::Variable, check);
+    check_resource_ref(source.resource_field_ref(), Consumer::Variable, check);
+    if let Some(reference) = source.config_map_key_ref().if_set() {
+        check_key_ref(reference.name(), reference.key(), check);
+    }
+    if let Some(reference) = source.secret_key_ref().if_set() {
+        check_key_ref(reference.name(), reference.key(), check);
+    }
+}
+
+fn check_key_ref(name: Text<'_>, key: Text<'_>, check: &mut Check) {
+    check.that(name).required().is(DNS_SUBDOMAIN);
+    check.that(key).required().is(CONFIG_KEY);
+}

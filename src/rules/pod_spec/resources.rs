@@ -1,0 +1,110 @@
+//! Requests, limits and claims on devices.
+
+use std::collections::{HashMap, HashSet};
+
+use super::types::{PodSpec, ResourceClaim, ResourceRequirements};
+use crate::admission::Check;
+use crate::document::{List, Map, Quantity, View};
+use crate::formats::names::{DNS_LABEL, DNS_SUBDOMAIN, QUALIFIED_NAME};
+use crate::formats::quantity::Amount;
+
+type Amounts<'a> = Map<'a, Quantity<'a>>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    /// A container may use more of it than it requests.
+    Overcommittable,
+    HugePages,
+    /// Counted in whole units, like `example.com/gpu`.
+    Extended,
+}
+
+impl Kind {
+    fn of(name: &str) -> Option<Self> {
+        match name.split_once('/') {
+            None if matches!(name, "cpu" | "memory" | "ephemeral-storage") => Some(Self::Overcommittable),
+            _ if !QUALIFIED_NAME.accepts(name) => None,
+            None => name.starts_with("hugepages-").then_some(Self::HugePages),
+            Some((domain, _)) if domain.ends_with("kubernetes.io") && name.starts_with("hugepages-") => {
+                Some(Self::HugePages)
+            }
+            Some((domain, _)) if domain.ends_with("kubernetes.io") => Some(Self::Overcommittable),
+            // A quota names it with this prefix, which must still fit.
+            Some((domain, _)) => {
+                (!domain.starts_with("requests.") && "requests.".len() + domain.len() <= 253).then_some(Self::Extended)
+            }
+        }
+    }
+}
+
+/// The amount as it is stored.
+fn stored(quantity: Quantity<'_>) -> Amount {
+    quantity.get().rounded_up_to_millis()
+}
+
+pub fn check_resources(resources: ResourceRequirements<'_>, pod_claims: &HashSet<&str>, check: &mut Check) {
+    let (limits, requests) = (resources.limits(), resources.requests());
+    check_amounts(limits.iter().chain(requests.iter()), check);
+    check_requests_against_limits(requests, limits, check);
+    check_claims(resources.claims(), pod_claims, check);
+}
+
+/// `spec.resources` is left alone: its feature gate is off in Kubernetes 1.32.
+pub fn check_pod_resources(spec: PodSpec<'_>, check: &mut Check) {
+    check_amounts(spec.overhead().iter(), check);
+    for claim in spec.resource_claims() {
+        check.that(claim.name()).required().is(DNS_LABEL);
+        check.exactly_one(claim, &["resourceClaimName", "resourceClaimTemplateName"]);
+        check.that(claim.resource_claim_name()).is(DNS_SUBDOMAIN);
+        check.that(claim.resource_claim_template_name()).is(DNS_SUBDOMAIN);
+    }
+    check.unique(spec.resource_claims().iter().map(|claim| claim.name()));
+}
+
+fn check_amounts<'a>(amounts: impl Iterator<Item = (&'a str, Quantity<'a>)> + Clone, check: &mut Check) {
+    let has_cpu_or_memory = amounts.clone().any(|(name, _)| matches!(name, "cpu" | "memory"));
+    for (name, quantity) in amounts {
+        let (kind, amount) = (Kind::of(name), stored(quantity));
+        check
+            .that(quantity)
+            .holds(
+                kind.is_some(),
+                "the resource must be cpu, memory, ephemeral-storage, hugepages-SIZE or a name like example.com/gpu",
+            )
+            .must_be("at least 0", |_| !amount.is_negative())
+            .must_be("a whole number", |_| kind != Some(Kind::Extended) || amount.is_whole())
+            .holds(kind != Some(Kind::HugePages) || has_cpu_or_memory, "needs an amount of cpu or memory beside it");
+    }
+}
+
+fn check_requests_against_limits<'a>(requests: Amounts<'a>, limits: Amounts<'a>, check: &mut Check) {
+    let by_name: HashMap<&str, Quantity<'a>> = if requests.is_empty() { HashMap::new() } else { limits.iter().collect() };
+    for (name, request) in requests.iter() {
+        let is_fixed = matches!(Kind::of(name), Some(Kind::HugePages | Kind::Extended));
+        let field = check.that(request);
+        match by_name.get(name) {
+            Some(limit) if is_fixed => {
+                field.must_be(format_args!("equal to its limit of {limit}"), |_| stored(request) == stored(*limit))
+            }
+            Some(limit) => {
+                field.must_be(format_args!("at most its limit of {limit}"), |_| stored(request) <= stored(*limit))
+            }
+            None => field.holds(!is_fixed, "needs an equal limit, as this resource cannot be overcommitted"),
+        };
+    }
+}
+
+fn check_claims<'a>(claims: List<'a, ResourceClaim<'a>>, pod_claims: &HashSet<&str>, check: &mut Check) {
+    let used_whole: HashSet<&str> =
+        claims.iter().filter(|claim| claim.request().is_empty()).map(|claim| claim.name().get()).collect();
+    for claim in claims {
+        let expected = "the name of one of the pod's resourceClaims";
+        check.that(claim.name()).required().must_be(expected, |name| pod_claims.contains(name.get()));
+        check
+            .that(claim.request())
+            .is(DNS_LABEL)
+            .when(used_whole.contains(claim.name().get()))
+            .unset("when another item takes the whole claim");
+    }
+    check.unique_by(claims.iter().map(|claim| (claim, (claim.name().get(), claim.request().get()))));
+}

@@ -1,0 +1,65 @@
+//! What the scheduler reads, but for affinity.
+
+use std::collections::HashSet;
+
+use super::affinity::{check_affinity, check_label_keys};
+use super::require_within;
+use super::types::{PodSpec, Toleration, TopologySpreadConstraint};
+use crate::admission::Check;
+use crate::document::{List, View};
+use crate::formats::names::{DNS_SUBDOMAIN, LABEL_VALUE, QUALIFIED_NAME};
+use crate::rules::metadata::{check_labels, check_selector};
+
+pub fn check_scheduling(spec: PodSpec<'_>, check: &mut Check) {
+    check.that(spec.node_name()).is(DNS_SUBDOMAIN);
+    check_labels(spec.node_selector(), check);
+    if let Some(affinity) = spec.affinity().if_set() {
+        check_affinity(affinity, check);
+    }
+    check_tolerations(spec.tolerations(), check);
+    check.that(spec.priority_class_name()).is(DNS_SUBDOMAIN);
+    check.that(spec.preemption_policy()).one_of(&["PreemptLowerPriority", "Never"]);
+    let gates = spec.scheduling_gates().iter().map(|gate| gate.name());
+    gates.clone().for_each(|name| _ = check.that(name).required().is(QUALIFIED_NAME));
+    check.unique(gates);
+    let spreads = spec.topology_spread_constraints();
+    spreads.iter().for_each(|spread| check_spread(spread, check));
+    check.unique_by(spreads.iter().map(|spread| (spread, (spread.topology_key().get(), spread.when_unsatisfiable().get()))));
+}
+
+pub fn check_tolerations<'a>(tolerations: List<'a, Toleration<'a>>, check: &mut Check) {
+    for toleration in tolerations {
+        let (operator, effect) = (toleration.operator(), toleration.effect());
+        check.that(toleration.key()).is(QUALIFIED_NAME);
+        check
+            .that(operator)
+            .one_of(&["Equal", "Exists"])
+            .holds(toleration.key().is_set() || operator == "Exists", "must be Exists when there is no key");
+        check.that(toleration.value()).is(LABEL_VALUE).when(operator == "Exists").unset("with operator Exists");
+        check.that(effect).one_of(&["NoSchedule", "PreferNoSchedule", "NoExecute"]);
+        check.that(toleration.toleration_seconds()).when(effect != "NoExecute").unset("unless effect is NoExecute");
+    }
+}
+
+fn check_spread(spread: TopologySpreadConstraint<'_>, check: &mut Check) {
+    let (otherwise, selector) = (spread.when_unsatisfiable(), spread.label_selector());
+    require_within(spread.max_skew(), 1..=i32::MAX.into(), check);
+    check.that(spread.topology_key()).required();
+    check.that(otherwise).required().one_of(&["DoNotSchedule", "ScheduleAnyway"]);
+    check
+        .that(spread.min_domains())
+        .at_least(1)
+        .when(otherwise != "DoNotSchedule")
+        .unset("unless whenUnsatisfiable is DoNotSchedule");
+    for policy in [spread.node_affinity_policy(), spread.node_taints_policy()] {
+        check.that(policy).one_of(&["Honor", "Ignore"]);
+    }
+    // Kruise lets any selector through, and the API server then refuses the pods.
+    check.as_warnings(|check| check_selector(selector, check));
+    if let Some(keys) = spread.match_label_keys().if_set() {
+        check_label_keys(keys, selector, check);
+        let in_expressions = selector.match_expressions().iter().map(|term| term.key().get());
+        let selected: HashSet<&str> = selector.match_labels().iter().map(|(key, _)| key).chain(in_expressions).collect();
+        keys.iter().for_each(|key| _ = check.that(key).holds(!selected.contains(key.get()), "is in labelSelector too"));
+    }
+}

@@ -1,0 +1,65 @@
+//! A pod as a whole: which checks apply to a template, and which to a SidecarSet's part of a pod.
+
+use super::containers::{self, Surroundings};
+use super::types::{Container, PodSpec, PodTemplateSpec, Volume};
+use super::volumes::{self, Claims};
+use super::{annotations, dns, platform, probes, resources, scheduling, security};
+use crate::admission::Check;
+use crate::document::{List, View};
+use crate::formats::names::{DNS_SUBDOMAIN, QUALIFIED_NAME};
+
+/// Kubernetes' checks of a template.
+pub fn check_template<'a>(template: PodTemplateSpec<'a>, claims: Claims<'a>, check: &mut Check) {
+    annotations::check_template_metadata(template, check);
+    check_template_spec(template, claims, check);
+}
+
+/// All that [`check_template_metadata`](super::check_template_metadata) leaves.
+pub fn check_template_spec<'a>(template: PodTemplateSpec<'a>, claims: Claims<'a>, check: &mut Check) {
+    check_pod(template.spec(), claims, check);
+    annotations::check_profiles_agree(template, check);
+}
+
+/// Kubernetes' checks of a template's pod spec.
+pub fn check_spec(spec: PodSpec<'_>, check: &mut Check) {
+    check_pod(spec, Claims::None, check);
+}
+
+fn check_pod<'a>(spec: PodSpec<'a>, claims: Claims<'a>, check: &mut Check) {
+    let pod = Surroundings::of(spec, volumes::check_volumes(spec.volumes(), claims, check));
+    check.that(spec.containers()).required();
+    containers::check_containers(spec.init_containers(), spec.containers(), &pod, check);
+    // A template may hold such an image, and its pods may not.
+    check.as_warnings(|check| spec.all_containers().for_each(|container| containers::check_image(container, check)));
+    check.that(spec.ephemeral_containers()).advising(&"use an EphemeralJob").unset("in a template");
+    check.that(spec.restart_policy()).one_of(&["Always", "OnFailure", "Never"]);
+    check.that(spec.active_deadline_seconds()).within(1..=i32::MAX.into());
+    check.that(spec.service_account_name().if_set().unwrap_or_else(|| spec.service_account())).is(DNS_SUBDOMAIN);
+    check.that(spec.runtime_class_name()).is(DNS_SUBDOMAIN);
+    for gate in spec.readiness_gates() {
+        check.that(gate.condition_type()).required().is(QUALIFIED_NAME);
+    }
+    resources::check_pod_resources(spec, check);
+    dns::check_network(spec, check);
+    scheduling::check_scheduling(spec, check);
+    security::check_pod_security(spec, check);
+    platform::check_platform(spec, check);
+}
+
+/// Checks a SidecarSet's parts as a pod made of them alone: `containers.cast()` gives the lists. A startup probe must
+/// spell out what other probes get by default. A mount must name one of `volumes`, as in Kruise.
+pub fn check_sidecars<'a>(
+    init_containers: List<'a, Container<'a>>,
+    containers: List<'a, Container<'a>>,
+    volumes: List<'a, Volume<'a>>,
+    check: &mut Check,
+) {
+    let pod = Surroundings::with_only(volumes::check_volumes(volumes, Claims::None, check));
+    containers::check_containers(init_containers, containers, &pod, check);
+    for container in init_containers.iter().chain(containers) {
+        containers::check_image(container, check);
+        probes::require_startup_defaults(container.startup_probe(), check);
+        let host_process = container.security_context().windows_options().host_process();
+        check.that(host_process).holds(!host_process.get(), "cannot be true in a sidecar, as it needs hostNetwork");
+    }
+}
