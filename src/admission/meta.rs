@@ -10,7 +10,12 @@ views! {
         name: Text, generate_name: Text, namespace: Text, self_link: Text, uid: Text, resource_version: Text,
         generation: Int64, creation_timestamp: Time, deletion_timestamp: Time = pointer,
         deletion_grace_period_seconds: Int64 = pointer, labels: {Text}, annotations: {Text},
-        owner_references: [OwnerReference], finalizers: [Text], managed_fields: [Any],
+        owner_references: [OwnerReference], finalizers: [Text], managed_fields: [ManagedFieldsEntry],
+    }
+    /// Seen only in embedded metadata: a document leaves out its own.
+    pub struct ManagedFieldsEntry {
+        manager: Text, operation: Text, api_version: Text, time: Time = pointer, fields_type: Text,
+        fields_v1: Any = pointer, subresource: Text,
     }
     pub struct OwnerReference {
         api_version: Text = always, kind: Text = always, name: Text = always, uid: Text = always,

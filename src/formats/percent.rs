@@ -44,3 +44,53 @@ impl Count {
         (if round == Round::Up { share.ceil() } else { share.floor() }) as i64
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn readings(text: &str) -> [Option<i64>; 3] {
+        [Spelling::Plain, Spelling::Signed, Spelling::Loose]
+            .map(|spelling| Count::parse_percent(text, spelling).map(Count::face_value))
+    }
+
+    #[test]
+    fn each_reader_takes_what_its_go_function_does() {
+        assert_eq!(readings("020%"), [Some(20); 3]);
+        assert_eq!(readings("+5%"), [None, Some(5), Some(5)]);
+        assert_eq!(readings("-5%"), [None, Some(-5), Some(-5)]);
+        for text in ["50", "%50", "5%0", "50%%"] {
+            assert_eq!(readings(text), [None, None, Some(50)], "{text}");
+        }
+        for text in ["", "%", "1.5%", " 5%", "5 %", "1_0%", "0x5%", "1e1%", "+%", "٥%", "9223372036854775808%"] {
+            assert_eq!(readings(text), [None; 3], "{text}");
+        }
+    }
+
+    #[test]
+    fn a_number_is_not_scaled_and_a_huge_share_does_not_overflow() {
+        assert_eq!(Count::Number(7).of(3, Round::Down), 7);
+        assert_eq!(Count::Percent(i64::MAX).of(1000, Round::Up), i64::MAX);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_share_is_the_exact_one_rounded(percent in -1000..1000i64, total in 0..=i64::from(i32::MAX)) {
+            let share = |round| Count::Percent(percent).of(total, round);
+            prop_assert_eq!(share(Round::Down), (percent * total).div_euclid(100));
+            prop_assert_eq!(share(Round::Up), (percent * total + 99).div_euclid(100));
+        }
+
+        #[test]
+        fn a_looser_reader_agrees_with_a_stricter_one(text in "[-+%]?[0-9]{0,3}[%. ]?%?") {
+            let [plain, signed, loose] = readings(&text);
+            prop_assert!(plain.is_none() || plain == signed);
+            prop_assert!(signed.is_none() || signed == loose);
+        }
+    }
+}

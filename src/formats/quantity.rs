@@ -9,6 +9,8 @@ const NANO: i64 = -9;
 const MILLI: i64 = -3;
 /// What fits an `i128`. Further digits round up.
 const MAX_DIGITS: usize = 37;
+/// Go builds the power of ten that an exponent names, so a lower one would stall every controller that read it.
+const MIN_EXPONENT: i64 = -100_000;
 
 /// The family of suffix that an amount was written with, and is printed with.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -47,8 +49,29 @@ impl<'t> Written<'t> {
             (_, Some(at)) => (Notation::Binary, at),
             _ => (Notation::Exponent, i64::from(suffix.strip_prefix(['e', 'E'])?.parse::<i64>().ok()? as i32)),
         };
+        // With no digits at all Go reads zero, but only where it would not turn to big numbers.
+        let is_small = if notation == Notation::Binary { power <= 4 } else { power >= NANO };
+        let is_number = !whole.is_empty() || !fraction.is_empty() || is_small && !text.is_empty();
         let (negative, whole) = (text.starts_with('-'), whole.trim_start_matches('0'));
-        (!text.is_empty()).then_some(Self { negative, whole, fraction, notation, power })
+        (is_number && power >= MIN_EXPONENT).then_some(Self { negative, whole, fraction, notation, power })
+    }
+
+    /// The size of nearly every real quantity, which needs no rounding and no allocation.
+    fn short_size(&self) -> Option<Amount> {
+        let count = self.whole.parse::<u32>().ok().filter(|_| self.fraction.is_empty() && self.power >= NANO)?;
+        Some(match self.notation {
+            Notation::Binary => Amount::new(i128::from(count) << (10 * self.power), 0, self.notation),
+            _ => Amount::new(count.into(), self.power, self.notation),
+        })
+    }
+
+    fn rounded_size(&self) -> Amount {
+        let (digits, exponent) = self.decimal_digits();
+        let length = digits.iter().rposition(|digit| *digit != 0).map_or(0, |last| last + 1);
+        let cut = (NANO - exponent).max(length.saturating_sub(MAX_DIGITS) as i64);
+        let (dropped, kept) = digits[..length].split_at(length.min(cut as usize));
+        let size = kept.iter().rev().fold(0, |sum, digit| sum * 10 + i128::from(*digit));
+        Amount::new(size + i128::from(dropped.iter().any(|digit| *digit != 0)), exponent + cut, self.notation)
     }
 
     /// Decimal digits, least significant first, and the power of ten of the first.
@@ -72,13 +95,7 @@ impl Amount {
     /// What is finer than a nano rounds away from zero, and binary amounts stop at 2^63 - 1.
     pub fn parse(text: &str) -> Option<Self> {
         let written = Written::split(text)?;
-        let (digits, exponent) = written.decimal_digits();
-        let length = digits.iter().rposition(|digit| *digit != 0).map_or(0, |last| last + 1);
-        let cut = (NANO - exponent).max(length.saturating_sub(MAX_DIGITS) as i64);
-        let (dropped, kept) = digits[..length].split_at(length.min(cut as usize));
-        let size = kept.iter().rev().fold(0, |sum, digit| sum * 10 + i128::from(*digit));
-        let size = size + i128::from(dropped.iter().any(|digit| *digit != 0));
-        let mut amount = Self::new(size, exponent + cut, written.notation);
+        let mut amount = written.short_size().unwrap_or_else(|| written.rounded_size());
         if written.notation == Notation::Binary {
             amount = amount.min(Self::new(i64::MAX.into(), 0, Notation::Binary));
             if amount.digits != 0 && amount < Self::from(1) {
@@ -120,6 +137,9 @@ impl Amount {
     }
 
     pub fn rounded_up_to_millis(self) -> Self {
+        if self.exponent >= MILLI {
+            return self;
+        }
         self.in_units(MILLI).map_or(self, |millis| Self::new(millis, MILLI, self.notation))
     }
 
@@ -185,3 +205,6 @@ impl Display for Amount {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -69,7 +69,9 @@ fn check_expression<'a>(key: Text<'a>, operator: Text<'a>, values: Texts<'a>, op
     let field = check.that(values).when(is_known);
     match operator.get() {
         "In" | "NotIn" => field.required(),
-        "Gt" | "Lt" => field.holds(values.len() == 1, format_args!("must hold exactly one value with operator {operator}")),
+        "Gt" | "Lt" => {
+            field.holds(values.len() == 1, format_args!("must hold exactly one value with operator {operator}"))
+        }
         _ => field.unset(format_args!("with operator {operator}")),
     };
 }
@@ -92,7 +94,8 @@ fn check_pod_term(term: PodAffinityTerm<'_>, check: &mut Check) {
     check_label_keys(term.mismatch_label_keys(), term.label_selector(), check);
     if let Some(keys) = term.match_label_keys().if_set() {
         check_label_keys(keys, term.label_selector(), check);
-        let (mismatched, repeated) = (HashSet::<&str>::from_iter(term.mismatch_label_keys().texts()), repeated_keys(term.label_selector()));
+        let (mismatched, repeated) =
+            (HashSet::<&str>::from_iter(term.mismatch_label_keys().texts()), repeated_keys(term.label_selector()));
         for key in keys {
             check
                 .that(key)

@@ -46,7 +46,10 @@ pub fn check_template_metadata(template: PodTemplateSpec<'_>, check: &mut Check)
     let containers = LazyCell::new(|| HashSet::<&str>::from_iter(spec.all_containers().map(|each| each.name().get())));
     for (key, value) in metadata.annotations().iter() {
         if let Some(name) = key.strip_prefix(CONTAINER_APP_ARMOR) {
-            check.that(value).holds(containers.contains(name), "the key must end in a container's name").is(APP_ARMOR_PROFILE);
+            check
+                .that(value)
+                .holds(containers.contains(name), "the key must end in a container's name")
+                .is(APP_ARMOR_PROFILE);
         } else if key == POD_SECCOMP || key.starts_with(CONTAINER_SECCOMP) {
             check.that(value).is(SECCOMP_PROFILE);
         } else if key == MIRROR {

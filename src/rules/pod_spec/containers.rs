@@ -84,7 +84,8 @@ pub fn check_ephemeral_containers<'a>(containers: List<'a, EphemeralContainer<'a
         forbid_probes_and_hooks(container, REASON, check);
         check.that(container.restart_policy()).unset(REASON);
         // Even an empty list or map counts here, since nothing has re-encoded the object.
-        let resources = ["limits", "requests", "claims"].map(|name| container.resources().cast::<Any<'a>>().field(name));
+        let resources =
+            ["limits", "requests", "claims"].map(|name| container.resources().cast::<Any<'a>>().field(name));
         for field in [container.ports().cast(), container.resize_policy().cast()].into_iter().chain(resources) {
             check.that(field).holds(!field.is_present(), format_args!("must not be set {REASON}"));
         }

@@ -3,14 +3,14 @@
 use super::types::{PodDNSConfig, PodSpec};
 use crate::admission::Check;
 use crate::formats::Format;
-use crate::formats::cidr;
 use crate::formats::names::{DNS_LABEL, DNS_SUBDOMAIN};
 
 const MAX_NAMESERVERS: usize = 3;
 const MAX_SEARCHES: usize = 32;
 const MAX_SEARCH_LINE: usize = 2048;
 
-const IP_ADDRESS: Format = Format { expected: "an IP address", accepts: |text| cidr::is_ip(text) };
+const IP_ADDRESS: Format =
+    Format { expected: "an IP address", accepts: |text| text.parse::<std::net::IpAddr>().is_ok() };
 
 const SEARCH_DOMAIN: Format = Format {
     expected: DNS_SUBDOMAIN.expected,
@@ -40,13 +40,18 @@ pub fn check_network(spec: PodSpec<'_>, check: &mut Check) {
 
 fn check_resolver(config: PodDNSConfig<'_>, check: &mut Check) {
     let (servers, searches) = (config.nameservers(), config.searches());
-    check.that(servers).holds(servers.len() <= MAX_NAMESERVERS, format_args!("can hold at most {MAX_NAMESERVERS} addresses"));
+    check
+        .that(servers)
+        .holds(servers.len() <= MAX_NAMESERVERS, format_args!("can hold at most {MAX_NAMESERVERS} addresses"));
     servers.iter().for_each(|server| _ = check.that(server).is(IP_ADDRESS));
     let line = searches.texts().map(|domain| domain.len() + 1).sum::<usize>().saturating_sub(1);
     check
         .that(searches)
         .holds(searches.len() <= MAX_SEARCHES, format_args!("can hold at most {MAX_SEARCHES} domains"))
-        .holds(line <= MAX_SEARCH_LINE, format_args!("must total at most {MAX_SEARCH_LINE} characters with spaces, not {line}"));
+        .holds(
+            line <= MAX_SEARCH_LINE,
+            format_args!("must total at most {MAX_SEARCH_LINE} characters with spaces, not {line}"),
+        );
     searches.iter().for_each(|domain| _ = check.that(domain).is(SEARCH_DOMAIN));
     config.options().iter().for_each(|option| _ = check.that(option.name()).required());
 }

@@ -125,7 +125,10 @@ fn check_iscsi(volume: Volume<'_>, check: &mut Check) {
     check.that(iscsi.target_portal()).required();
     check.that(iscsi.iqn()).required().is(ISCSI_NAME);
     check.that(iscsi.lun()).within(0..=255);
-    check.that(iscsi.secret_ref()).when(iscsi.chap_auth_discovery().get() || iscsi.chap_auth_session().get()).required();
+    check
+        .that(iscsi.secret_ref())
+        .when(iscsi.chap_auth_discovery().get() || iscsi.chap_auth_session().get())
+        .required();
     check.that(iscsi.initiator_name()).is(ISCSI_NAME);
     let length = volume.name().get().len() + iscsi.target_portal().get().len();
     check.that(volume.name()).when(iscsi.initiator_name().is_set()).holds(

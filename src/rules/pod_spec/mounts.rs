@@ -15,7 +15,8 @@ pub fn check_mounts_and_devices(container: Container<'_>, volumes: &Volumes<'_>,
         let backing = find_volume(mount.name(), volumes, check);
         check_mount(mount, backing == Some(Backing::Image), is_privileged, check);
     }
-    check.unique(mounts.iter().map(|mount| mount.mount_path()).chain(devices.iter().map(|device| device.device_path())));
+    check
+        .unique(mounts.iter().map(|mount| mount.mount_path()).chain(devices.iter().map(|device| device.device_path())));
     if devices.is_empty() {
         return;
     }

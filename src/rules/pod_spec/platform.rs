@@ -21,12 +21,29 @@ const WINDOWS_FIELDS: OwnFields =
 const LINUX_FIELDS: OwnFields = OwnFields {
     spec: &["hostUsers", "hostPID", "hostIPC", "shareProcessNamespace"],
     pod_context: &[
-        "appArmorProfile", "fsGroup", "fsGroupChangePolicy", "runAsGroup", "runAsUser", "seLinuxChangePolicy",
-        "seLinuxOptions", "seccompProfile", "supplementalGroups", "supplementalGroupsPolicy", "sysctls",
+        "appArmorProfile",
+        "fsGroup",
+        "fsGroupChangePolicy",
+        "runAsGroup",
+        "runAsUser",
+        "seLinuxChangePolicy",
+        "seLinuxOptions",
+        "seccompProfile",
+        "supplementalGroups",
+        "supplementalGroupsPolicy",
+        "sysctls",
     ],
     container_context: &[
-        "allowPrivilegeEscalation", "appArmorProfile", "capabilities", "privileged", "procMount",
-        "readOnlyRootFilesystem", "runAsGroup", "runAsUser", "seLinuxOptions", "seccompProfile",
+        "allowPrivilegeEscalation",
+        "appArmorProfile",
+        "capabilities",
+        "privileged",
+        "procMount",
+        "readOnlyRootFilesystem",
+        "runAsGroup",
+        "runAsUser",
+        "seLinuxOptions",
+        "seccompProfile",
     ],
 };
 
@@ -42,7 +59,9 @@ const WINDOWS_ACCOUNT: Format = Format {
 };
 
 fn is_windows_user(user: &str) -> bool {
-    user.len() <= 104 && user.contains(|c| !matches!(c, '.' | ' ')) && !user.contains(|c| r#""/\:;|=,+*?<>@[]"#.contains(c))
+    user.len() <= 104
+        && user.contains(|c| !matches!(c, '.' | ' '))
+        && !user.contains(|c| r#""/\:;|=,+*?<>@[]"#.contains(c))
 }
 
 fn is_windows_domain(domain: &str) -> bool {
@@ -54,7 +73,11 @@ fn is_windows_domain(domain: &str) -> bool {
 
 pub fn check_windows_options(options: WindowsSecurityContextOptions<'_>, check: &mut Check) {
     let credentials = options.gmsa_credential_spec();
-    check.that(credentials).when(credentials.is_set()).holds(!credentials.is_empty(), "cannot be empty").no_longer_than(MAX_CREDENTIAL_SPEC);
+    check
+        .that(credentials)
+        .when(credentials.is_set())
+        .holds(!credentials.is_empty(), "cannot be empty")
+        .no_longer_than(MAX_CREDENTIAL_SPEC);
     check.that(options.gmsa_credential_spec_name()).is(DNS_SUBDOMAIN);
     check.that(options.run_as_user_name()).is(WINDOWS_ACCOUNT);
 }
@@ -88,7 +111,9 @@ fn check_host_processes<'a>(spec: PodSpec<'a>, check: &mut Check) {
     check.that(spec.host_network()).holds(spec.host_network().get(), "must be true in a pod with host processes");
     for field in spec.all_containers().map(own) {
         match of_pod {
-            Some(value) => check.that(field).must_be(format_args!("{value}, as it is for the pod"), |own| own.get() == value),
+            Some(value) => {
+                check.that(field).must_be(format_args!("{value}, as it is for the pod"), |own| own.get() == value)
+            }
             None => check.that(field).holds(field.get(), "must be true in every container, or in none"),
         };
     }

@@ -38,7 +38,8 @@ fn check_probe(probe: Probe<'_>, check: &mut Check) {
     if let Some(grpc) = probe.grpc().if_set() {
         require_within(grpc.port(), PORTS, check);
     }
-    let counts = [probe.initial_delay_seconds(), probe.timeout_seconds(), probe.period_seconds(), probe.failure_threshold()];
+    let counts =
+        [probe.initial_delay_seconds(), probe.timeout_seconds(), probe.period_seconds(), probe.failure_threshold()];
     counts.into_iter().for_each(|count| _ = check.that(count).at_least(0));
 }
 

@@ -78,7 +78,8 @@ fn check_amounts<'a>(amounts: impl Iterator<Item = (&'a str, Quantity<'a>)> + Cl
 }
 
 fn check_requests_against_limits<'a>(requests: Amounts<'a>, limits: Amounts<'a>, check: &mut Check) {
-    let by_name: HashMap<&str, Quantity<'a>> = if requests.is_empty() { HashMap::new() } else { limits.iter().collect() };
+    let by_name: HashMap<&str, Quantity<'a>> =
+        if requests.is_empty() { HashMap::new() } else { limits.iter().collect() };
     for (name, request) in requests.iter() {
         let is_fixed = matches!(Kind::of(name), Some(Kind::HugePages | Kind::Extended));
         let field = check.that(request);

@@ -24,7 +24,9 @@ pub fn check_scheduling(spec: PodSpec<'_>, check: &mut Check) {
     check.unique(gates);
     let spreads = spec.topology_spread_constraints();
     spreads.iter().for_each(|spread| check_spread(spread, check));
-    check.unique_by(spreads.iter().map(|spread| (spread, (spread.topology_key().get(), spread.when_unsatisfiable().get()))));
+    check.unique_by(
+        spreads.iter().map(|spread| (spread, (spread.topology_key().get(), spread.when_unsatisfiable().get()))),
+    );
 }
 
 pub fn check_tolerations<'a>(tolerations: List<'a, Toleration<'a>>, check: &mut Check) {
@@ -59,7 +61,8 @@ fn check_spread(spread: TopologySpreadConstraint<'_>, check: &mut Check) {
     if let Some(keys) = spread.match_label_keys().if_set() {
         check_label_keys(keys, selector, check);
         let in_expressions = selector.match_expressions().iter().map(|term| term.key().get());
-        let selected: HashSet<&str> = selector.match_labels().iter().map(|(key, _)| key).chain(in_expressions).collect();
+        let selected: HashSet<&str> =
+            selector.match_labels().iter().map(|(key, _)| key).chain(in_expressions).collect();
         keys.iter().for_each(|key| _ = check.that(key).holds(!selected.contains(key.get()), "is in labelSelector too"));
     }
 }

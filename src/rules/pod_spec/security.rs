@@ -27,7 +27,10 @@ const SYSCTL_NAME: Format = Format {
 pub fn check_pod_security(spec: PodSpec<'_>, check: &mut Check) {
     check_host_namespaces(spec, check);
     let context = spec.security_context();
-    for id in [context.run_as_user(), context.run_as_group(), context.fs_group()].into_iter().chain(context.supplemental_groups()) {
+    for id in [context.run_as_user(), context.run_as_group(), context.fs_group()]
+        .into_iter()
+        .chain(context.supplemental_groups())
+    {
         check.that(id).within(IDS);
     }
     check.that(context.fs_group_change_policy()).one_of(&["Always", "OnRootMismatch"]);
@@ -44,10 +47,10 @@ pub fn check_container_security(context: SecurityContext<'_>, host_users: bool, 
     }
     check.that(context.run_as_user()).within(IDS);
     check.that(context.run_as_group()).within(IDS);
-    check
-        .that(context.proc_mount())
-        .one_of(&["Default", "Unmasked"])
-        .holds(!host_users || context.proc_mount() != "Unmasked", "can be Unmasked only in a pod with hostUsers: false");
+    check.that(context.proc_mount()).one_of(&["Default", "Unmasked"]).holds(
+        !host_users || context.proc_mount() != "Unmasked",
+        "can be Unmasked only in a pod with hostUsers: false",
+    );
     let escalation = context.allow_privilege_escalation();
     check
         .that(escalation)

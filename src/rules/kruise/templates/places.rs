@@ -84,7 +84,10 @@ fn subset_templates(subsets: SubsetTemplates<'_>) -> impl Iterator<Item = Templa
     let unchecked = |template| Template { checked: Checked::Nothing, ..template };
     let templates = [
         subsets.stateful_set_template().if_set().map(|set| Template::stateful_set(*set.spec())),
-        subsets.advanced_stateful_set_template().if_set().map(|set| Template::stateful_set(set.spec()).stored_as_written()),
+        subsets
+            .advanced_stateful_set_template()
+            .if_set()
+            .map(|set| Template::stateful_set(set.spec()).stored_as_written()),
         subsets.clone_set_template().if_set().map(|set| unchecked(Template::clone_set(set.spec()).stored_as_written())),
         subsets.deployment_template().if_set().map(|set| Template::plain(set.spec()).stored_as_written()),
     ];

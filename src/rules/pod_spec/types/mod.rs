@@ -7,6 +7,8 @@ mod container;
 mod pod;
 mod scheduling;
 mod status;
+#[cfg(test)]
+mod tests;
 mod volume;
 
 pub use container::*;
