@@ -14,7 +14,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::watcher::Running;
-use super::{Cluster, Index, Lookup, LookupError, Page, Query, Resource, Served, Watch, Written};
+use super::{Cluster, Index, Lookup, LookupError, Page, Query, Queues, Resource, Served, Watch, Written};
 use crate::admission::split_api_version;
 use crate::document::Document;
 use crate::formats::names::{DNS_LABEL, DNS_SUBDOMAIN};
@@ -29,6 +29,7 @@ pub struct Live {
     watchers: Vec<Arc<Running>>,
     /// Only kinds that are served, so users cannot make it grow.
     discovered: Mutex<HashMap<(String, String), (Instant, Served)>>,
+    queues: Queues,
 }
 
 #[derive(Deserialize)]
@@ -40,7 +41,7 @@ pub(super) struct Listing {
 impl Live {
     /// With no watches.
     pub fn new(client: kube::Client) -> Self {
-        Self { client, watchers: Vec::new(), discovered: Mutex::default() }
+        Self { client, watchers: Vec::new(), discovered: Mutex::default(), queues: Queues::default() }
     }
 
     /// The same cluster with these watches. Those that are running already are shared, and keep their objects.
@@ -199,6 +200,10 @@ impl Cluster for Live {
         watcher
             .ok_or_else(|| LookupError::Failed(format!("{} is not watched: restart wicket", wanted.resource)))?
             .read(read)
+    }
+
+    fn queues(&self) -> Option<&Queues> {
+        Some(&self.queues)
     }
 
     fn is_complete(&self) -> bool {

@@ -4,6 +4,7 @@
 //! lookup, made when a policy applies. [`Live`] answers from an API server and [`Snapshot`] from objects in memory.
 
 mod index;
+mod ledger;
 mod live;
 mod lookups;
 pub mod resources;
@@ -14,6 +15,7 @@ use futures_util::future::BoxFuture;
 use serde_json::Value;
 
 pub use index::{ByName, Compiled, Index, ObjectKey, Watch, Watched};
+pub use ledger::{Ledger, Queues, now};
 pub use live::{Live, call};
 pub use lookups::Lookups;
 pub use resources::{Resource, Served};
@@ -88,4 +90,9 @@ pub trait Cluster: Send + Sync {
 
     /// Stores the status of `object`, unless its `resourceVersion` is out of date.
     fn update_status<'a>(&'a self, resource: Resource<'a>, object: &'a Value) -> BoxFuture<'a, Lookup<Written>>;
+
+    /// Where requests take turns to write one object.
+    fn queues(&self) -> Option<&Queues> {
+        None
+    }
 }

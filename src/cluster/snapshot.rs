@@ -8,7 +8,9 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use serde_json::Value;
 
-use super::{Cluster, Index, Lookup, LookupError, ObjectKey, Page, Query, Resource, Served, Watch, Written, resources};
+use super::{
+    Cluster, Index, Lookup, LookupError, ObjectKey, Page, Query, Queues, Resource, Served, Watch, Written, resources,
+};
 use crate::admission::meta::Object;
 use crate::admission::split_api_version;
 use crate::document::Document;
@@ -19,6 +21,7 @@ pub struct Snapshot {
     contents: RwLock<Contents>,
     kruise_namespace: String,
     is_complete: bool,
+    queues: Queues,
 }
 
 struct Contents {
@@ -35,7 +38,7 @@ impl Snapshot {
     pub fn new(watches: &[Watch], kruise_namespace: &str, is_complete: bool) -> Self {
         let indexes = watches.iter().map(|watch| (*watch, (watch.new_index)())).collect();
         let contents = RwLock::new(Contents { objects: HashMap::new(), indexes });
-        Self { contents, kruise_namespace: kruise_namespace.into(), is_complete }
+        Self { contents, kruise_namespace: kruise_namespace.into(), is_complete, queues: Queues::default() }
     }
 
     pub fn store(&self, object: Document) {
@@ -91,6 +94,10 @@ impl Cluster for Snapshot {
         found
             .map(|(_, index)| read(index.as_ref()))
             .ok_or_else(|| LookupError::Failed(format!("{} is not watched", wanted.resource)))
+    }
+
+    fn queues(&self) -> Option<&Queues> {
+        Some(&self.queues)
     }
 
     fn is_complete(&self) -> bool {

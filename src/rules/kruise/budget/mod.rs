@@ -1,5 +1,79 @@
 //! PodUnavailableBudgets, and the pods that they cover.
+//!
+//! A new pod is annotated with the name of its budget. From then on, whatever would make it unavailable takes one from
+//! `status.unavailableAllowed`, which Kruise's controller counts up again.
 
-use crate::rules::Rule;
+mod change;
+mod coverage;
+mod in_place;
+mod overlap;
+mod spec;
+mod spending;
+#[cfg(test)]
+mod tests;
 
-pub const RULES: &[&Rule] = &[];
+use super::owners::{TargetRef, Workload};
+use crate::admission::meta::{LabelSelector, ObjectMeta};
+use crate::cluster::resources::POD_UNAVAILABLE_BUDGET;
+use crate::cluster::{ByName, Compiled, Watch};
+use crate::document::{Document, View, views};
+use crate::formats::selector::Selector;
+use crate::rules::{Context, Gate, Need, Rule, Target};
+
+pub const RULES: &[&Rule] =
+    &[&spec::RULE, &spec::IMMUTABLE_PODS, &overlap::RULE, &coverage::RULE, &spending::REMOVAL, &spending::UPDATE];
+
+/// On a pod: the name of its budget.
+const BUDGET_ANNOTATION: &str = "kruise.io/related-pub";
+/// On a budget: which of [`change::Disruption`] it guards against.
+const OPERATIONS_ANNOTATION: &str = "kruise.io/pub-protect-operations";
+
+const WRITES: &[Target] = &[Target::writes(POD_UNAVAILABLE_BUDGET)];
+const BUDGETS: Need = Need::Watch(Scope::WATCH);
+
+views! {
+    struct Budget { metadata: ObjectMeta, spec: Spec, status: Status }
+    struct Spec {
+        selector: LabelSelector = pointer, target_ref: TargetRef = pointer, max_unavailable: IntOrString = pointer,
+        min_available: IntOrString = pointer,
+    }
+    struct Status {
+        unavailable_allowed: Int32, current_available: Int32, desired_available: Int32, disrupted_pods: {Time},
+        unavailable_pods: {Time},
+    }
+}
+
+/// Which pods a budget covers. Its counts are not kept, since they must be read fresh.
+struct Scope {
+    name: String,
+    /// The `apiVersion`, `kind` and `name` of its `targetRef`.
+    target: Option<[String; 3]>,
+    /// `None` for one that is empty or broken, which covers no pod.
+    selector: Option<Selector>,
+    terms: overlap::Terms,
+}
+
+impl Compiled for Scope {
+    const WATCH: Watch = Watch::all::<ByName<Self>>(POD_UNAVAILABLE_BUDGET);
+
+    fn compile(object: &Document) -> Self {
+        let budget = object.view::<Budget<'_>>();
+        let (target, selector) = (budget.spec().target_ref().if_set(), budget.spec().selector());
+        Self {
+            name: budget.metadata().name().get().into(),
+            target: target.map(|to| [to.api_version(), to.kind(), to.name()].map(|text| text.get().into())),
+            selector: selector.compile().ok().filter(|selector| !selector.is_empty()),
+            terms: overlap::Terms::of(selector),
+        }
+    }
+}
+
+impl Scope {
+    fn target(&self) -> Option<Workload<'_>> {
+        self.target.as_ref().map(|[api_version, kind, name]| Workload { api_version, kind, name })
+    }
+}
+
+fn is_enabled(cx: &Context<'_>) -> bool {
+    cx.gate(Gate::PodUnavailableBudgetDeleteGate) || cx.gate(Gate::PodUnavailableBudgetUpdateGate)
+}

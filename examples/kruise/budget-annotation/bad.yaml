@@ -1,0 +1,15 @@
+apiVersion: policy.kruise.io/v1alpha1
+kind: PodUnavailableBudget
+metadata: {name: shop}
+spec:
+  selector: {matchLabels: {app: shop}}
+  maxUnavailable: 1
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: shop-1
+  labels: {app: shop}
+spec:
+  containers:
+    - {name: app, image: registry.example.com/shop:1.0}

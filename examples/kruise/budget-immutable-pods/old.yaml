@@ -1,0 +1,6 @@
+apiVersion: policy.kruise.io/v1alpha1
+kind: PodUnavailableBudget
+metadata: {name: shop}
+spec:
+  selector: {matchLabels: {app: shop}}
+  maxUnavailable: 1

@@ -1,0 +1,21 @@
+apiVersion: apps/v1
+kind: ReplicaSet
+metadata: {name: shop}
+spec:
+  replicas: 4
+  selector: {matchLabels: {app: shop}}
+  template:
+    metadata: {labels: {app: shop}}
+    spec:
+      containers:
+        - {name: app, image: registry.example.com/shop:1.0}
+---
+apiVersion: apps.kruise.io/v1alpha1
+kind: WorkloadSpread
+metadata: {name: shop}
+spec:
+  targetRef: {apiVersion: apps/v1, kind: ReplicaSet, name: shop}
+  targetFilter: {selector: {}, replicasPathList: [spec.replicas]}
+  subsets:
+    - {name: reserved, maxReplicas: 50%}
+    - {name: spot}

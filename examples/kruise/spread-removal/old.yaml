@@ -1,0 +1,33 @@
+apiVersion: apps/v1
+kind: ReplicaSet
+metadata: {name: shop}
+spec:
+  replicas: 4
+  selector: {matchLabels: {app: shop}}
+  template:
+    metadata: {labels: {app: shop}}
+    spec:
+      containers:
+        - {name: app, image: registry.example.com/shop:1.0}
+---
+apiVersion: apps.kruise.io/v1alpha1
+kind: WorkloadSpread
+metadata: {name: shop}
+spec:
+  targetRef: {apiVersion: apps/v1, kind: ReplicaSet, name: shop}
+  targetFilter: {selector: {}, replicasPathList: [spec.replicas]}
+  subsets:
+    - {name: reserved, maxReplicas: 50%}
+    - {name: spot}
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: shop-1
+  annotations:
+    apps.kruise.io/matched-workloadspread: '{"name":"shop","subset":"reserved"}'
+  ownerReferences:
+    - {apiVersion: apps/v1, kind: ReplicaSet, name: shop, uid: 5d1c0f6e-7b52-4c0a-9a37-0e6f1d2b8c41, controller: true}
+spec:
+  containers:
+    - {name: app, image: registry.example.com/shop:1.0}

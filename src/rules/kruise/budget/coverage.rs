@@ -1,0 +1,89 @@
+//! Which budget a new pod belongs to.
+
+use std::sync::Arc;
+
+use super::{BUDGET_ANNOTATION, BUDGETS, Scope, is_enabled};
+use crate::admission::meta::Object;
+use crate::cluster::resources::{
+    ADVANCED_DAEMON_SET, ADVANCED_STATEFUL_SET, BROADCAST_JOB, CLONE_SET, DAEMON_SET, DEPLOYMENT, JOB, REPLICA_SET,
+    REPLICATION_CONTROLLER, STATEFUL_SET,
+};
+use crate::cluster::{ByName, Lookup, LookupError};
+use crate::document::{Document, Edits};
+use crate::rules::kruise::NEW_PODS;
+use crate::rules::kruise::owners::Workload;
+use crate::rules::{Action, Context, Done, Gate, Need, Rule, rule};
+
+pub const RULE: Rule = Rule {
+    summary: "A new pod is annotated with the name of its PodUnavailableBudget",
+    why: "Only a pod with `kruise.io/related-pub` is protected. It gets the first budget, by name, that selects its \
+          labels or targets its workload. The pods of a Deployment's ReplicaSet belong to the Deployment. Owners are \
+          looked up only when a budget in the namespace may target them.",
+    targets: &[NEW_PODS],
+    gates: &[Gate::PodWebhook],
+    needs: &[
+        BUDGETS,
+        Need::Get(DEPLOYMENT),
+        Need::Get(REPLICA_SET),
+        Need::Get(STATEFUL_SET),
+        Need::Get(DAEMON_SET),
+        Need::Get(JOB),
+        Need::Get(REPLICATION_CONTROLLER),
+        Need::Get(CLONE_SET),
+        Need::Get(ADVANCED_STATEFUL_SET),
+        Need::Get(ADVANCED_DAEMON_SET),
+        Need::Get(BROADCAST_JOB),
+    ],
+    action: Action::MutateAsync(|cx, edits, _| Box::pin(annotate(cx, edits))),
+    ..rule!("kruise/budget-annotation")
+};
+
+async fn annotate(cx: &Context<'_>, edits: &mut Edits) -> Done {
+    if !is_enabled(cx) {
+        return Ok(());
+    }
+    let metadata = cx.document()?.view::<Object<'_>>().metadata();
+    let owner = || metadata.controller().map(Workload::from);
+    let may_cover = |budget: &&Arc<Scope>| match (budget.target(), &budget.selector) {
+        (Some(target), _) => owner().is_some_and(|it| it == target || it.is_a(REPLICA_SET) && target.is_a(DEPLOYMENT)),
+        (None, selector) => selector.as_ref().is_some_and(|selector| selector.matches(&metadata.labels())),
+    };
+    let candidates: Vec<Arc<Scope>> =
+        cx.cluster.read(|all: &ByName<Scope>| all.in_namespace(cx.namespace()).filter(may_cover).cloned().collect())?;
+    let Some(first) = candidates.first() else { return Ok(()) };
+    let budget = match (first.target(), owner()) {
+        (Some(_), Some(owner)) => Box::pin(first_covering(cx, &candidates, owner)).await?,
+        _ => Some(first),
+    };
+    if let Some(budget) = budget {
+        edits.set(metadata.annotations().entry(BUDGET_ANNOTATION), budget.name.as_str());
+    }
+    Ok(())
+}
+
+/// The first of `candidates` that has a selector, or that targets the workload behind `owner`.
+async fn first_covering<'c>(
+    cx: &Context<'_>,
+    candidates: &'c [Arc<Scope>],
+    owner: Workload<'_>,
+) -> Lookup<Option<&'c Arc<Scope>>> {
+    let first_for = |workload: Option<Workload<'_>>| {
+        candidates.iter().find(|budget| budget.target().is_none_or(|target| Some(target) == workload))
+    };
+    match owner.fetch(cx).await {
+        Ok(Some(found)) if owner.is_a(REPLICA_SET) => Ok(first_for(deployment_of(cx, &found).await?.or(Some(owner)))),
+        Ok(found) => Ok(first_for(found.map(|_| owner))),
+        // A budget may target any kind. One that wicket may not read is taken at the pod's word, and so protected.
+        Err(LookupError::Forbidden { .. }) if !owner.is_a(REPLICA_SET) => Ok(first_for(Some(owner))),
+        Err(error) => Err(error),
+    }
+}
+
+/// `None` unless the very Deployment that made `replica_set` still exists.
+async fn deployment_of<'r>(cx: &Context<'_>, replica_set: &'r Document) -> Lookup<Option<Workload<'r>>> {
+    let owner = replica_set.view::<Object<'r>>().metadata().controller();
+    let Some(owner) = owner.filter(|owner| Workload::from(*owner).is_a(DEPLOYMENT)) else { return Ok(None) };
+    let found = Workload::from(owner).fetch(cx).await?;
+    let is_same = |found: Document| found.view::<Object<'_>>().metadata().uid().get() == owner.uid().get();
+    Ok(found.is_some_and(|found| owner.uid().is_empty() || is_same(found)).then(|| owner.into()))
+}

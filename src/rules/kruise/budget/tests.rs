@@ -1,0 +1,83 @@
+use serde_json::{Value, json};
+
+use super::change::Disruption::{self, Resize, Update};
+use crate::admission::{Operation, Request, Severity};
+use crate::testing::{World, document, yaml};
+
+fn pod(container: Value) -> Value {
+    json!({
+        "apiVersion": "v1", "kind": "Pod",
+        "metadata": {"name": "web-1", "annotations": {"kruise.io/related-pub": "web"}},
+        "spec": {"containers": [container]},
+        "status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]},
+    })
+}
+
+fn spent_budget() -> Value {
+    yaml(
+        "{apiVersion: policy.kruise.io/v1alpha1, kind: PodUnavailableBudget, metadata: {name: web},
+          spec: {selector: {matchLabels: {app: web}}, maxUnavailable: 1},
+          status: {desiredAvailable: 2, unavailableAllowed: 0}}",
+    )
+}
+
+fn eviction(name: &str) -> Request {
+    let eviction =
+        json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": name, "namespace": "default"}});
+    let mut request = Request::for_change(Some(document(&eviction)), None);
+    (request.resource.group, request.resource.resource) = (String::new(), "pods".into());
+    Request { sub_resource: "eviction".into(), operation: Operation::Create, ..request }
+}
+
+#[test]
+fn only_a_refused_eviction_asks_to_be_retried() {
+    let pod = pod(json!({"name": "app", "image": "web:1"}));
+    let world = World::new("", &[spent_budget(), pod.clone()]);
+    for (played, is_transient) in [(world.play(eviction("web-1")), true), (world.delete(&pod), false)] {
+        let denials = played.decision.with(Severity::Error).map(|finding| finding.is_transient);
+        assert_eq!(Vec::from_iter(denials), [is_transient]);
+    }
+}
+
+#[test]
+fn evicting_a_pod_that_is_gone_is_left_to_the_api_server() {
+    assert!(World::new("", &[spent_budget()]).play(eviction("web-1")).decision.is_allowed());
+}
+
+#[test]
+fn a_resize_restarts_nothing_and_keeps_the_qos_class() {
+    let restarts_for_memory = json!([{"resourceName": "memory", "restartPolicy": "RestartContainer"}]);
+    for (old, new, expected) in [
+        ("{requests: {cpu: 1}}", "{requests: {cpu: 1}}", None),
+        ("{requests: {cpu: 1}}", "{requests: {cpu: 2}, limits: {cpu: 3}}", Some(Resize)),
+        ("{requests: {memory: 1Gi}}", "{requests: {memory: '1073741824'}}", Some(Resize)),
+        ("{requests: {memory: 1Gi}}", "{requests: {memory: 2Gi}}", Some(Update)),
+        ("{limits: {example.com/gpu: 1}}", "{limits: {example.com/gpu: 2}}", Some(Update)),
+        ("{}", "{requests: {cpu: 1}}", Some(Update)),
+        (
+            "{requests: {cpu: 1, memory: 1Gi}, limits: {cpu: 1, memory: 1Gi}}",
+            "{requests: {cpu: 1, memory: 1Gi}, limits: {cpu: 2, memory: 1Gi}}",
+            Some(Update),
+        ),
+    ] {
+        let [before, after] = [old, new].map(|it| {
+            document(&pod(json!({"name": "app", "resources": yaml(it), "resizePolicy": restarts_for_memory})))
+        });
+        assert_eq!(Disruption::of_update(before.view(), after.view()), expected, "{old} to {new}");
+    }
+}
+
+#[test]
+fn a_hash_from_kubelet_shows_that_an_update_is_done() {
+    // Of the name and the image, then of the whole container, then of something else.
+    for (hash, is_settled) in [(2_495_818_050_u32, true), (1_760_462_987, true), (1, false)] {
+        let mut pod = pod(json!({"name": "app", "image": "registry.example.com/shop:2.0"}));
+        let runtime = json!({"containers": [{"name": "app", "containerID": "1", "hashes": {"plainHash": hash}}]});
+        pod["metadata"]["annotations"] = json!({
+            "apps.kruise.io/inplace-update-state": r#"{"lastContainerStatuses":{"app":{"imageID":"same"}}}"#,
+            "apps.kruise.io/runtime-containers-meta": runtime.to_string(),
+        });
+        pod["status"]["containerStatuses"] = json!([{"name": "app", "containerID": "1", "imageID": "same"}]);
+        assert_eq!(super::in_place::is_settled(document(&pod).view(), false), is_settled, "{hash}");
+    }
+}

@@ -1,0 +1,35 @@
+//! Deletions and evictions of pods, which budgets and spreads both count.
+
+use std::borrow::Cow;
+
+use super::PODS;
+use crate::cluster::resources::POD;
+use crate::document::Document;
+use crate::rules::{Context, Hook, Stop, Target};
+
+/// Budgets and spreads share each webhook, because the API server calls separate ones at the same time, and a spread
+/// must not record a deletion that a budget refuses.
+pub const TARGETS: &[Target] =
+    &[Target::deletes(POD).through(&DELETIONS), Target::creates(POD).subresource("eviction").through(&PODS)];
+
+const DELETIONS: Hook = Hook {
+    name: "pod-deletions",
+    conditions: &[(
+        "has-budget-or-spread",
+        "has(oldObject.metadata.annotations) && ('kruise.io/related-pub' in oldObject.metadata.annotations \
+         || 'apps.kruise.io/matched-workloadspread' in oldObject.metadata.annotations)",
+    )],
+    ..PODS
+};
+
+pub fn is_eviction(cx: &Context<'_>) -> bool {
+    cx.request.sub_resource == "eviction"
+}
+
+/// An eviction carries only its pod's name, so that pod is fetched. `None` if it is already gone.
+pub async fn pod<'a>(cx: &Context<'a>) -> Result<Option<Cow<'a, Document>>, Stop> {
+    if is_eviction(cx) {
+        return Ok(cx.cluster.get(POD, cx.namespace(), cx.request.object_name()).await?.map(Cow::Owned));
+    }
+    Ok(Some(Cow::Borrowed(cx.document()?)))
+}

@@ -1,0 +1,83 @@
+//! The workloads that budgets and spreads name, and that own pods.
+
+use std::fmt::{self, Display};
+
+use crate::admission::Check;
+use crate::admission::meta::OwnerReference;
+use crate::cluster::{Lookup, Resource, resources};
+use crate::document::{Document, View, views};
+use crate::formats::Format;
+use crate::formats::text::quoted;
+use crate::rules::Context;
+
+const API_VERSION: Format = Format {
+    expected: "a version, or a group and a version like apps/v1",
+    accepts: |text| text.matches('/').count() <= 1,
+};
+
+views! {
+    pub struct TargetRef { api_version: Text, kind: Text, name: Text }
+}
+
+/// A workload in the request's namespace. The version is no part of what it is.
+#[derive(Clone, Copy)]
+pub struct Workload<'a> {
+    pub api_version: &'a str,
+    pub kind: &'a str,
+    pub name: &'a str,
+}
+
+impl<'a> TargetRef<'a> {
+    pub fn workload(&self) -> Workload<'a> {
+        Workload { api_version: self.api_version().get(), kind: self.kind().get(), name: self.name().get() }
+    }
+
+    /// True if it names a workload in full.
+    pub fn check(&self, check: &mut Check) -> bool {
+        check.that(self.api_version()).required().is(API_VERSION).ok()
+            & check.that(self.kind()).required().ok()
+            & check.that(self.name()).required().ok()
+    }
+}
+
+impl<'a> From<OwnerReference<'a>> for Workload<'a> {
+    fn from(owner: OwnerReference<'a>) -> Self {
+        owner.cast::<TargetRef<'a>>().workload()
+    }
+}
+
+impl<'a> Workload<'a> {
+    pub fn group(&self) -> &'a str {
+        crate::admission::split_api_version(self.api_version).0
+    }
+
+    pub fn is_a(&self, resource: Resource<'_>) -> bool {
+        self.kind == resource.kind && self.group() == resource.group
+    }
+
+    /// `None` if it does not exist, or if the cluster does not serve its kind.
+    pub async fn fetch(&self, cx: &Context<'_>) -> Lookup<Option<Document>> {
+        if let Some(resource) = resources::known(self.group(), self.kind) {
+            return cx.cluster.get(resource, cx.namespace(), self.name).await;
+        }
+        match cx.cluster.discover(self.api_version, self.kind).await? {
+            Some(served) => cx.cluster.get(served.resource(), cx.namespace(), self.name).await,
+            None => Ok(None),
+        }
+    }
+}
+
+impl PartialEq for Workload<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name && self.kind == other.kind && self.group() == other.group()
+    }
+}
+
+impl Display for Workload<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match resources::known(self.group(), self.kind) {
+            Some(resource) => write!(f, "{} {}", resource.kind, quoted(self.name)),
+            None => write!(f, "{} of kind {}", quoted(self.name), quoted(self.kind)),
+        }
+    }
+}

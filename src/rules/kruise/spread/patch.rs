@@ -1,0 +1,107 @@
+//! The patches of a spread's subsets, tried on the template of its target.
+
+use serde_json::{Value, json};
+
+use super::kinds::{BUILT_IN, is_built_in, needs_workloads_and};
+use super::{Spread, WRITES};
+use crate::admission::meta::Object;
+use crate::admission::{Check, Finding, Severity};
+use crate::cluster::resources::ADVANCED_STATEFUL_SET;
+use crate::document::{Any, Document, Edits, Json, Mismatch, View, views};
+use crate::rules::pod_spec::types::{Pod, PodTemplateSpec};
+use crate::rules::pod_spec::{check_spec, strategic_merge};
+use crate::rules::{Action, Context, Done, Gate, Rule, Stop, rule};
+
+/// Each patch costs as much as checking the template does.
+const MAX_TRIED_PATCHES: usize = 100;
+
+pub const RULE: Rule = Rule {
+    summary: "Each subset's patch turns the target's template into a valid pod",
+    why: "A patch that does not merge, or that leaves an invalid pod, stops every pod that is placed in its subset. \
+          Patches are tried only if the target exists and is of a built-in kind. A field that pods do not have is \
+          ignored, and draws a warning.",
+    targets: WRITES,
+    gates: &[Gate::WorkloadSpread],
+    needs: needs_workloads_and!(),
+    action: Action::ValidateAsync(|cx, check| Box::pin(check_patches(cx, check))),
+    ..rule!("kruise/spread-patch")
+};
+
+views! {
+    struct Templated { spec: TemplatedSpec }
+    struct TemplatedSpec { template: PodTemplateSpec, volume_claim_templates: [Object] }
+}
+
+/// `pod` with `patch` merged into it, or why that gives no pod.
+pub fn apply(mut pod: Value, patch: Any<'_>) -> Result<Value, String> {
+    strategic_merge::merge(&mut pod, &patch.to_value()).map_err(|error| error.to_string())?;
+    let (document, mut check) = (Document::from_value(&pod).map_err(|error| error.to_string())?, Check::new(""));
+    check.types(document.view::<Pod<'_>>());
+    check.finish().0.first().map_or(Ok(pod), |misfit| Err(format!("{} {}", misfit.path, misfit.message())))
+}
+
+async fn check_patches(cx: &Context<'_>, check: &mut Check) -> Done {
+    let spread = cx.object::<Spread<'_>>()?;
+    let (target, subsets) = (spread.target(), spread.spec().subsets());
+    let patches: Vec<Any<'_>> = subsets.iter().filter_map(|subset| subset.patch().if_set()).collect();
+    patches.iter().for_each(|patch| warn_of_unknown_fields(*patch, check));
+    let kind = BUILT_IN.into_iter().find(|kind| kind.kind == target.kind);
+    let Some(kind) = kind.filter(|_| is_built_in(target) && !patches.is_empty()) else { return Ok(()) };
+    // For a StatefulSet of either group, Kruise reads the native one. What it would not see can only be a warning.
+    if let Some(workload) = cx.cluster.get(kind, cx.namespace(), target.name).await? {
+        return try_all(&patches, &workload, check);
+    }
+    let advanced = if target.is_a(ADVANCED_STATEFUL_SET) { target.fetch(cx).await? } else { None };
+    check.as_warnings(|check| match advanced {
+        Some(workload) => try_all(&patches, &workload, check),
+        None => {
+            patches.iter().for_each(|it| _ = check.that(*it).must_be("an object", |it| it.node().json() == Json::Map));
+            Ok(())
+        }
+    })
+}
+
+fn warn_of_unknown_fields(patch: Any<'_>, check: &mut Check) {
+    Pod::SHAPE.mismatches(patch.node(), &mut |mismatch| {
+        if let Mismatch::UnknownField { node, name, parent } = mismatch
+            && !(name.starts_with('$') || matches!(name, "apiVersion" | "kind"))
+            && !parent.all_fields().any(|field| field.name.eq_ignore_ascii_case(name))
+        {
+            check.warn(Any::at(node), "is ignored, since Kruise knows no such field of a pod");
+        }
+    });
+}
+
+fn try_all(patches: &[Any<'_>], workload: &Document, check: &mut Check) -> Done {
+    let template = template_of(workload)?;
+    for patch in patches.iter().take(MAX_TRIED_PATCHES) {
+        match apply(template.clone(), *patch) {
+            Ok(pod) => faults_of(&Document::from_value(&pod)?).for_each(|fault| {
+                check.deny(*patch, format_args!("gives an invalid pod: {}: {}", fault.path, fault.message()));
+            }),
+            Err(fault) => _ = check.deny(*patch, format_args!("cannot be applied: {fault}")),
+        }
+    }
+    if let Some(untried) = patches.get(MAX_TRIED_PATCHES) {
+        check.warn(*untried, format_args!("was not tried: only the first {MAX_TRIED_PATCHES} patches are"));
+    }
+    Ok(())
+}
+
+/// With the volume that each claim template gives a pod.
+fn template_of(workload: &Document) -> Result<Value, Stop> {
+    let (spec, mut edits) = (workload.view::<Templated<'_>>().spec(), Edits::default());
+    for name in spec.volume_claim_templates().iter().map(|claim| claim.metadata().name().get()) {
+        edits.push(
+            spec.template().spec().volumes(),
+            json!({"name": name, "persistentVolumeClaim": {"claimName": name}}),
+        );
+    }
+    Ok(workload.with_edits(&edits)?.view::<Templated<'_>>().spec().template().to_value())
+}
+
+fn faults_of(pod: &Document) -> impl Iterator<Item = Finding> + use<> {
+    let mut check = Check::new("");
+    check_spec(pod.view::<Pod<'_>>().spec(), &mut check);
+    check.finish().0.into_iter().filter(|finding| finding.severity == Severity::Error)
+}

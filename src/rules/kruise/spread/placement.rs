@@ -1,0 +1,127 @@
+//! Which spread a new pod belongs to, and which of its subsets.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use super::counts::{Movement, count};
+use super::injection::inject;
+use super::kinds::{may_lead_to_target, needs_workloads_and};
+use super::{Placement, SPREADS, Spread, Subset, Watched, placement_of};
+use crate::admission::Check;
+use crate::admission::meta::Object;
+use crate::cluster::ByName;
+use crate::cluster::resources::WORKLOAD_SPREAD;
+use crate::document::{Document, Edits, View};
+use crate::rules::kruise::owners::Workload;
+use crate::rules::kruise::{NEW_PODS, configuration};
+use crate::rules::pod_spec::types::Pod;
+use crate::rules::{Action, Context, Done, Gate, Need, Rule, Stop, rule};
+
+/// Owner references can form a loop.
+const MAX_OWNERS: usize = 8;
+
+pub const RULE: Rule = Rule {
+    summary: "A new pod is placed in the first subset of its WorkloadSpread that has room",
+    why: "The pod gets the subset's node affinity, tolerations and patch, and the annotation \
+          `apps.kruise.io/matched-workloadspread`, and is counted in the spread's status. A StatefulSet's pods go by \
+          ordinal instead. When no subset has room, and in a dry run, the pod is admitted as it is. Owners are looked up \
+          only in a namespace that has a spread, and wicket must be allowed to `get` any custom kind among them.",
+    targets: &[NEW_PODS],
+    gates: &[Gate::WorkloadSpread],
+    needs: needs_workloads_and!(
+        SPREADS,
+        configuration::NEED,
+        Need::Get(WORKLOAD_SPREAD),
+        Need::UpdateStatus(WORKLOAD_SPREAD)
+    ),
+    action: Action::MutateAsync(|cx, edits, check| Box::pin(place(cx, edits, check))),
+    ..rule!("kruise/spread-placement")
+};
+
+async fn place(cx: &Context<'_>, edits: &mut Edits, check: &mut Check) -> Done {
+    let is_live =
+        |it: &&Arc<Watched>| !it.spread().metadata().is_being_deleted() && it.spread().spec().has("targetRef");
+    let spreads: Vec<Arc<Watched>> =
+        cx.cluster.read(|all: &ByName<Watched>| all.in_namespace(cx.namespace()).filter(is_live).cloned().collect())?;
+    if spreads.is_empty() || cx.request.dry_run || !cx.document()?.view::<Pod<'_>>().is_active() {
+        return Ok(());
+    }
+    // Boxed, so that the pods that stop above do not pay for the size of this future.
+    Box::pin(async {
+        match spread_of(cx, spreads, check).await? {
+            Some(watched) => place_in(cx, watched.spread(), edits, check).await,
+            None => Ok(()),
+        }
+    })
+    .await
+}
+
+/// Climbs the pod's owners until one is the target of a spread whose filter lets the pod through.
+async fn spread_of(
+    cx: &Context<'_>,
+    mut spreads: Vec<Arc<Watched>>,
+    check: &mut Check,
+) -> Result<Option<Arc<Watched>>, Stop> {
+    let (pod, mut fetched) = (cx.document()?, None::<Document>);
+    let labels = pod.view::<Object<'_>>().metadata().labels();
+    for _ in 0..MAX_OWNERS {
+        let owned = fetched.as_ref().unwrap_or(pod).view::<Object<'_>>();
+        let Some(owner) = owned.metadata().controller().map(Workload::from) else { break };
+        let is_followed = may_lead_to_target(cx, owner)?;
+        if !is_followed && fetched.is_none() {
+            break;
+        }
+        let mut targeting = spreads.extract_if(.., |it| it.spread().target() == owner);
+        if let Some(found) = targeting.find(|it| it.filter.as_ref().is_some_and(|filter| filter.matches(&labels))) {
+            return Ok(Some(found));
+        }
+        drop(targeting);
+        if spreads.is_empty() || !is_followed {
+            break;
+        }
+        let Some(object) = owner.fetch(cx).await? else {
+            if cx.cluster.discover(owner.api_version, owner.kind).await?.is_some() {
+                let problem =
+                    format_args!("the pod's WorkloadSpread cannot be found, as its owner {owner} does not exist");
+                check.deny_request(problem).remedy("create that first, or correct the owner reference");
+            }
+            break;
+        };
+        fetched = Some(object);
+    }
+    Ok(None)
+}
+
+async fn place_in(cx: &Context<'_>, spread: Spread<'_>, edits: &mut Edits, check: &mut Check) -> Done {
+    let pod = cx.object::<Pod<'_>>()?;
+    let name = pod.metadata().name().get();
+    if spread.catch_all().is_some() || spread.goes_by_ordinal() {
+        let subset = spread.catch_all().or_else(|| by_ordinal(spread, name));
+        return subset.map_or(Ok(()), |subset| inject(cx, spread, subset, None, edits, check));
+    }
+    let (stand_in, earlier) = (name.is_empty().then(random_uuid), placement_of(pod));
+    let earlier_key = earlier.view::<Placement<'_>>().uid().opt().filter(|_| name.is_empty());
+    let arrival = Movement::Arrival { key: stand_in.as_deref().unwrap_or(name), earlier_key };
+    let Some(counted) = count(cx, spread.name(), pod, arrival, check).await? else { return Ok(()) };
+    let (spread, uid) = (counted.spread.view::<Spread<'_>>(), counted.key.as_deref().filter(|_| name.is_empty()));
+    let subset = spread.spec().subsets().iter().find(|subset| subset.name().get() == counted.subset);
+    subset.map_or(Ok(()), |subset| inject(cx, spread, subset, uid, edits, check))
+}
+
+/// The schedulable subsets take the ordinals in turn, each as many as its limit. A name without one comes first.
+fn by_ordinal<'a>(spread: Spread<'a>, pod_name: &str) -> Option<Subset<'a>> {
+    let digits = pod_name.rsplit_once('-').map(|(_, last)| last).filter(|it| it.bytes().all(|b| b.is_ascii_digit()));
+    let mut ordinal = i64::from(digits.and_then(|digits| digits.parse::<i32>().ok()).unwrap_or(-1));
+    let statuses = spread.status().subset_statuses().iter();
+    let closed: HashSet<&str> = statuses.filter(|it| !it.is_schedulable()).map(|it| it.name().get()).collect();
+    spread.spec().subsets().iter().filter(|subset| !closed.contains(subset.name().get())).find(|subset| {
+        let limit = subset.max_replicas().if_set().map_or(i32::MAX.into(), |limit| limit.int().unwrap_or(0));
+        ordinal = ordinal.saturating_sub(limit);
+        ordinal < 0
+    })
+}
+
+fn random_uuid() -> String {
+    let bits = |count: u32| fastrand::u64(..1 << count);
+    format!("{:08x}-{:04x}-4{:03x}-{:04x}-{:012x}", bits(32), bits(16), bits(12), 0x8000 | bits(14), bits(48))
+}

@@ -1,0 +1,50 @@
+//! Giving a subset back the room of a pod that leaves.
+
+use super::counts::{Movement, count};
+use super::kinds::needs_workloads_and;
+use super::{Placement, SPREADS, Watched, placement_of};
+use crate::admission::Check;
+use crate::cluster::ByName;
+use crate::cluster::resources::{POD, WORKLOAD_SPREAD};
+use crate::rules::kruise::{configuration, departure};
+use crate::rules::pod_spec::types::Pod;
+use crate::rules::{Action, Context, Done, Gate, Need, Rule, rule};
+
+pub const RULE: Rule = Rule {
+    summary: "A pod that is deleted or evicted frees its room in its WorkloadSpread",
+    why: "A workload replaces a pod before Kruise's controller has seen it go. Without this record the replacement \
+          would find the subset full, and move to the next. Nothing is recorded for a deletion that another rule \
+          refuses. The request is denied only if the room cannot be counted.",
+    targets: departure::TARGETS,
+    gates: &[Gate::WorkloadSpread],
+    needs: needs_workloads_and!(
+        SPREADS,
+        configuration::NEED,
+        Need::Get(POD),
+        Need::Get(WORKLOAD_SPREAD),
+        Need::UpdateStatus(WORKLOAD_SPREAD)
+    ),
+    action: Action::ValidateAsync(|cx, check| Box::pin(record(cx, check))),
+    ..rule!("kruise/spread-removal", old)
+};
+
+async fn record(cx: &Context<'_>, check: &mut Check) -> Done {
+    // A drain repeats each refused eviction every few seconds, and those must not cost further lookups.
+    let is_moot = cx.request.dry_run || departure::is_eviction(cx) && !cx.cluster.keeps_writes();
+    if is_moot || cx.cluster.read(|all: &ByName<Watched>| all.in_namespace(cx.namespace()).next().is_none())? {
+        return Ok(());
+    }
+    let Some(pod) = departure::pod(cx).await? else { return Ok(()) };
+    let pod = pod.view::<Pod<'_>>();
+    let placement = placement_of(pod);
+    let placement = placement.view::<Placement<'_>>();
+    let (name, subset) = (placement.name().get(), placement.subset().get());
+    let keeps_counts = cx.cluster.read(|all: &ByName<Watched>| {
+        let spread = all.get(cx.namespace(), name).map(|watched| watched.spread());
+        spread.is_some_and(|spread| spread.catch_all().is_none() && !spread.goes_by_ordinal())
+    })?;
+    if keeps_counts && pod.is_active() && pod.metadata().controller().is_some() {
+        Box::pin(count(cx, name, pod, Movement::Departure { subset }, check)).await?;
+    }
+    Ok(())
+}

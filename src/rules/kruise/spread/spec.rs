@@ -1,0 +1,94 @@
+//! The checks of a spread's subsets, strategy and filter.
+
+use super::{Filter, Spec, Spread, WRITES};
+use crate::admission::Check;
+use crate::document::View;
+use crate::formats::percent::{Count, Spelling};
+use crate::rules::metadata::check_selector;
+use crate::rules::pod_spec::{TermValues, check_node_selector_term, check_preferred_terms, check_tolerations};
+use crate::rules::{Action, Context, Done, Gate, Rule, rule};
+
+/// Kruise tries an unschedulable subset again after 300 seconds. A pod must get through all the others before that.
+const RESCHEDULING_SECONDS: i64 = 295;
+
+pub const RULE: Rule = Rule {
+    summary: "A WorkloadSpread's subsets are well formed, and their limits add up",
+    why: "Each subset has its own name, and node selector terms and tolerations that a pod could have. `maxReplicas` \
+          are all numbers or all percentages, and a StatefulSet takes only numbers. Percentages total 100, or less if \
+          the last subset has no limit, as it must under an adaptive strategy. With the feature gate `WorkloadSpread` \
+          off it would place no pod, so it is refused.",
+    targets: WRITES,
+    action: Action::Validate(check_spec),
+    ..rule!("kruise/spread-spec")
+};
+
+fn check_spec(cx: &Context<'_>, check: &mut Check) -> Done {
+    if !cx.gate(Gate::WorkloadSpread) {
+        check.deny_request("WorkloadSpreads are switched off").remedy("turn on the feature gate WorkloadSpread");
+        return Ok(());
+    }
+    let spread = cx.object::<Spread<'_>>()?;
+    let (spec, subsets) = (spread.spec(), spread.spec().subsets());
+    check.that(subsets).holds(!subsets.is_empty(), "needs at least one subset");
+    check.unique(subsets.iter().map(|subset| subset.name()));
+    for subset in subsets {
+        check.that(subset.name()).required();
+        check_node_selector_term(subset.required_node_selector_term(), TermValues::Labels, check);
+        check_preferred_terms(subset.preferred_node_selector_terms(), check);
+        check_tolerations(subset.tolerations(), check);
+    }
+    check_limits(spread, check);
+    check_strategy(spec, check);
+    spec.target_filter().if_set().into_iter().for_each(|filter| check_filter(filter, check));
+    Ok(())
+}
+
+fn check_limits(spread: Spread<'_>, check: &mut Check) {
+    let subsets = spread.spec().subsets();
+    let limits = || subsets.iter().filter_map(|subset| subset.max_replicas().if_set());
+    let in_percent = limits().next().is_some_and(|first| first.text().is_some());
+    let (mut total, mut all_fit) = (0_i64, true);
+    for limit in limits() {
+        let count = limit.count(Spelling::Loose).map(Count::face_value);
+        let fits = check
+            .that(limit)
+            .must_be("a number or a percentage, and not negative", |_| count >= Some(0))
+            .must_be("a number, since a StatefulSet's pods go by ordinal", |it| {
+                !spread.goes_by_ordinal() || it.int().is_some()
+            })
+            .holds(limit.text().is_some() == in_percent, "mixes numbers and percentages with the subsets before it")
+            .ok();
+        if fits && limit.count(Spelling::Signed).is_none() {
+            check.warn(limit, format_args!("{limit} leaves the subset no room")).remedy("write it like 40 or 40%");
+        }
+        (total, all_fit) = (total.saturating_add(count.unwrap_or(0)), all_fit && fits);
+    }
+    let last_takes_the_rest = subsets.iter().last().is_some_and(|last| !last.max_replicas().is_set());
+    check
+        .that(subsets)
+        .when(in_percent && all_fit)
+        .holds(total <= 100, format_args!("their maxReplicas add up to {total}%, which is more than 100%"))
+        .advising(&"make it 100%, or remove the last subset's maxReplicas")
+        .holds(total == 100 || last_takes_the_rest, format_args!("their maxReplicas add up to only {total}%"));
+}
+
+fn check_strategy(spec: Spec<'_>, check: &mut Check) {
+    let strategy = spec.schedule_strategy();
+    check.that(strategy.type_()).one_of(&["Fixed", "Adaptive"]);
+    let Some(adaptive) = strategy.adaptive().if_set() else { return };
+    check.that(adaptive).holds(strategy.type_() == "Adaptive", "needs the type Adaptive");
+    match (spec.subsets().iter().last(), spec.subsets().len() as i64 - 1) {
+        (Some(last), moves @ 1..) => {
+            check.that(last.max_replicas()).unset("in the last subset of an adaptive spread, which takes what is left");
+            check.that(adaptive.reschedule_critical_seconds()).within(0..=RESCHEDULING_SECONDS / moves);
+        }
+        _ => _ = check.that(adaptive.reschedule_critical_seconds()).at_least(0),
+    }
+}
+
+fn check_filter(filter: Filter<'_>, check: &mut Check) {
+    check_selector(filter.selector(), check);
+    if !filter.selector().is_set() {
+        check.warn(filter, "has no selector, so no pod is spread").remedy("add one, or selector: {} for every pod");
+    }
+}
