@@ -94,7 +94,11 @@ impl Engine<'_> {
         let has_failed = matches!(done, Err(Stop::Lookup(LookupError::Failed(_) | LookupError::Forbidden { .. })));
         // An edit that stopped half way has already changed the object, so nothing can lift its denial.
         let may_lift = !matches!(done, Err(Stop::Edit(_)));
-        findings.extend(done.err().into_iter().flat_map(|stop| findings_of(id, stop)));
+        // `kubectl drain` gives up at any answer but a 429.
+        let is_transient =
+            request.sub_resource == "eviction" && matches!(done, Err(Stop::Lookup(LookupError::Failed(_))));
+        let stopped = done.err().into_iter().flat_map(|stop| findings_of(id, stop));
+        findings.extend(stopped.map(|finding| Finding { is_transient, ..finding }));
 
         let is_exempt =
             || may_lift && self.policy.config.exemptions.iter().any(|exemption| exemption.covers(active.rule, request));
