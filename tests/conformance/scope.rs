@@ -3,6 +3,7 @@
 //! - A request that the API server refused: its schema said no, not a webhook.
 //! - The rest of a case, from a step that needs a conversion or that deletes an object with finalizers.
 //! - The rest of a case, from a step on a deleted namespace, which an API server keeps until it has been emptied.
+//!   The same goes for a deleted pod that is on a node, which is kept until its kubelet has stopped it.
 //! - The comparison of a field that the API server fills in: a default of a schema, or of a built-in kind.
 //!   That includes the defaults of a pod that a ContainerRecreateRequest copies.
 
@@ -30,7 +31,8 @@ pub fn ends_replay(step: &Step, stored: Option<&Value>) -> bool {
 
 /// Whether an API server would still hold `deleted` when `step` acts on it.
 pub fn lingers(step: &Step, deleted: &Value) -> bool {
-    step.action().0 != "create" && deleted["kind"] == "Namespace"
+    let is_on_a_node = deleted["kind"] == "Pod" && deleted["spec"]["nodeName"].is_string();
+    step.action().0 != "create" && (deleted["kind"] == "Namespace" || is_on_a_node)
 }
 
 /// Whether the API server could have filled in `pointer`, which wicket left alone.

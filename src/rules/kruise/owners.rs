@@ -2,8 +2,8 @@
 
 use std::fmt::{self, Display};
 
-use crate::admission::Check;
 use crate::admission::meta::OwnerReference;
+use crate::admission::{Check, split_api_version};
 use crate::cluster::{Lookup, Resource, resources};
 use crate::document::{Document, View, views};
 use crate::formats::Format;
@@ -48,7 +48,7 @@ impl<'a> From<OwnerReference<'a>> for Workload<'a> {
 
 impl<'a> Workload<'a> {
     pub fn group(&self) -> &'a str {
-        crate::admission::split_api_version(self.api_version).0
+        split_api_version(self.api_version).0
     }
 
     pub fn is_a(&self, resource: Resource<'_>) -> bool {

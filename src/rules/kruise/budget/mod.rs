@@ -38,8 +38,7 @@ views! {
         min_available: IntOrString = pointer,
     }
     struct Status {
-        unavailable_allowed: Int32, current_available: Int32, desired_available: Int32, disrupted_pods: {Time},
-        unavailable_pods: {Time},
+        unavailable_allowed: Int32, desired_available: Int32, disrupted_pods: {Time}, unavailable_pods: {Time},
     }
 }
 

@@ -4,6 +4,7 @@ use super::change::Disruption;
 use super::{Budget, OPERATIONS_ANNOTATION, WRITES, is_enabled};
 use crate::admission::Check;
 use crate::admission::meta::ObjectMeta;
+use crate::cluster::resources::POD_UNAVAILABLE_BUDGET;
 use crate::document::View;
 use crate::formats::percent::{Count, Spelling};
 use crate::rules::metadata::check_selector;
@@ -25,7 +26,7 @@ pub const IMMUTABLE_PODS: Rule = Rule {
     summary: "A PodUnavailableBudget's selector and target never change",
     why: "Pods carry the name of their budget from the time they are created, so a budget that moved to other pods \
           would go on being spent by the old ones.",
-    targets: &[Target::updates(crate::cluster::resources::POD_UNAVAILABLE_BUDGET)],
+    targets: &[Target::updates(POD_UNAVAILABLE_BUDGET)],
     action: Action::Validate(check_same_pods),
     ..rule!("kruise/budget-immutable-pods", old)
 };
@@ -33,8 +34,8 @@ pub const IMMUTABLE_PODS: Rule = Rule {
 fn check_spec(cx: &Context<'_>, check: &mut Check) -> Done {
     if !is_enabled(cx) {
         check
-            .deny_request("PodUnavailableBudgets are switched off")
-            .remedy("turn on the feature gate PodUnavailableBudgetDeleteGate or PodUnavailableBudgetUpdateGate");
+            .deny_request("PodUnavailableBudgets need one of their two feature gates, and both are off")
+            .remedy("give both wicket and kruise-manager --feature-gates=PodUnavailableBudgetDeleteGate=true");
         return Ok(());
     }
     let budget = cx.object::<Budget<'_>>()?;

@@ -4,7 +4,7 @@ use super::change::{Disruption, is_marked_unavailable};
 use super::{BUDGET_ANNOTATION, BUDGETS, Budget, OPERATIONS_ANNOTATION, Scope, Status, in_place};
 use crate::admission::Check;
 use crate::cluster::resources::{POD, POD_UNAVAILABLE_BUDGET};
-use crate::cluster::{ByName, Ledger, now};
+use crate::cluster::{ByName, Ledger, Lookup, now};
 use crate::document::Edits;
 use crate::formats::text::quoted;
 use crate::rules::kruise::{PODS, departure};
@@ -57,7 +57,7 @@ const UPDATES: Hook = Hook {
 };
 
 async fn check_removal(cx: &Context<'_>, check: &mut Check) -> Done {
-    if cx.cluster.read(|budgets: &ByName<Scope>| budgets.in_namespace(cx.namespace()).next().is_none())? {
+    if !has_budgets(cx)? {
         return Ok(());
     }
     let Some(pod) = departure::pod(cx).await? else { return Ok(()) };
@@ -66,10 +66,17 @@ async fn check_removal(cx: &Context<'_>, check: &mut Check) -> Done {
 }
 
 async fn check_update(cx: &Context<'_>, check: &mut Check) -> Done {
+    if !has_budgets(cx)? {
+        return Ok(());
+    }
     let new = cx.document()?.view::<Pod<'_>>();
     let Some(old) = budget_name(new).and_then(|_| cx.old::<Pod<'_>>()) else { return Ok(()) };
     let Some(disruption) = Disruption::of_update(old, new) else { return Ok(()) };
     Box::pin(spend(cx, old, disruption, check)).await
+}
+
+fn has_budgets(cx: &Context<'_>) -> Lookup<bool> {
+    cx.cluster.read(|budgets: &ByName<Scope>| budgets.in_namespace(cx.namespace()).next().is_some())
 }
 
 fn budget_name(pod: Pod<'_>) -> Option<&str> {

@@ -24,7 +24,9 @@ pub const RULE: Rule = Rule {
 
 fn check_spec(cx: &Context<'_>, check: &mut Check) -> Done {
     if !cx.gate(Gate::WorkloadSpread) {
-        check.deny_request("WorkloadSpreads are switched off").remedy("turn on the feature gate WorkloadSpread");
+        check
+            .deny_request("WorkloadSpreads need the feature gate WorkloadSpread, which is off")
+            .remedy("give both wicket and kruise-manager --feature-gates=WorkloadSpread=true");
         return Ok(());
     }
     let spread = cx.object::<Spread<'_>>()?;
