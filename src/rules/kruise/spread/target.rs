@@ -24,8 +24,8 @@ pub const RULE: Rule = Rule {
 
 pub const OVERLAP: Rule = Rule {
     summary: "No two WorkloadSpreads target the same workload",
-    why: "A pod is placed by only one spread, so the other's counts would be wrong. Different filters do not help: \
-          Kruise's controller looks for one spread for each workload.",
+    why: "A pod is placed by only one spread, so the other's counts would be wrong. As in Kruise, two \
+          spreads clash even if their filters differ.",
     targets: WRITES,
     gates: &[Gate::WorkloadSpread],
     needs: &[SPREADS],
