@@ -50,7 +50,7 @@ pub fn check_object_meta(metadata: ObjectMeta<'_>, format: Format, check: &mut C
     check.that(name).is(format).when(prefix.is_empty()).required();
     // A prefix may end in a dash, since letters will follow it.
     check.that(prefix).must_be(format.expected, |prefix| match prefix.get().strip_suffix('-') {
-        Some(stem) if !stem.is_empty() => format.accepts(&format!("{stem}a")),
+        Some(stem) if !stem.is_empty() => format.accepts(stem) || format.accepts(&format!("{stem}a")),
         _ => format.accepts(prefix.get()),
     });
     check.that(metadata.namespace()).is(DNS_LABEL);

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::admission::Check;
-use crate::admission::meta::{LabelSelector, ObjectMeta};
+use crate::admission::meta::LabelSelector;
 use crate::document::{Map, Text};
 use crate::formats::text::quoted;
 
@@ -29,14 +29,5 @@ pub fn check_selected<'a>(labels: Map<'a, Text<'a>>, selector: LabelSelector<'a>
         };
         let problem = format_args!("must satisfy spec.selector.matchExpressions[{at}], on the label {}", term.key());
         check.that(labels).holds(is_met, problem);
-    }
-}
-
-/// What Kubernetes asks of the finalizers of its own kinds, but not of custom ones.
-pub fn check_finalizer_domains(metadata: ObjectMeta<'_>, check: &mut Check) {
-    for finalizer in metadata.finalizers() {
-        check.that(finalizer).must_be("a name with a domain, like example.com/cleanup", |name| {
-            name.get().contains('/') || matches!(name.get(), "kubernetes" | "orphan" | "foregroundDeletion")
-        });
     }
 }

@@ -55,7 +55,7 @@ fn check_strategy(strategy: CloneSetStrategy<'_>, replicas: i64, check: &mut Che
     check.that(max_surge).when(strategy.type_() == "InPlaceOnly").must_be("0 with type InPlaceOnly", |_| surge <= 0);
     if replicas > 0 && unavailable < 1 && surge < 1 {
         check
-            .deny(max_unavailable, "and maxSurge both come to less than one pod, so no pod could be updated")
+            .deny(max_unavailable, "comes to less than one pod and so does maxSurge, so no pod could be updated")
             .remedy("raise one of them");
     } else {
         check.as_warnings(|check| {

@@ -47,7 +47,7 @@ fn check_rolling_update(rolling: DaemonSetRolling<'_>, version: &str, check: &mu
         .holds(!takes_down, "cannot be used together with maxUnavailable");
     if !takes_down && !surges && (max_unavailable.is_set() || max_surge.is_set()) {
         check
-            .deny(max_unavailable, "and maxSurge both count as 0, so no pod could be updated")
+            .deny(max_unavailable, "counts as 0 and so does maxSurge, so no pod could be updated")
             .remedy("raise one of them");
     }
     check.that(rolling.partition()).count_from(0).at_most_100_percent();

@@ -6,8 +6,8 @@ use crate::admission::Check;
 use crate::admission::meta::LabelSelector;
 use crate::document::View;
 use crate::formats::names::{DNS_LABEL, DNS_SUBDOMAIN};
-use crate::rules::kruise::common::{check_finalizer_domains, check_selected};
-use crate::rules::metadata::{check_object_meta, check_selector};
+use crate::rules::kruise::common::check_selected;
+use crate::rules::metadata::{check_finalizer_domains, check_object_meta, check_selector};
 use crate::rules::pod_spec::types::PodSpec;
 use crate::rules::{Action, Context, Done, Rule, rule};
 

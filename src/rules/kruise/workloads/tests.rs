@@ -147,3 +147,23 @@ volumeClaimTemplates: [{metadata: {name: data}, spec: {resources: {requests: {st
         assert_eq!(errors.is_empty(), newest_expands, "{errors:?}");
     }
 }
+
+#[test]
+fn the_dash_after_a_generate_name_does_not_count_towards_its_length() {
+    let errors = |letters: usize| {
+        let metadata = json!({"generateName": format!("{}-", "a".repeat(letters))});
+        paths(World::new("", &[]).create(&with(&in_place_stateful_set(), "/metadata", metadata)).errors())
+    };
+    assert!(errors(63).is_empty());
+    assert_eq!(errors(64), ["metadata.generateName"]);
+}
+
+#[test]
+fn a_clone_set_reads_percentages_as_go_floats() {
+    let is_allowed = |strategy: &str| {
+        let clone_set = workload("v1alpha1", "CloneSet", &format!("updateStrategy: {{{strategy}}}"));
+        World::new("", &[]).create(&clone_set).errors().is_empty()
+    };
+    assert!(["partition: 0x1p3%", "partition: 1_0%", "maxSurge: NaN%"].into_iter().all(is_allowed));
+    assert!(!["partition: inf%", "partition: 1e30%", "maxSurge: 1e999%"].into_iter().any(is_allowed));
+}
