@@ -139,8 +139,14 @@ impl Check {
         shape.mismatches(node, &mut |mismatch| {
             if let Mismatch::WrongType { node, expected } = mismatch {
                 fits = false;
-                let added =
-                    self.add(self.denial, || node.location(), format_args!("must be {expected}, not {}", node.json()));
+                // What stands in for a string, a list or an object may be a variable's value, so only its type is named.
+                let is_private = matches!(expected, "a string" | "a list" | "an object");
+                let found: &dyn Display = match node.json() {
+                    Json::Int(_) | Json::Float(_) if is_private => &"a number",
+                    Json::Text(_) if is_private => &"a string",
+                    _ => &node.json(),
+                };
+                let added = self.add(self.denial, || node.location(), format_args!("must be {expected}, not {found}"));
                 if expected == "a string" && !matches!(node.json(), Json::List | Json::Map) {
                     added.remedy("put it in quotes");
                 }

@@ -38,6 +38,15 @@ fn a_default_never_hides_a_wrong_type() {
 }
 
 #[test]
+fn a_variable_of_the_wrong_type_keeps_its_value_to_itself() {
+    for env in ["[{name: PIN, value: 73195}]", "[PIN=73195]", "PIN=73195"] {
+        let pod = format!("{{containers: [{{name: app, image: web, env: {env}}}]}}");
+        let errors = World::new("", &[]).create(&workload("CloneSet", &pod)).errors();
+        assert!(matches!(&errors[..], [only] if !only.contains("73195")), "{errors:?}");
+    }
+}
+
+#[test]
 fn a_claim_replaces_a_volume_of_its_name_only_in_a_stateful_set() {
     let play = |kind| {
         let mut object = workload(kind, "{containers: [{name: app, image: web}], volumes: [{name: data}]}");
