@@ -62,7 +62,7 @@ fn fill_parts(container: Container<'_>, edits: &mut Edits) {
 }
 
 /// An absent probe stays absent.
-pub fn fill_probe(probe: Probe<'_>, edits: &mut Edits) {
+fn fill_probe(probe: Probe<'_>, edits: &mut Edits) {
     if probe.is_present() {
         edits.fill(probe.timeout_seconds(), 1);
         edits.fill(probe.period_seconds(), 10);
@@ -132,7 +132,7 @@ pub fn fill_claim_template(claim: PersistentVolumeClaim<'_>, edits: &mut Edits) 
 }
 
 /// Rounds up what is finer than a thousandth. Every other amount keeps its spelling.
-pub fn round_amounts<'a>(amounts: Map<'a, Quantity<'a>>, edits: &mut Edits) {
+fn round_amounts<'a>(amounts: Map<'a, Quantity<'a>>, edits: &mut Edits) {
     for (_, quantity) in amounts.iter() {
         let amount = quantity.get();
         let rounded = amount.rounded_up_to_millis();

@@ -3,14 +3,12 @@
 use super::types::{PodDNSConfig, PodSpec};
 use crate::admission::Check;
 use crate::formats::Format;
+use crate::formats::cidr::LEGACY_IP_ADDRESS;
 use crate::formats::names::{DNS_LABEL, DNS_SUBDOMAIN};
 
 const MAX_NAMESERVERS: usize = 3;
 const MAX_SEARCHES: usize = 32;
 const MAX_SEARCH_LINE: usize = 2048;
-
-const IP_ADDRESS: Format =
-    Format { expected: "an IP address", accepts: |text| text.parse::<std::net::IpAddr>().is_ok() };
 
 const SEARCH_DOMAIN: Format = Format {
     expected: DNS_SUBDOMAIN.expected,
@@ -21,7 +19,7 @@ pub fn check_network(spec: PodSpec<'_>, check: &mut Check) {
     check.that(spec.hostname()).is(DNS_LABEL);
     check.that(spec.subdomain()).is(DNS_LABEL);
     for alias in spec.host_aliases() {
-        check.that(alias.ip()).required().is(IP_ADDRESS);
+        check.that(alias.ip()).required().is(LEGACY_IP_ADDRESS);
         alias.hostnames().iter().for_each(|name| _ = check.that(name).is(DNS_SUBDOMAIN));
     }
     check.that(spec.dns_policy()).one_of(&["ClusterFirst", "ClusterFirstWithHostNet", "Default", "None"]);
@@ -43,7 +41,7 @@ fn check_resolver(config: PodDNSConfig<'_>, check: &mut Check) {
     check
         .that(servers)
         .holds(servers.len() <= MAX_NAMESERVERS, format_args!("can hold at most {MAX_NAMESERVERS} addresses"));
-    servers.iter().for_each(|server| _ = check.that(server).is(IP_ADDRESS));
+    servers.iter().for_each(|server| _ = check.that(server).is(LEGACY_IP_ADDRESS));
     let line = searches.texts().map(|domain| domain.len() + 1).sum::<usize>().saturating_sub(1);
     check
         .that(searches)

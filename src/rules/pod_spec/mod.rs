@@ -36,7 +36,7 @@ use std::ops::RangeInclusive;
 pub use affinity::{TermValues, check_node_selector_term, check_preferred_terms};
 pub use annotations::check_template_metadata;
 pub use containers::check_ephemeral_containers;
-pub use defaults::{fill_claim_template, fill_container, fill_defaults, fill_field_ref, fill_probe, fill_volumes};
+pub use defaults::{fill_claim_template, fill_container, fill_defaults, fill_field_ref, fill_volumes};
 pub use probes::{check_http_headers, check_port};
 pub use scheduling::check_tolerations;
 pub use spec::{check_sidecars, check_spec, check_template, check_template_spec};

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::types::{PodSpec, ResourceClaim, ResourceRequirements};
 use crate::admission::Check;
-use crate::document::{List, Map, Quantity, View};
+use crate::document::{List, Map, Quantity};
 use crate::formats::names::{DNS_LABEL, DNS_SUBDOMAIN, QUALIFIED_NAME};
 use crate::formats::quantity::Amount;
 
