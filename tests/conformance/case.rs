@@ -12,8 +12,9 @@ const GATES: &str = "ResourcesDeletionProtection=true,DeletionProtectionForCRDCa
                      ResourceDistributionGate=true,PodUnavailableBudgetUpdateGate=true";
 
 /// The files are YAML 1.1, in which a float needs both a dot and a sign in its exponent: `129e6` is a string.
+/// So is `08`, which is not octal.
 static NO_FLOAT: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r": ((?:\d+[eE][-+]?|\d+\.\d*[eE])\d+)([,}\n])").unwrap());
+    LazyLock::new(|| Regex::new(r": ((?:\d+[eE][-+]?|\d+\.\d*[eE])\d+|-?0\d*[89]\d*)([,}\n])").unwrap());
 
 #[derive(Deserialize)]
 pub struct File {

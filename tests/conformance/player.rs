@@ -262,7 +262,8 @@ impl<'f> Player<'f> {
             let show = |value: Option<&Value>| value.map_or("no change".into(), Value::to_string);
             for pointer in BTreeSet::from_iter(expected.keys().chain(got.keys())) {
                 let (expected, got) = (expected.get(pointer), got.get(pointer));
-                if expected != got && !(got.is_none() && scope::is_server_default(&after, pointer)) {
+                let is_default = got.is_none() && scope::is_server_default(&after, pointer);
+                if expected != got && !is_default && !scope::follows_from_default(&before, pointer) {
                     faults.push(format!("{pointer}: expected {}, got {}", show(expected), show(got)));
                 }
             }

@@ -5,7 +5,8 @@
 //! - The rest of a case, from a step on a deleted namespace, which an API server keeps until it has been emptied.
 //!   The same goes for a deleted pod that is on a node, which is kept until its kubelet has stopped it.
 //! - The comparison of a field that the API server fills in: a default of a schema, or of a built-in kind.
-//!   That includes the defaults of a pod that a ContainerRecreateRequest copies.
+//!   That includes the defaults of a pod that a ContainerRecreateRequest copies, or that a saved probe holds.
+//! - The comparison of a pod's requests for a resource, if the API server would first have filled one from its limit.
 
 use std::sync::LazyLock;
 
@@ -47,10 +48,18 @@ pub fn is_server_default(object: &Value, pointer: &str) -> bool {
     }
 }
 
+/// Whether `pointer` is a request that could follow from one that the API server would have filled in `sent`.
+pub fn follows_from_default(sent: &Value, pointer: &str) -> bool {
+    let Some((_, resource)) = pointer.split_once("/resources/requests/") else { return false };
+    let mut resources = sent["spec"]["containers"].as_array().into_iter().flatten().map(|held| &held["resources"]);
+    sent["kind"] == "Pod"
+        && resources.any(|own| !own["limits"][resource].is_null() && own["requests"][resource].is_null())
+}
+
 static POD_DEFAULTS: LazyLock<Regex> = LazyLock::new(|| {
     let fields = "restartPolicy|imagePullPolicy|protocol|hostPort|apiVersion|defaultMode|expirationSeconds|scheme|path|timeoutSeconds|\
                   periodSeconds|successThreshold|failureThreshold|serviceAccount|volumeMode|requests/[^/]+";
-    Regex::new(&format!("^/spec/(.*/)?({fields})$")).unwrap()
+    Regex::new(&format!("(^/spec|/livenessProbe)/(.*/)?({fields})$")).unwrap()
 });
 
 static COPIED_POD_DEFAULTS: LazyLock<Regex> =

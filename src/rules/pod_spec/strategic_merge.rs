@@ -28,8 +28,13 @@ fn ensure(holds: bool, problem: impl FnOnce() -> String) -> Result<(), BadPatch>
 
 /// Merges `patch` into `pod`. The patch's values are not checked for their types.
 pub fn merge(pod: &mut Value, patch: &Value) -> Result<(), BadPatch> {
+    merge_as(Pod::SHAPE, pod, patch)
+}
+
+/// The same for an object of another `shape`, whose lists are a pod's.
+pub fn merge_as(shape: &'static Shape, object: &mut Value, patch: &Value) -> Result<(), BadPatch> {
     let patch = patch.as_object().ok_or_else(|| BadPatch("a patch must be an object".into()))?;
-    merge_object(pod, patch, Pod::SHAPE)
+    merge_object(object, patch, shape)
 }
 
 /// How the items of a list are told apart.

@@ -1,5 +1,6 @@
 //! Which revision of a SidecarSet a pod gets: the latest, or the one that `injectionStrategy.revision` pins.
 
+use std::fmt::Display;
 use std::sync::Arc;
 
 use serde_json::json;
@@ -9,19 +10,21 @@ use super::records;
 use crate::admission::meta::{LabelSelector, ObjectMeta};
 use crate::cluster::resources::CONTROLLER_REVISION;
 use crate::cluster::{Lookup, Query};
-use crate::document::{Any, Document, Text, View, views};
+use crate::document::{Document, View, views};
+use crate::formats::float;
 use crate::formats::selector::{Requirement, Selector};
 use crate::rules::Context;
 use crate::rules::kruise::sidecarset::hash::{HASH, HASH_WITHOUT_IMAGE, hash, hash_without_image};
 use crate::rules::kruise::sidecarset::index::Stored;
 use crate::rules::kruise::sidecarset::types::{SidecarSet, SidecarSetInjectRevision, SidecarSetSpec};
+use crate::rules::pod_spec::strategic_merge::merge_as;
 use crate::rules::pod_spec::types::Pod;
 
 const OWNER_LABEL: &str = "kruise.io/sidecarset-name";
 const VERSION_LABEL: &str = "apps.kruise.io/sidecarset-custom-version";
 
 views! {
-    struct ControllerRevision { metadata: ObjectMeta, data: SidecarSet, revision: Int64 }
+    struct ControllerRevision { metadata: ObjectMeta, data: Any, revision: Int64 }
 }
 
 /// An inner error says what is wrong with the SidecarSet.
@@ -94,7 +97,7 @@ fn chance_of_pinned(spec: SidecarSetSpec<'_>, pod: ObjectMeta<'_>) -> Result<f64
     }
     let partition = rollout.partition();
     let Some(text) = partition.text() else { return Ok(0.0) };
-    let percent = text.strip_suffix('%').and_then(|number| number.parse::<f64>().ok());
+    let percent = text.strip_suffix('%').and_then(float::parse);
     let fault = || format!("{} must be a number or a percentage, not {partition}", partition.path());
     percent.map(|percent| percent / 100.0).ok_or_else(fault)
 }
@@ -116,19 +119,18 @@ fn selects(selector: LabelSelector<'_>, pod: ObjectMeta<'_>) -> Result<bool, Str
     Ok(selects)
 }
 
+/// A revision's data is a patch to the SidecarSet. Those that Kruise writes replace its whole spec.
 fn restore(set: &str, current: SidecarSetSpec<'_>, revision: ControllerRevision<'_>) -> Result<Recipe, String> {
-    let (saved, metadata) = (revision.data().spec(), revision.metadata());
-    // The data is a patch. Those that Kruise writes replace the whole spec.
-    let replaces = saved.cast::<Any<'_>>().field("$patch").cast::<Text<'_>>() == "replace";
-    let mut spec = if replaces { json!({}) } else { current.to_value() };
-    saved.node().members().for_each(|(key, value)| spec[key] = Any::at(value).to_value());
-    let document = Document::from_value(&json!({"spec": spec})).map_err(|error| error.to_string())?;
-    let spec = document.view::<SidecarSet<'_>>().spec();
+    let metadata = revision.metadata();
+    let blame = |fault: &dyn Display| format!("in ControllerRevision {}, {fault}", metadata.name());
+    let mut restored = json!({"spec": current.to_value()});
+    merge_as(SidecarSet::SHAPE, &mut restored, &revision.data().to_value()).map_err(|fault| blame(&fault))?;
+    let restored = Document::from_value(&restored).map_err(|fault| blame(&fault))?;
+    let spec = restored.view::<SidecarSet<'_>>().spec();
     let noted = |key| metadata.annotation(key).filter(|hash| !hash.is_empty()).map(str::to_owned);
     let hashes = [
         noted(HASH).unwrap_or_else(|| hash(spec)),
         noted(HASH_WITHOUT_IMAGE).unwrap_or_else(|| hash_without_image(spec)),
     ];
-    Recipe::new(set, spec, hashes, metadata.name().get())
-        .map_err(|fault| format!("in ControllerRevision {}, {fault}", metadata.name()))
+    Recipe::new(set, spec, hashes, metadata.name().get()).map_err(|fault| blame(&fault))
 }

@@ -1,1 +1,229 @@
+use proptest::prelude::*;
+use proptest::sample::{select, subsequence};
+use proptest::test_runner::RngSeed;
+use serde_json::{Value, json};
 
+use super::explain;
+use crate::admission::meta::Object;
+use crate::cluster::Lookups;
+use crate::testing::{Played, World, document, yaml};
+
+fn sidecar_set(name: &str, spec: &str) -> Value {
+    let mut spec = yaml(spec);
+    let defaults = [
+        ("selector", json!({"matchLabels": {"app": "shop"}})),
+        ("containers", json!([{"name": name, "image": "sidecar:1"}])),
+    ];
+    for (key, value) in defaults {
+        spec.as_object_mut().unwrap().entry(key).or_insert(value);
+    }
+    json!({"apiVersion": "apps.kruise.io/v1beta1", "kind": "SidecarSet", "metadata": {"name": name}, "spec": spec})
+}
+
+fn pod(containers: &str) -> Value {
+    let metadata = json!({"name": "shop-0", "namespace": "default", "labels": {"app": "shop"}});
+    json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": {"containers": yaml(containers)}})
+}
+
+fn plain_pod() -> Value {
+    pod("[{name: web, image: 'web:1'}]")
+}
+
+fn names(played: &Played) -> Vec<&str> {
+    let containers = played.object["spec"]["containers"].as_array().unwrap();
+    containers.iter().map(|container| container["name"].as_str().unwrap()).collect()
+}
+
+fn patch(played: &Played) -> json_patch::Patch {
+    serde_json::from_slice(&played.decision.patch.to_json()).unwrap()
+}
+
+#[test]
+fn an_unknown_field_stays_on_the_container_that_had_it() {
+    let world = World::new("", &[sidecar_set("proxy", "{}")]);
+    let mut sent = pod("[{name: web, image: 'web:1', future: {of: web}}, {name: api, image: 'api:1', later: [1]}]");
+    sent["metadata"]["annotations"] = json!({"apps.kruise.io/container-launch-priority": "Ordered"});
+    let patch = patch(&world.create(&sent));
+    json_patch::patch(&mut sent, &patch).unwrap();
+    let containers = sent["spec"]["containers"].as_array().unwrap().iter();
+    let found = Value::from_iter(containers.map(|held| json!([held["name"], held["future"], held["later"]])));
+    assert_eq!(found, json!([["proxy", null, null], ["web", {"of": "web"}, null], ["api", null, [1]]]));
+}
+
+#[test]
+fn a_broken_sidecar_set_denies_only_the_pods_that_it_selects() {
+    let state = [
+        sidecar_set("good", "{}"),
+        sidecar_set("bad-selector", "{selector: {matchExpressions: [{key: app, operator: Is}]}}"),
+        sidecar_set("bad-types", "{selector: {matchLabels: {tier: db}}, containers: [{name: a, ports: 80}]}"),
+    ];
+    let (world, mut sent) = (World::new("", &state), plain_pod());
+    let played = world.create(&sent);
+    assert_eq!((names(&played), played.errors()), (vec!["good", "web"], vec![]));
+    sent["metadata"]["labels"]["tier"] = "db".into();
+    assert_eq!(
+        world.create(&sent).errors(),
+        ["SidecarSet \"bad-types\" cannot be injected: spec.containers[0].ports must be a list, not 80; correct the \
+          SidecarSet, or set its injectionStrategy.paused [kruise/sidecar-injection]"]
+    );
+}
+
+#[test]
+fn a_name_that_would_be_in_the_pod_twice_is_blamed_on_its_sources() {
+    let twins = ["a", "b"].map(|name| sidecar_set(name, "{containers: [{name: proxy, image: 'proxy:1'}]}"));
+    let errors = World::new("", &twins).create(&plain_pod()).errors();
+    assert!(errors[0].starts_with(r#"SidecarSets "a" and "b" both inject a container "proxy""#), "{errors:?}");
+    let init = sidecar_set("a", "{initContainers: [{name: web, image: 'setup:1'}]}");
+    let errors = World::new("", &[init]).create(&plain_pod()).errors();
+    assert!(errors[0].starts_with(r#"spec.containers[0].name: "web" is also the name of a sidecar"#), "{errors:?}");
+}
+
+#[test]
+fn a_copy_of_a_pod_follows_edits_to_its_own_containers_and_loses_those_to_its_sidecar() {
+    let spec = "{containers: [{name: proxy, image: 'proxy:1', shareVolumePolicy: {type: enabled}}]}";
+    let world = World::new("", &[sidecar_set("proxy", spec)]);
+    let mut sent = pod("[{name: web, image: 'web:1', volumeMounts: [{name: data, mountPath: /old}]}]");
+    sent["spec"]["volumes"] = yaml("[{name: data, emptyDir: {}}]");
+    let mut copy = world.create(&sent).object;
+    let mut expected = copy["spec"]["containers"][0].clone();
+    expected["volumeMounts"][0]["mountPath"] = "/new".into();
+    copy["spec"]["containers"][1]["volumeMounts"][0]["mountPath"] = "/new".into();
+    copy["spec"]["containers"][0]["image"] = "mine:1".into();
+    copy["spec"]["containers"][0]["env"].as_array_mut().unwrap().push(json!({"name": "MINE"}));
+    let played = world.create(&copy);
+    assert_eq!((&played.object["spec"]["containers"][0], played.warnings()), (&expected, vec![]));
+}
+
+#[test]
+fn a_partition_draws_lots_once_for_each_pod() {
+    let spec =
+        "{injectionStrategy: {revision: {revisionName: old, policy: Partial}}, updateStrategy: {partition: 75%}}";
+    let revision = yaml(
+        "{apiVersion: apps/v1, kind: ControllerRevision, metadata: {name: old, namespace: kruise-system},
+          data: {spec: {$patch: replace, containers: [{name: proxy, image: 'sidecar:0'}]}}}",
+    );
+    let world = World::new("", &[sidecar_set("proxy", spec), revision]);
+    fastrand::seed(7);
+    let pods = Vec::from_iter((0..100).map(|_| world.create(&plain_pod()).object));
+    let pinned = pods.iter().filter(|pod| pod["spec"]["containers"][1]["image"] == "sidecar:0").count();
+    assert!((60..90).contains(&pinned), "{pinned}");
+    assert!(pods.iter().all(|pod| world.create(pod).decision.patch.is_empty()));
+}
+
+#[test]
+fn explanations_agree_with_injection() {
+    let state = [
+        yaml("{apiVersion: v1, kind: Namespace, metadata: {name: default, labels: {team: sales}}}"),
+        sidecar_set("a", "{}"),
+        sidecar_set("b", "{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: default}}}"),
+        sidecar_set("c", "{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: other}}}"),
+        sidecar_set("d", "{namespaceSelector: {matchLabels: {team: ops}}}"),
+        sidecar_set("e", "{selector: {matchLabels: {tier: db}}}"),
+        sidecar_set("f", "{selector: {}}"),
+        sidecar_set("g", "{injectionStrategy: {paused: true}}"),
+    ];
+    let (world, sent) = (World::new("", &state), document(&plain_pod()));
+    let explained = |namespace| {
+        let (metadata, cluster) = (sent.view::<Object<'_>>().metadata(), Lookups::new(&world.cluster, false));
+        let all = explain(metadata, namespace, &world.policy.settings, cluster).unwrap();
+        Vec::from_iter(all.iter().map(|one| format!("{} {}: {}", one.sidecar_set, one.matches, one.reason)))
+    };
+    assert_eq!(names(&world.create(&plain_pod())), ["b", "a", "web"]);
+    assert_eq!(
+        explained("default"),
+        [
+            "a true: the pod matches app=shop",
+            "b true: the pod matches app=shop, and its namespace kubernetes.io/metadata.name=default",
+            r#"c false: its namespaceSelector wants kubernetes.io/metadata.name=other, and the pod is in "default""#,
+            r#"d false: its namespaceSelector wants team=ops, and namespace "default" has team="sales""#,
+            "e false: its selector wants tier=db, and the pod has no label tier",
+            "f false: its selector is empty, and so selects no pod",
+            "g false: its injectionStrategy.paused is true",
+        ]
+    );
+    assert_eq!(explained("new")[3], r#"d false: it depends on the labels of namespace "new", which are not known"#);
+    assert_eq!(explained("kube-system")[0], r#"a false: wicket changes no pod in namespace "kube-system""#);
+}
+
+/// An object with any of the fields in `yaml`.
+fn some_of(fields: &str) -> impl Strategy<Value = Value> + use<> {
+    let fields = Vec::from_iter(yaml(fields).as_object().unwrap().clone());
+    subsequence(fields.clone(), 0..=fields.len()).prop_map(Value::from_iter)
+}
+
+fn named(name: &'static str, fields: &str) -> impl Strategy<Value = Value> + use<> {
+    (some_of(&fields.replace("NAME", name)), select(vec!["0", "5", "-1"])).prop_map(move |(fields, priority)| {
+        let mut container: Value = serde_json::from_str(&fields.to_string().replace("RANK", priority)).unwrap();
+        json_patch::merge(&mut container, &json!({"name": name, "image": "image:1", "future": {"of": name}}));
+        container
+    })
+}
+
+fn any_sidecar_set(name: &'static str, [first, second, init]: [&'static str; 3]) -> impl Strategy<Value = Value> {
+    const FIELDS: &str = "{
+        podInjectPolicy: AfterAppContainer, shareVolumePolicy: {type: enabled}, shareVolumeDevicePolicy: {type: enabled},
+        env: [{name: KRUISE_CONTAINER_PRIORITY, value: RANK}], volumeMounts: [{name: buffer, mountPath: /buffer}],
+        upgradeStrategy: {upgradeType: HotUpgrade, hotUpgradeEmptyImage: 'idle:1'}, restartPolicy: Always,
+        transferEnv: [{sourceContainerName: web, envNames: [OF_web]}, {sourceContainerName: proxy, envName: OF_proxy}],
+        resourcesPolicy: {targetContainersMode: sum, resourcesExpr: {limits: {cpu: cpu / 2}, requests: {cpu: cpu}}}}";
+    let rest = some_of(
+        r#"{volumes: [{name: buffer, emptyDir: {}}], imagePullSecrets: [{name: pull}, {name: other}],
+            patchPodMetadata: [{patchPolicy: MergePatchJson, annotations: {config: '{"b": 2}'}}]}"#,
+    );
+    ([first, second, init].map(|name| named(name, FIELDS)), rest).prop_map(move |([first, second, init], mut spec)| {
+        json_patch::merge(&mut spec, &json!({"containers": [first, second], "initContainers": [init]}));
+        sidecar_set(name, &spec.to_string())
+    })
+}
+
+/// The container `proxy`, if there is one, has the name of a sidecar.
+fn any_pod() -> impl Strategy<Value = Value> {
+    const FIELDS: &str = "{
+        env: [{name: OF_NAME, value: a}, {name: KRUISE_CONTAINER_PRIORITY, value: RANK}, {name: DIR_NAME, future: 1}],
+        volumeMounts: [{name: data, mountPath: /NAME, subPathExpr: $(DIR_NAME), future: 1}],
+        volumeDevices: [{name: data, devicePath: /dev/NAME}], resources: {limits: {cpu: 1}, requests: {cpu: 250m}}}";
+    let containers = ["web", "proxy", "api"].map(|name| named(name, FIELDS));
+    let annotations = some_of(r#"{apps.kruise.io/container-launch-priority: Ordered, config: '{"a": 1}'}"#);
+    let rest = some_of("{initContainers: [{name: own, future: 1}], imagePullSecrets: [{name: pull}], future: [1]}");
+    (containers, 1..=3_usize, annotations, rest, any::<bool>()).prop_map(|(all, count, annotations, spec, is_named)| {
+        let mut pod = pod(&json!(all[..count]).to_string());
+        let metadata =
+            json!({"name": is_named.then_some("shop-0"), "generateName": "shop-", "annotations": annotations});
+        json_patch::merge(&mut pod, &json!({"metadata": metadata, "spec": spec}));
+        pod["spec"]["volumes"] = json!([{"name": "data", "future": 1}]);
+        pod
+    })
+}
+
+/// Whether `after` has all that `before` has. A list may have gained items anywhere.
+fn keeps(before: &Value, after: &Value) -> bool {
+    match (before, after) {
+        (Value::Object(members), _) => members.iter().all(|(key, value)| key == "config" || keeps(value, &after[key])),
+        (Value::Array(old), Value::Array(new)) => {
+            let mut rest = new.iter();
+            old.iter().filter(|item| item["name"] != "proxy").all(|item| rest.any(|other| keeps(item, other)))
+        }
+        _ => before == after,
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 96, rng_seed: RngSeed::Fixed(6), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn the_patch_applies_keeps_what_the_pod_had_and_is_idempotent(
+        sent in any_pod(),
+        mesh in any_sidecar_set("mesh", ["proxy", "agent", "setup"]),
+        logging in any_sidecar_set("logging", ["shipper", "rotator", "fetch"]),
+        is_sorted: bool,
+    ) {
+        let world = World::new(&format!("EnableSortSidecarContainerByName={is_sorted}"), &[mesh, logging]);
+        let (played, mut patched) = (world.create(&sent), sent.clone());
+        prop_assert_eq!(played.errors(), Vec::<String>::new());
+        json_patch::patch(&mut patched, &patch(&played)).unwrap();
+        prop_assert_eq!(&patched, &played.object);
+        prop_assert!(names(&played).len() >= 5 && keeps(&sent, &patched), "{patched:#}");
+        let again = world.create(&patched);
+        prop_assert_eq!((patch(&again).0, again.warnings()), (vec![], vec![]));
+    }
+}

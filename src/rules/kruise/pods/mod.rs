@@ -5,6 +5,8 @@ mod liveness_probe;
 mod persistent_state;
 mod probe_marker;
 mod readiness_gate;
+#[cfg(test)]
+mod tests;
 
 use crate::admission::meta::ObjectMeta;
 use crate::admission::split_api_version;

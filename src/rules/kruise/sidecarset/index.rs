@@ -163,3 +163,57 @@ impl Index for SidecarSets {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::testing::yaml;
+
+    fn store(index: &mut SidecarSets, name: &str, spec: Value) {
+        let object = Document::from_value(&json!({"metadata": {"name": name}, "spec": spec})).unwrap();
+        index.upsert(ObjectKey::of(&object), &object);
+    }
+
+    fn candidates(index: &SidecarSets, namespace: &str, labels: Value) -> Vec<String> {
+        let labels = Document::from_value(&labels).unwrap();
+        let mut names = Vec::from_iter(index.candidates(namespace, labels.view()).map(|set| set.name.to_string()));
+        names.sort();
+        names
+    }
+
+    #[test]
+    fn a_pod_meets_few_of_many_sidecar_sets() {
+        let mut index = SidecarSets::default();
+        for number in 0..500 {
+            let by_label = json!({"selector": {"matchLabels": {"team": "shop", "app": format!("app-{number}")}}});
+            store(&mut index, &format!("label-{number}"), by_label);
+            let by_namespace =
+                json!({"selector": {"matchLabels": {"team": "shop"}}, "namespace": format!("ns-{number}")});
+            store(&mut index, &format!("namespace-{number}"), by_namespace);
+        }
+        let labels = json!({"team": "shop", "app": "app-7"});
+        assert_eq!(candidates(&index, "ns-9", labels), ["label-0", "label-7", "namespace-9"]);
+    }
+
+    #[test]
+    fn each_kind_of_term_is_found_until_it_changes_or_goes() {
+        let mut index = SidecarSets::default();
+        let selecting = |term: &str| yaml(&format!("selector: {{matchExpressions: [{term}]}}"));
+        store(&mut index, "in", selecting("{key: app, operator: In, values: [a, b]}"));
+        store(&mut index, "exists", selecting("{key: app, operator: Exists}"));
+        store(&mut index, "not-in", selecting("{key: app, operator: NotIn, values: [a]}"));
+        let mut wide = selecting("{key: app, operator: Exists}");
+        let namespaces = Vec::from_iter((0..=MAX_FILED_NAMESPACES).map(|number| format!("ns-{number}")));
+        wide["namespaceSelector"] =
+            json!({"matchExpressions": [{"key": NAME_LABEL, "operator": "In", "values": namespaces}]});
+        store(&mut index, "wide", wide);
+        assert_eq!(candidates(&index, "ns-1", json!({"app": "b"})), ["exists", "in", "not-in", "wide"]);
+        assert_eq!(candidates(&index, "ns-1", Value::Null), ["not-in"]);
+        store(&mut index, "in", selecting("{key: app, operator: In, values: [a]}"));
+        assert_eq!(candidates(&index, "ns-1", json!({"app": "b"})), ["exists", "not-in", "wide"]);
+        ["in", "exists", "not-in", "wide"].into_iter().for_each(|name| index.remove(ObjectKey { namespace: "", name }));
+        assert!(index.shelves.is_empty() && index.by_name.is_empty());
+    }
+}
