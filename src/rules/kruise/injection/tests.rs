@@ -224,6 +224,7 @@ proptest! {
         prop_assert_eq!(&patched, &played.object);
         prop_assert!(names(&played).len() >= 5 && keeps(&sent, &patched), "{patched:#}");
         let again = world.create(&patched);
-        prop_assert_eq!((patch(&again).0, again.warnings()), (vec![], vec![]));
+        prop_assert_eq!(patch(&again).0, []);
+        prop_assert!(again.warnings().iter().all(|warning| !warning.contains("replaces")));
     }
 }

@@ -2,20 +2,22 @@
 
 use crate::admission::Check;
 use crate::cluster::resources::{
-    CONTAINER_RECREATE_REQUEST, IMAGE_LIST_PULL_JOB, IMAGE_PULL_JOB, NODE_IMAGE, RESOURCE_DISTRIBUTION,
+    CONTAINER_RECREATE_REQUEST, IMAGE_LIST_PULL_JOB, IMAGE_PULL_JOB, NODE_IMAGE, POD_PROBE_MARKER,
+    RESOURCE_DISTRIBUTION,
 };
 use crate::rules::{Action, Context, Done, Gate, Rule, Target, rule};
 
 pub const GATED_KINDS: Rule = Rule {
     summary: "A kind is written only while its feature gate is on",
     why: "With its gate off, Kruise runs nothing that would act on the object. NodeImage and ContainerRecreateRequest \
-          need `KruiseDaemon`, ImagePullJob and ImageListPullJob need `ImagePullJobGate` as well, and \
-          ResourceDistribution needs `ResourceDistributionGate`. The last two gates are off by default.",
+          need `KruiseDaemon`. PodProbeMarker needs `PodProbeMarkerGate` as well, and ImagePullJob and ImageListPullJob \
+          `ImagePullJobGate`. ResourceDistribution needs `ResourceDistributionGate`. The last two gates are off by default.",
     targets: &[
         Target::writes(IMAGE_PULL_JOB),
         Target::writes(IMAGE_LIST_PULL_JOB),
         Target::writes(NODE_IMAGE),
         Target::writes(CONTAINER_RECREATE_REQUEST),
+        Target::writes(POD_PROBE_MARKER),
         Target::writes(RESOURCE_DISTRIBUTION),
     ],
     action: Action::Validate(check_gates),
@@ -26,6 +28,7 @@ fn check_gates(cx: &Context<'_>, check: &mut Check) -> Done {
     let kind = cx.request.kind.kind.as_str();
     let needed: &[Gate] = match kind {
         "ImagePullJob" | "ImageListPullJob" => &[Gate::KruiseDaemon, Gate::ImagePullJobGate],
+        "PodProbeMarker" => &[Gate::KruiseDaemon, Gate::PodProbeMarkerGate],
         "ResourceDistribution" => &[Gate::ResourceDistributionGate],
         _ => &[Gate::KruiseDaemon],
     };

@@ -10,7 +10,7 @@ use crate::rules::kruise::pods::readiness_gate;
 use crate::rules::metadata::{check_annotations, check_labels, check_selector};
 use crate::rules::pod_spec::types::Probe;
 use crate::rules::pod_spec::{check_http_headers, check_port};
-use crate::rules::{Action, Context, Done, Gate, Rule, Target, rule};
+use crate::rules::{Action, Context, Done, Rule, Target, rule};
 
 /// The conditions that the kubelet, the scheduler and Kruise write.
 const RESERVED: &[&str] =
@@ -19,10 +19,9 @@ const ONLY_THE_POD: &str = "in a PodProbeMarker, which probes only the pod's own
 
 pub const SPEC: Rule = Rule {
     summary: "A PodProbeMarker selects pods, and each of its probes can run and has an effect",
-    why: "kruise-daemon runs the probes, so the gates `KruiseDaemon` and `PodProbeMarkerGate` must be on. The selector \
-          has a term and never changes. Each probe has a name of its own, a container, one of `exec`, `httpGet` and \
-          `tcpSocket` with no `host`, and a pod condition or a marker policy to record its result in. Nothing fills in \
-          `httpGet.path` or `httpGet.scheme`, so both are required.",
+    why: "The selector has a term and never changes. Each probe has a name of its own, a container, one of `exec`, \
+          `httpGet` and `tcpSocket` with no `host`, and a pod condition or a marker policy to record its result in. \
+          Nothing fills in `httpGet.path` or `httpGet.scheme`, so both are required.",
     targets: &[Target::writes(POD_PROBE_MARKER)],
     action: Action::Validate(check_marker),
     ..rule!("kruise/pod-probe-marker")
@@ -30,11 +29,6 @@ pub const SPEC: Rule = Rule {
 
 fn check_marker(cx: &Context<'_>, check: &mut Check) -> Done {
     let spec = cx.object::<PodProbeMarker<'_>>()?.spec();
-    if let Some(gate) = [Gate::KruiseDaemon, Gate::PodProbeMarkerGate].into_iter().find(|gate| !cx.gate(*gate)) {
-        check
-            .deny_request(format_args!("PodProbeMarkers need the feature gate {gate:?}, which is off"))
-            .remedy("turn it on in both wicket and kruise-manager");
-    }
     let (selector, probes) = (spec.selector(), spec.probes());
     check.that(selector).required().holds(!selector.is_empty(), "needs matchLabels or matchExpressions");
     check_selector(selector, check);
