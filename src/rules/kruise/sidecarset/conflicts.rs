@@ -97,7 +97,7 @@ impl<'a> Claims<'a> {
             for field in theirs.iter().filter_map(|sidecar| own.remove(sidecar.name().get())) {
                 check
                     .deny(field, format_args!("{field} is taken by {rival}"))
-                    .remedy("rename it, or part the selectors");
+                    .remedy("rename it, or select different pods");
             }
         }
         for theirs in other.volumes() {

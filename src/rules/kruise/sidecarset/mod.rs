@@ -11,7 +11,7 @@ pub mod index;
 mod overlap;
 mod pod_metadata;
 mod resources_policy;
-mod revision;
+pub mod revision;
 mod spec;
 #[cfg(test)]
 mod tests;

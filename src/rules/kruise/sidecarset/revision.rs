@@ -3,6 +3,7 @@
 use super::types::{SidecarSet, SidecarSetInjectRevision};
 use super::{CUSTOM_VERSION_LABEL, WRITES};
 use crate::admission::Check;
+use crate::admission::meta::ObjectMeta;
 use crate::cluster::resources::CONTROLLER_REVISION;
 use crate::cluster::{Lookup, Query};
 use crate::document::{Document, View, views};
@@ -24,7 +25,7 @@ pub const RULE: Rule = Rule {
 const OWNER_LABEL: &str = "kruise.io/sidecarset-name";
 
 views! {
-    struct ControllerRevision { data: SidecarSet, revision: Int64 }
+    pub struct ControllerRevision { metadata: ObjectMeta, data: SidecarSet, revision: Int64 }
 }
 
 async fn check_pin(cx: &Context<'_>, check: &mut Check) -> Done {
@@ -45,7 +46,8 @@ async fn check_pin(cx: &Context<'_>, check: &mut Check) -> Done {
     Ok(())
 }
 
-async fn find(cx: &Context<'_>, owner: &str, pin: SidecarSetInjectRevision<'_>) -> Lookup<Option<Document>> {
+/// By name if the pin has one, or else the last of `owner`'s revisions with the custom version.
+pub async fn find(cx: &Context<'_>, owner: &str, pin: SidecarSetInjectRevision<'_>) -> Lookup<Option<Document>> {
     let namespace = cx.settings.kruise_namespace.as_str();
     match pin.revision_name().opt() {
         Some(name) if DNS_SUBDOMAIN.accepts(name) => return cx.cluster.get(CONTROLLER_REVISION, namespace, name).await,
@@ -58,5 +60,8 @@ async fn find(cx: &Context<'_>, owner: &str, pin: SidecarSetInjectRevision<'_>) 
     };
     let query = Query { namespace: Some(namespace), labels: Some(&Selector { requirements }), ..Query::default() };
     let found = cx.cluster.find(CONTROLLER_REVISION, query, usize::MAX, |found| Some(found.clone())).await?;
-    Ok(found.into_iter().max_by_key(|found| found.view::<ControllerRevision<'_>>().revision().get()))
+    Ok(found.into_iter().max_by_key(|found| {
+        let found: ControllerRevision<'_> = found.view();
+        (found.revision().get(), found.metadata().creation_timestamp().opt(), found.metadata().name().get().to_owned())
+    }))
 }

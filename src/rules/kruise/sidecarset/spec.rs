@@ -7,7 +7,6 @@ use crate::admission::meta::LabelSelector;
 use crate::document::{Text, View};
 use crate::formats::Format;
 use crate::formats::names::LABEL_VALUE;
-use crate::formats::percent::Spelling;
 use crate::rules::metadata::{check_object_meta, check_selector};
 use crate::rules::{Action, Context, Done, Rule, rule};
 
@@ -92,11 +91,8 @@ fn check_rollout(cx: &Context<'_>, check: &mut Check) -> Done {
 }
 
 fn check_pace(strategy: SidecarSetUpdateStrategy<'_>, check: &mut Check) {
-    for count in [strategy.partition(), strategy.max_unavailable()] {
-        check.that(count).must_be("a number from 0 up, or a percentage like 20%", |count| {
-            count.count(Spelling::Plain).is_some_and(|count| count.face_value() >= 0)
-        });
-    }
+    check.that(strategy.partition()).count_from(0);
+    check.that(strategy.max_unavailable()).count_from(0);
     check_narrowing(strategy.selector(), check);
     let is_partitioned = strategy.partition().is_set() && strategy.partition().int() != Some(0);
     check.that(strategy.selector()).when(is_partitioned).unset("beside a partition other than the number 0");

@@ -109,7 +109,7 @@ fn what_kruise_accepts_and_then_ignores_draws_a_warning() {
     for (spec, warning) in [
         (json!({"namespace": "shop"}), "exists only in v1alpha1"),
         (json!({"updateStrategy": {"type": "Rolling"}}), "must be RollingUpdate or NotUpdate"),
-        (json!({"updateStrategy": {"type": "NotUpdate", "partition": -1}}), "a number from 0 up"),
+        (json!({"updateStrategy": {"type": "NotUpdate", "partition": -1}}), "must be at least 0"),
         (json!({"initContainers": [{"name": "a", "image": "a", "podInjectPolicy": "First"}]}), "BeforeAppContainer"),
         (json!({"containers": container(json!({"workDir": "/"}))}), "is not a field that Kruise knows"),
         (json!({"containers": container(json!({"upgradeStrategy": {"upgradeType": "HotUpgrade"}}))}), "EmptyImage"),
