@@ -9,6 +9,19 @@ pub const URL_REFERENCE: Format = Format {
     accepts: is_reference,
 };
 
+/// The scheme of a well-formed URL that names a host. It is empty in `//host`.
+pub fn scheme_if_it_has_a_host(text: &str) -> Option<&str> {
+    let (scheme, rest) = text.split_once(':').filter(|(scheme, _)| is_scheme(scheme)).unwrap_or(("", text));
+    let address = rest.strip_prefix("//")?.split(['/', '?', '#']).next()?.rsplit('@').next()?;
+    // Since Go 1.26, only other schemes may list several hosts and ports.
+    let is_ambiguous = is_web(scheme) && !address.starts_with('[') && address.matches(':').count() > 1;
+    (is_reference(text) && !address.is_empty() && !is_ambiguous).then_some(scheme)
+}
+
+pub fn is_web(scheme: &str) -> bool {
+    ["http", "https"].iter().any(|web| web.eq_ignore_ascii_case(scheme))
+}
+
 fn is_reference(text: &str) -> bool {
     let (url, fragment) = text.split_once('#').unwrap_or((text, ""));
     let before_query = url.split('?').next().unwrap_or_default();
@@ -34,19 +47,33 @@ fn is_scheme(text: &str) -> bool {
 
 fn is_authority(text: &str) -> bool {
     let (user, address) = text.rsplit_once('@').unwrap_or(("", text));
-    let (host, port) = address.rsplit_once(':').filter(|_| !address.ends_with(']')).unwrap_or((address, ""));
+    let is_bare_literal = address.starts_with('[') && address.ends_with(']');
+    let (host, port) = address.rsplit_once(':').filter(|_| !is_bare_literal).unwrap_or((address, ""));
     let is_host = match host.strip_prefix('[').and_then(|host| host.strip_suffix(']')) {
-        Some(literal) => literal.split("%25").next().is_some_and(|address| address.parse::<Ipv6Addr>().is_ok()),
+        Some(literal) => match literal.split_once("%25") {
+            Some((address, zone)) => address.parse::<Ipv6Addr>().is_ok() && is_zone(zone),
+            None => literal.parse::<Ipv6Addr>().is_ok(),
+        },
         // Only what is outside ASCII may be escaped, and the percent sign itself.
-        None => {
-            is_made_of(&host.replace(|c: char| !c.is_ascii(), ""), "-._~!$&'()*+,;=:]<>\"%")
-                && host.split('%').skip(1).all(|escape| escape >= "8" || escape.starts_with("25"))
-        }
+        None => is_host_text(host) && host.split('%').skip(1).all(|escape| escape >= "8" || escape.starts_with("25")),
     };
     is_host
         && port.bytes().all(|b| b.is_ascii_digit())
         && is_made_of(user, "-._:~!$&'()*+,;=%@")
         && has_whole_escapes(text)
+}
+
+fn is_host_text(text: &str) -> bool {
+    is_made_of(&text.replace(|c: char| !c.is_ascii(), ""), "-._~!$&'()*+,;=:]<>\"%")
+}
+
+/// The zone of an IPv6 address may escape only a space, and the ASCII that a host can hold as it is.
+fn is_zone(text: &str) -> bool {
+    let escaped = |escape: &str| u8::from_str_radix(escape.get(..2)?, 16).ok().filter(u8::is_ascii).map(char::from);
+    let may_escape = |c: char| " [".contains(c) || is_host_text(c.encode_utf8(&mut [0; 4]));
+    !text.is_empty()
+        && is_host_text(text)
+        && text.split('%').skip(1).all(|escape| escaped(escape).is_some_and(may_escape))
 }
 
 fn is_made_of(text: &str, signs: &str) -> bool {
@@ -60,7 +87,7 @@ fn has_whole_escapes(text: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::is_reference;
+    use super::*;
 
     #[test]
     fn it_draws_the_line_where_go_does() {
@@ -70,5 +97,43 @@ mod tests {
         let paths = [":a", "1:a", "a_b:c/d", "/%", "/%zz", "/a\tb", "/?\n", "/#%1", "a:/%"];
         let hosts = ["//h:x", "//a b/", "//%41", "//[::1", "//[1.2.3.4]", "//a[::1]", "//u u@h", "//h/%"];
         paths.iter().chain(&hosts).for_each(|text| assert!(!is_reference(text), "{text}"));
+    }
+
+    /// Each answer is that of Go 1.26.
+    #[test]
+    fn it_finds_a_host_where_go_does() {
+        for (url, scheme) in [
+            ("HTTPS://Mirror.example.com:99999/v2 x?%zz#a b", "HTTPS"),
+            ("//mirror:5000", ""),
+            ("http://:80", "http"),
+            ("http://me:p@ss%20@mirror:", "http"),
+            ("http://[fe80::1%25eth0]:80", "http"),
+            ("http://m%C3%BCnchen.example", "http"),
+            ("db+x://a:1,b:2", "db+x"),
+        ] {
+            assert_eq!(scheme_if_it_has_a_host(url), Some(scheme), "{url}");
+        }
+        let hostless =
+            ["", "mirror", "mirror:5000", "https:/mirror", "https://", "https://me@", "///mirror", "://mirror"];
+        let hosts = [
+            "a b",
+            "a:b",
+            "a:1:2",
+            "%41",
+            "[::1",
+            "[::1]x",
+            "[10.0.0.1]",
+            "a[::1]",
+            "a\\b",
+            "a:80]",
+            "[::1%25]",
+            "[::1%25a b]",
+            "[::1%25%c3]",
+        ];
+        let others = ["mirror/%zz", "mirror/%+1", "mirror#%", "m e@mirror", "mirror/\n"];
+        let malformed = hosts.iter().chain(&others).map(|rest| format!("https://{rest}"));
+        for url in malformed.chain(hostless.map(String::from)) {
+            assert_eq!(scheme_if_it_has_a_host(&url), None, "{url}");
+        }
     }
 }

@@ -7,7 +7,6 @@ mod network;
 mod operating_system;
 mod schema;
 mod types;
-mod url;
 mod worker;
 
 use crate::admission::Operation;

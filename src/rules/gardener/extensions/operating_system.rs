@@ -4,12 +4,12 @@ use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 
 use super::types::CommonSpec;
-use super::url::scheme_if_it_has_a_host;
 use crate::admission::Check;
 use crate::cluster::resources::OPERATING_SYSTEM_CONFIG;
 use crate::document::{Json, Text, View, views};
 use crate::formats::Format;
 use crate::formats::names::DNS_SUBDOMAIN;
+use crate::formats::url_reference::{is_web, scheme_if_it_has_a_host};
 use crate::rules::{Action, Context, Done, Rule, Target, rule};
 
 pub const CONFIG: Rule = Rule {
@@ -87,8 +87,7 @@ fn check_config(cx: &Context<'_>, check: &mut Check) -> Done {
 /// A URL may hold a password, so the messages do not quote it.
 fn check_registry(registry: Registry<'_>, check: &mut Check) {
     check.that(registry.upstream()).required().is(UPSTREAM);
-    let (server, is_web) =
-        (registry.server(), |scheme: &str| ["http", "https"].iter().any(|web| web.eq_ignore_ascii_case(scheme)));
+    let server = registry.server();
     (check.that(server).when(server.is_set()))
         .holds(scheme_if_it_has_a_host(server.get()).is_some_and(is_web), "must be an http or https URL with a host");
     for mirror in registry.hosts() {
