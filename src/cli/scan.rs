@@ -99,7 +99,7 @@ fn judged_kinds<'p>(policy: &'p Policy, namespace: Option<&'p str>) -> Vec<(Reso
     for target in policy
         .rules()
         .flat_map(|(rule, _)| rule.targets)
-        .filter(|target| target.operations.contains(&Operation::Create))
+        .filter(|target| target.hook.in_cluster && target.operations.contains(&Operation::Create))
     {
         let Some(resource) = crate::cluster::resources::known(target.resource.group, target.resource.kind) else {
             continue;
