@@ -61,7 +61,7 @@ async fn check_confirmed(cx: &Context<'_>, check: &mut Check) -> Done {
         let name = cx.request.object_name();
         check
             .deny_request(format_args!("the deletion of {} {} is not confirmed", resource.kind, quoted(name)))
-            .remedy(format_args!("to confirm it, run: {}", command(resource, namespace, name)));
+            .remedy(format_args!("to confirm it, run `{}`", command(resource, namespace, name)));
     } else if cx.request.name.is_empty() {
         // The API server asks about a collection item by item, and would delete those before the first refusal.
         let labelled = (resource == CRD).then(|| Selector::having(PROTECTED));

@@ -24,7 +24,7 @@ pub const IN_USE: Rule = Rule {
     ..rule!("gardener/seed-in-use", old)
 };
 
-const REMEDY: &str = "move them to another Seed, or delete them, first";
+const REMEDY: &str = "first move them to another Seed, or delete them";
 
 views! {
     struct Shoot { spec: ShootSpec, status: Placement }

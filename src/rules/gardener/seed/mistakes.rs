@@ -100,7 +100,10 @@ fn check_host_bits(subject: Subject<'_>, check: &mut Check) {
 
 fn check_name_length(subject: Subject<'_>, check: &mut Check) {
     only_warn_if(subject.old.is_some(), check, |check| {
-        check.that(subject.name).advising(&"the namespace seed-<name> cannot be created").no_longer_than(LONGEST_NAME);
+        check
+            .that(subject.name)
+            .advising(&"shorten it, so that the namespace seed-<name> can be created")
+            .no_longer_than(LONGEST_NAME);
     });
 }
 
