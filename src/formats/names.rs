@@ -7,11 +7,6 @@ pub const DNS_LABEL: Format = Format {
     accepts: |text| text.len() <= 63 && is_dns_word(text),
 };
 
-pub const DNS_1035_LABEL: Format = Format {
-    expected: "up to 63 lowercase letters, digits and '-', starting with a letter and ending with a letter or digit",
-    accepts: |text| DNS_LABEL.accepts(text) && text.starts_with(|c: char| c.is_ascii_lowercase()),
-};
-
 /// Kubernetes bounds the whole name, and not each part of it.
 pub const DNS_SUBDOMAIN: Format = Format {
     expected: "a DNS name: up to 253 lowercase letters, digits, '-' and '.', with a letter or digit at each end of each part",
@@ -90,9 +85,8 @@ mod tests {
     #[test]
     fn each_format_draws_its_line() {
         let (long, longer) = ("a".repeat(63), "a".repeat(64));
-        let table: [(Format, &[&str], &[&str]); 10] = [
+        let table: [(Format, &[&str], &[&str]); 9] = [
             (DNS_LABEL, &["a", "0-a", &long], &["", "-a", "a-", "A", "a.b", &longer]),
-            (DNS_1035_LABEL, &["a0"], &["0a"]),
             (DNS_SUBDOMAIN, &["a.b-c", &longer], &["", "a..b", "a.", "a_b", &"a".repeat(254)]),
             (QUALIFIED_NAME, &["A_b.c", "example.com/App"], &["", "/a", "a/", "a/b/c", "Example.com/a", &longer]),
             (ANNOTATION_KEY, &["Example.com/a"], &["a b"]),
