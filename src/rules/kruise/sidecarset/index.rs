@@ -87,9 +87,14 @@ enum Mark<'m> {
 /// The hash of a namespace, or of none, and a [`Mark`]. A collision only adds a candidate.
 type Shelf = u64;
 
+struct Filed {
+    set: Arc<Stored>,
+    shelves: Box<[Shelf]>,
+}
+
 #[derive(Default)]
 pub struct SidecarSets {
-    by_name: BTreeMap<Arc<str>, (Arc<Stored>, Box<[Shelf]>)>,
+    by_name: BTreeMap<Arc<str>, Filed>,
     shelves: HashMap<Shelf, Vec<Arc<Stored>>>,
 }
 
@@ -98,7 +103,7 @@ impl SidecarSets {
 
     /// In order of name.
     pub fn all(&self) -> impl Iterator<Item = &Arc<Stored>> {
-        self.by_name.values().map(|(set, _)| set)
+        self.by_name.values().map(|filed| &filed.set)
     }
 
     /// Each SidecarSet that would be injected into such a pod, among some that would not. One may come twice.
@@ -148,11 +153,11 @@ impl Index for SidecarSets {
         for shelf in &shelves {
             self.shelves.entry(*shelf).or_insert_with(|| Vec::with_capacity(1)).push(Arc::clone(&set));
         }
-        self.by_name.insert(Arc::clone(&set.name), (set, shelves.into()));
+        self.by_name.insert(Arc::clone(&set.name), Filed { set, shelves: shelves.into() });
     }
 
     fn remove(&mut self, key: ObjectKey<'_>) {
-        let Some((set, shelves)) = self.by_name.remove(key.name) else { return };
+        let Some(Filed { set, shelves }) = self.by_name.remove(key.name) else { return };
         for shelf in shelves {
             if self.shelves.get_mut(&shelf).is_some_and(|held| {
                 held.retain(|other| !Arc::ptr_eq(other, &set));
