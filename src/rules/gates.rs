@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use self::Gate::*;
 use crate::formats::text::{nearest, quoted};
 
 macro_rules! gates {
@@ -10,7 +11,7 @@ macro_rules! gates {
         #[allow(clippy::enum_variant_names, reason = "these are Kruise's names")]
         pub enum Gate { $($on,)* $($off,)* }
 
-        const NAMES: &[(&str, Gate)] = &[$((stringify!($on), Gate::$on),)* $((stringify!($off), Gate::$off),)*];
+        pub const NAMES: &[(&str, Gate)] = &[$((stringify!($on), Gate::$on),)* $((stringify!($off), Gate::$off),)*];
         const DEFAULTS: u64 = 0 $(| 1 << Gate::$on as u64)*;
     };
 }
@@ -50,25 +51,32 @@ impl Gates {
 
     /// Some gates overrule others, as they do when kruise-manager starts.
     fn settled(mut self) -> Self {
-        use Gate::*;
-        if !self.is_on(PodWebhook) {
-            self.set(&[KruisePodReadinessGate, PodUnavailableBudgetDeleteGate, PodUnavailableBudgetUpdateGate], false);
-            self.set(&[WorkloadSpread, SidecarSetPatchPodMetadataDefaultsAllowed], false);
-            self.set(&[EnhancedLivenessProbe, EnablePodProbeMarkerOnServerless], false);
-        }
-        if !self.is_on(KruiseDaemon) {
-            self.set(&[PreDownloadImageForInPlaceUpdate, PreDownloadImageForDaemonSetUpdate, ImagePullJobGate], false);
-            self.set(&[DaemonWatchingPod, InPlaceUpdateEnvFromMetadata, PodProbeMarkerGate], false);
-            self.set(&[SidecarTerminator, EnhancedLivenessProbe], false);
-        }
-        if self.is_on(PreDownloadImageForInPlaceUpdate) || self.is_on(PreDownloadImageForDaemonSetUpdate) {
-            self.set(&[ImagePullJobGate], true);
+        for (gate, is_on, others) in OVERRULES {
+            if self.is_on(*gate) == *is_on {
+                self.set(others, *is_on);
+            }
         }
         self
     }
 }
 
-/// `Name=true,Other=false`. `AllAlpha` and `AllBeta` set the gates of that stage that are not named.
+/// In order: a gate that has this value gives it to the others.
+#[rustfmt::skip]
+pub const OVERRULES: &[(Gate, bool, &[Gate])] = &[
+    (PodWebhook, false, &[
+        KruisePodReadinessGate, PodUnavailableBudgetDeleteGate, PodUnavailableBudgetUpdateGate, WorkloadSpread,
+        SidecarSetPatchPodMetadataDefaultsAllowed, EnhancedLivenessProbe, EnablePodProbeMarkerOnServerless,
+    ]),
+    (KruiseDaemon, false, &[
+        PreDownloadImageForInPlaceUpdate, PreDownloadImageForDaemonSetUpdate, ImagePullJobGate, DaemonWatchingPod,
+        InPlaceUpdateEnvFromMetadata, PodProbeMarkerGate, SidecarTerminator, EnhancedLivenessProbe,
+    ]),
+    (PreDownloadImageForInPlaceUpdate, true, &[ImagePullJobGate]),
+    (PreDownloadImageForDaemonSetUpdate, true, &[ImagePullJobGate]),
+];
+
+/// `Name=true,Other=false`. `AllAlpha` and `AllBeta` set the gates of that stage that are not named; the beta
+/// gates are those that are on by default.
 impl FromStr for Gates {
     type Err = String;
 
@@ -85,7 +93,7 @@ impl FromStr for Gates {
             match (name, NAMES.iter().find(|(known, _)| *known == name)) {
                 (_, Some((_, gate))) => named.push((*gate, on)),
                 ("AllAlpha" | "AllBeta", _) => {
-                    let of_stage = |gate: &Gate| BETA.contains(gate) == (name == "AllBeta");
+                    let of_stage = |gate: &Gate| Self::default().is_on(*gate) == (name == "AllBeta");
                     gates.set(&Vec::from_iter(NAMES.iter().map(|(_, gate)| *gate).filter(of_stage)), on);
                 }
                 _ => {
@@ -103,19 +111,6 @@ impl FromStr for Gates {
         Ok(gates.settled())
     }
 }
-
-const BETA: &[Gate] = &[
-    Gate::PodWebhook,
-    Gate::KruiseDaemon,
-    Gate::DaemonWatchingPod,
-    Gate::ResourcesDeletionProtection,
-    Gate::WorkloadSpread,
-    Gate::PodUnavailableBudgetDeleteGate,
-    Gate::InPlaceUpdateEnvFromMetadata,
-    Gate::StatefulSetAutoDeletePVC,
-    Gate::PodProbeMarkerGate,
-    Gate::PodIndexLabel,
-];
 
 #[cfg(test)]
 mod tests {

@@ -2,7 +2,7 @@
 
 mod context;
 pub mod gardener;
-mod gates;
+pub mod gates;
 pub mod kruise;
 mod metadata;
 pub mod namespace_labels;

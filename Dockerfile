@@ -1,0 +1,15 @@
+FROM rust:1.95-slim-bookworm AS build
+WORKDIR /src
+COPY . .
+RUN cargo build --release --locked
+
+# The binary needs only the C library, so the image holds nothing else: no shell, no package manager.
+RUN mkdir /image && cp target/release/wicket /image/ \
+    && ldd /image/wicket | grep -o '/[^ ]*' | xargs cp --parents --dereference --target-directory /image
+
+FROM scratch
+COPY --from=build /image /
+USER 65532:65532
+EXPOSE 8443 8080
+ENTRYPOINT ["/wicket"]
+CMD ["serve", "--listen=0.0.0.0:8443", "--ops-listen=0.0.0.0:8080"]

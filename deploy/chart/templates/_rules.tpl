@@ -1,0 +1,178 @@
+{{/*
+Derives the webhooks and the RBAC from files/table.yaml and the values, as `wicket manifests` does from the same
+configuration. A test holds the two against each other.
+*/}}
+
+{{/* The configuration file. YAML reads a bare `off` as false, so modes are put back. */}}
+{{- define "wicket.config" -}}
+{{- $config := deepCopy (.Values.config | default dict) }}
+{{- range $id, $mode := $config.rules }}{{ $_ := set $config.rules $id ($mode | default "off") }}{{ end }}
+{{- range $config.families }}{{ if hasKey . "mode" }}{{ $_ := set . "mode" (.mode | default "off") }}{{ end }}{{ end }}
+{{- toYaml $config }}
+{{- end }}
+
+{{/* Each feature gate, by name. */}}
+{{- define "wicket.gates" -}}
+{{- $table := .Files.Get "files/table.yaml" | fromYaml }}
+{{- $gates := deepCopy $table.gates }}
+{{- $named := dict }}
+{{- range .Values.featureGates | nospace | splitList "," | compact }}
+  {{- $name := splitList "=" . | first }}
+  {{- $isOn := regexMatch "=(true|True|TRUE|t|T|1)$" . }}
+  {{- if not (or $isOn (regexMatch "=(false|False|FALSE|f|F|0)$" .)) }}
+    {{- fail (printf "featureGates: %q must be followed by =true or =false" $name) }}
+  {{- else if hasKey $gates $name }}
+    {{- $_ := set $named $name $isOn }}
+  {{- else if has $name (list "AllAlpha" "AllBeta") }}
+    {{- range $gate, $isBeta := $table.gates }}{{ if eq $isBeta (eq $name "AllBeta") }}{{ $_ := set $gates $gate $isOn }}{{ end }}{{ end }}
+  {{- else }}
+    {{- fail (printf "featureGates: %q is not a feature gate of Kruise 1.9" $name) }}
+  {{- end }}
+{{- end }}
+{{- range $gate, $isOn := $named }}{{ $_ := set $gates $gate $isOn }}{{ end }}
+{{- range $table.overrules }}
+  {{- $isOn := index . 1 }}
+  {{- if eq (get $gates (first .)) $isOn }}{{ range last . }}{{ $_ := set $gates . $isOn }}{{ end }}{{ end }}
+{{- end }}
+{{- toYaml $gates }}
+{{- end }}
+
+{{/* The rules that are on, by id, each with its mode and its family's settings. */}}
+{{- define "wicket.activeRules" -}}
+{{- $table := .Files.Get "files/table.yaml" | fromYaml }}
+{{- $config := include "wicket.config" . | fromYaml }}
+{{- $gates := include "wicket.gates" . | fromYaml }}
+{{- $strength := dict "off" 0 "audit" 1 "warn" 2 "enforce" 3 }}
+{{- $ids := keys ($config.rules | default dict) }}
+{{- range $config.exemptions }}{{ $ids = concat $ids (.rules | default list) }}{{ end }}
+{{- range $ids }}{{ if not (hasKey $table.rules .) }}{{ fail (printf "config: there is no rule %q" .) }}{{ end }}{{ end }}
+{{- $active := dict }}
+{{- range $id, $rule := $table.rules }}
+  {{- $family := dig "families" $rule.family dict $config }}
+  {{- $most := $family.mode | default "enforce" }}
+  {{- $mode := dig "rules" $id (lt (get $strength $most) (get $strength $rule.mode) | ternary $most $rule.mode) $config }}
+  {{- $isOn := and (dig "enabled" true $family) (ne $mode "off") }}
+  {{- range $rule.gates }}{{ $isOn = and $isOn (get $gates .) }}{{ end }}
+  {{- if $isOn }}{{ $_ := set $active $id (merge (dict "mode" $mode "settings" $family) $rule) }}{{ end }}
+{{- end }}
+{{- toYaml $active }}
+{{- end }}
+
+{{/* The terms of a namespaceSelector: pass the root, the hook's kind of namespaces, and the family's settings. */}}
+{{- define "wicket.namespaceTerms" -}}
+{{- $root := first . }}
+{{- $namespaces := index . 1 }}
+{{- $name := "kubernetes.io/metadata.name" }}
+{{- $own := $root.Release.Namespace }}
+{{- $kruise := dig "kruiseNamespace" "kruise-system" ($root.Values.config | default dict) }}
+{{- $terms := list }}
+{{- if has $namespaces (list "Own" "Kruise") }}
+  {{- $terms = list (dict "key" $name "operator" "In" "values" (list (eq $namespaces "Own" | ternary $own $kruise))) }}
+{{- else }}
+  {{- if eq $namespaces "Workloads" }}
+    {{- $terms = append $terms (dict "key" $name "operator" "NotIn" "values" (list $own $kruise "kube-system" | uniq | sortAlpha)) }}
+    {{- $terms = append $terms (dict "key" "control-plane" "operator" "DoesNotExist") }}
+  {{- end }}
+  {{- $selector := (last .).namespaceSelector | default dict }}
+  {{- range $key, $value := $selector.matchLabels }}
+    {{- $terms = append $terms (dict "key" $key "operator" "In" "values" (list $value)) }}
+  {{- end }}
+  {{- $terms = concat $terms ($selector.matchExpressions | default list) }}
+{{- end }}
+{{- toYaml (empty $terms | ternary dict (dict "matchExpressions" $terms)) }}
+{{- end }}
+
+{{/* The webhooks of one configuration: pass the root, and Mutate or Validate. */}}
+{{- define "wicket.webhooks" -}}
+{{- $root := first . }}
+{{- $phase := last . }}
+{{- $table := $root.Files.Get "files/table.yaml" | fromYaml }}
+{{- $webhooks := dict }}
+{{- range $rule := include "wicket.activeRules" $root | fromYaml }}
+  {{- range $request := eq $rule.phase $phase | ternary $rule.requests list }}
+    {{- $webhook := get $webhooks (first $request) | default (dict "settings" $rule.settings "resources" dict) }}
+    {{- $_ := set $webhooks (first $request) $webhook }}
+    {{- $_ := set $webhook "enforces" (or $webhook.enforces (eq $rule.mode "enforce")) }}
+    {{- $_ := set $webhook "writes" (or $webhook.writes $rule.writes) }}
+    {{- range $resource := index $request 3 }}
+      {{- $key := printf "%s %s" (index $request 1) $resource }}
+      {{- $known := get $webhook.resources $key | default (dict "apiVersions" list "operations" list) }}
+      {{- $_ := set $webhook.resources $key (dict
+        "apiGroups" (list (index $request 1))
+        "apiVersions" (concat $known.apiVersions (index $request 2) | uniq | sortAlpha)
+        "operations" (concat $known.operations (index $request 4) | uniq | sortAlpha)) }}
+    {{- end }}
+  {{- end }}
+{{- end }}
+{{- range $name, $webhook := $webhooks }}
+{{- $hook := get $table.hooks $name }}
+{{- $alike := dict }}
+{{- range $key, $request := $webhook.resources }}
+  {{- $_ := set $alike (toJson $request) (append (get $alike (toJson $request) | default list) (splitList " " $key | last)) }}
+{{- end }}
+- name: {{ $name }}.wicket.internal
+  admissionReviewVersions: [v1]
+  clientConfig:
+    service:
+      namespace: {{ $root.Release.Namespace | quote }}
+      name: {{ include "wicket.name" $root }}
+      port: {{ $root.Values.service.port }}
+      path: /{{ lower $phase }}
+    {{- if $root.Values.certificates.existingSecret }}
+    {{- with $root.Values.certificates.caBundle }}
+    caBundle: {{ b64enc . }}
+    {{- end }}
+    {{- end }}
+  failurePolicy: {{ $webhook.enforces | ternary ($webhook.settings.failurePolicy | default "Fail") "Ignore" }}
+  sideEffects: {{ $webhook.writes | ternary "NoneOnDryRun" "None" }}
+  timeoutSeconds: {{ $webhook.enforces | ternary 10 3 }}
+  namespaceSelector:
+    {{- include "wicket.namespaceTerms" (list $root $hook.namespaces $webhook.settings) | nindent 4 }}
+  {{- toYaml $hook.fields | nindent 2 }}
+  rules:
+    {{- range $request, $resources := $alike }}
+    - {{ merge (fromJson $request) (dict "resources" $resources "scope" "*") | toJson }}
+    {{- end }}
+{{- end }}
+{{- end }}
+
+{{/* The ClusterRole's rules for the rules that are on. */}}
+{{- define "wicket.rbacRules" -}}
+{{- $table := .Files.Get "files/table.yaml" | fromYaml }}
+{{- $needs := list }}
+{{- range $rule := include "wicket.activeRules" . | fromYaml }}
+  {{- $needs = concat $needs $rule.needs }}
+  {{- range $rule.searches | ternary (dig "searchedKinds" $table.searchedKinds ($.Values.config | default dict)) list }}
+    {{- $group := regexReplaceAll "/?[^/]*$" .apiVersion "" }}
+    {{- $resource := .resource | default (get $table.plurals (printf "%s/%s" $group .kind)) }}
+    {{- $needs = append $needs (list $group (required (printf "searchedKinds: kind %q needs its resource" .kind) $resource) "" "list") }}
+  {{- end }}
+  {{- range $rule.requests }}
+    {{- $terms := include "wicket.namespaceTerms" (list $ (get $table.hooks (first .)).namespaces $rule.settings) | fromYaml }}
+    {{- range $terms.matchExpressions }}
+      {{- if ne .key "kubernetes.io/metadata.name" }}
+        {{- $needs = concat $needs (list (list "" "namespaces" "" "list") (list "" "namespaces" "" "watch")) }}
+      {{- end }}
+    {{- end }}
+  {{- end }}
+{{- end }}
+{{- $verbs := dict }}
+{{- range $needs }}
+  {{- $key := initial . | join " " }}
+  {{- $_ := set $verbs $key (append (get $verbs $key | default list) (last .) | uniq | sortAlpha) }}
+{{- end }}
+{{- $alike := dict }}
+{{- range $key, $allowed := $verbs }}
+  {{- $parts := splitList " " $key }}
+  {{- $rule := dict "apiGroups" (list (first $parts)) "verbs" $allowed }}
+  {{- with last $parts }}{{ $_ := set $rule "resourceNames" (list .) }}{{ end }}
+  {{- $_ := set $alike (toJson $rule) (append (get $alike (toJson $rule) | default list) (index $parts 1)) }}
+{{- end }}
+{{- range $rule, $resources := $alike }}
+- {{ merge (fromJson $rule) (dict "resources" $resources) | toJson }}
+{{- end }}
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+  resourceNames: [{{ include "wicket.name" . }}, kruise-mutating-webhook-configuration]
+  verbs: [get]
+{{- end }}

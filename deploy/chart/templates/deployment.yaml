@@ -1,0 +1,124 @@
+{{- $name := include "wicket.name" . -}}
+{{- $mountedSecret := include "wicket.mountedSecret" . -}}
+apiVersion: apps/v1
+kind: Deployment
+{{ include "wicket.metadata" (list . "") }}
+spec:
+  replicas: {{ .Values.replicas }}
+  strategy:
+    rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+  selector:
+    matchLabels:
+      {{- include "wicket.selector" . | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- include "wicket.selector" . | nindent 8 }}
+        {{- with .Values.podLabels }}{{ toYaml . | nindent 8 }}{{ end }}
+      {{- $annotations := deepCopy .Values.podAnnotations }}
+      {{- with .Values.certificates.clientCA }}{{ $_ := set $annotations "wicket.internal/client-ca" (sha256sum .) }}{{ end }}
+      {{- with $annotations }}
+      annotations: {{- toYaml . | nindent 8 }}
+      {{- end }}
+    spec:
+      serviceAccountName: {{ $name }}
+      priorityClassName: {{ .Values.priorityClassName | default $name }}
+      terminationGracePeriodSeconds: {{ add .Values.shutdownDelaySeconds 25 }}
+      {{- if .Values.hostNetwork }}
+      hostNetwork: true
+      {{- end }}
+      {{- with .Values.image.pullSecrets }}
+      imagePullSecrets:
+        {{- range . }}
+        - name: {{ quote . }}
+        {{- end }}
+      {{- end }}
+      {{- range $field, $value := pick .Values "nodeSelector" "tolerations" "affinity" }}
+      {{- with $value }}
+      {{ $field }}: {{- toYaml . | nindent 8 }}
+      {{- end }}
+      {{- end }}
+      topologySpreadConstraints:
+        {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
+        - topologyKey: {{ . }}
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels:
+              {{- include "wicket.selector" $ | nindent 14 }}
+        {{- end }}
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+        - name: wicket
+          {{- with .Values.image }}
+          {{- $version := .digest | empty | ternary (printf ":%s" (.tag | default $.Chart.AppVersion)) (printf "@%s" .digest) }}
+          image: {{ list .registry .repository | compact | join "/" }}{{ $version }}
+          imagePullPolicy: {{ .pullPolicy }}
+          {{- end }}
+          args:
+            - serve
+            - --listen={{ .Values.bindAddress }}:{{ .Values.ports.webhook }}
+            - --ops-listen={{ .Values.bindAddress }}:{{ .Values.ports.ops }}
+            - --name={{ $name }}
+            - --namespace={{ .Release.Namespace }}
+            - --config=/etc/wicket/config/config.yaml
+            - {{ printf "--feature-gates=%s" .Values.featureGates | quote }}
+            - --shutdown-delay={{ .Values.shutdownDelaySeconds }}s
+            - --log-level={{ .Values.logLevel }}
+            {{- if $mountedSecret }}
+            - --tls-cert=/etc/wicket/tls/tls.crt
+            - --tls-key=/etc/wicket/tls/tls.key
+            {{- else }}
+            - --cert-secret={{ $name }}-tls
+            - --dns-name={{ $name }}-conversion.{{ .Release.Namespace }}.svc
+            {{- end }}
+            {{- if .Values.certificates.clientCA }}
+            - --client-ca=/etc/wicket/config/client-ca.crt
+            {{- end }}
+          ports:
+            - {name: webhook, containerPort: {{ .Values.ports.webhook }}}
+            - {name: ops, containerPort: {{ .Values.ports.ops }}}
+          readinessProbe:
+            httpGet: {path: /readyz, port: ops}
+            periodSeconds: 2
+            timeoutSeconds: 2
+          livenessProbe:
+            httpGet: {path: /healthz, port: ops}
+            timeoutSeconds: 5
+            failureThreshold: 6
+          resources: {{- toYaml .Values.resources | nindent 12 }}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          volumeMounts:
+            - {name: config, mountPath: /etc/wicket/config, readOnly: true}
+            {{- if $mountedSecret }}
+            - {name: tls, mountPath: /etc/wicket/tls, readOnly: true}
+            {{- end }}
+      volumes:
+        - {name: config, configMap: {name: {{ $name }}}}
+        {{- with $mountedSecret }}
+        - {name: tls, secret: {secretName: {{ quote . }}}}
+        {{- end }}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+{{ include "wicket.metadata" (list . "") }}
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      {{- include "wicket.selector" . | nindent 6 }}
+{{- if not .Values.priorityClassName }}
+---
+apiVersion: scheduling.k8s.io/v1
+kind: PriorityClass
+{{ include "wicket.clusterMetadata" (list . "") }}
+value: 1000000000
+description: Requests to the API server wait for wicket's pods.
+{{- end }}
