@@ -60,6 +60,11 @@ impl Cluster {
         self.api_server.kill();
     }
 
+    /// It keeps its connections, and answers nothing.
+    pub fn freeze_api_server(&self) {
+        self.api_server.signal("STOP");
+    }
+
     pub async fn restart_api_server(&mut self) {
         self.api_server.kill();
         self.api_server = start_api_server(self.folder.path(), self.ports);

@@ -2,6 +2,8 @@
 
 mod balancer;
 mod cluster;
+mod helm;
+pub mod https;
 mod pki;
 mod process;
 mod wicket;
@@ -10,6 +12,8 @@ use std::time::{Duration, Instant};
 
 pub use balancer::Balancer;
 pub use cluster::Cluster;
+pub use helm::CHART;
+pub use https::Https;
 pub use pki::Authority;
 pub use process::{Output, free_port, run, tool};
 pub use wicket::{NAMESPACE, Setup, Wicket, wicket};
@@ -24,4 +28,9 @@ pub async fn eventually(what: &str, mut holds: impl AsyncFnMut() -> bool) {
         assert!(Instant::now() < deadline, "still not so after {PATIENCE:?}: {what}");
         tokio::time::sleep(Duration::from_millis(100)).await;
     }
+}
+
+pub fn protected_config_map() -> serde_json::Value {
+    let metadata = serde_json::json!({"name": "ledger", "namespace": "default", "labels": {"policy.kruise.io/delete-protection": "Always"}});
+    serde_json::json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"token": "s3cret"}})
 }

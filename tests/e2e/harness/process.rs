@@ -81,6 +81,10 @@ impl Daemon {
         self.child.try_wait().unwrap()
     }
 
+    pub fn signal(&self, name: &str) {
+        run(Command::new("sh").args(["-c", &format!("kill -{name} {}", self.id())]), "").ok();
+    }
+
     pub fn kill(&mut self) {
         _ = self.child.kill();
         _ = self.child.wait();

@@ -163,7 +163,7 @@ impl Wicket {
     }
 
     pub fn send_sigterm(&self) {
-        run(Command::new("sh").args(["-c", &format!("kill -TERM {}", self.id())]), "").ok();
+        self.daemon.signal("TERM");
     }
 
     pub async fn exit_code(&mut self) -> Option<i32> {

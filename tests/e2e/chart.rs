@@ -1,0 +1,157 @@
+//! The Helm chart: that it agrees with the rule table, and that it installs and uninstalls.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use crate::harness::{Balancer, CHART, Cluster, NAMESPACE, Output, eventually, run, tool, wicket};
+
+const CONFIGURATIONS: &str = "mutatingwebhookconfigurations,validatingwebhookconfigurations";
+
+fn template(values: &Value) -> Output {
+    run(tool("helm").args(["template", "wicket", CHART, "--namespace", NAMESPACE, "--kube-version=1.34.0", "--values=-"]), &values.to_string())
+}
+
+fn find(yaml: &str, kind: &str) -> Value {
+    let objects: Vec<Value> = serde_saphyr::from_multiple(yaml).unwrap();
+    objects.into_iter().find(|object| object["kind"] == kind && object["metadata"]["name"] == "wicket").unwrap()
+}
+
+/// One line for each value. No list in a webhook or a role has an order that matters.
+fn lines(value: &Value) -> BTreeSet<String> {
+    fn sorted(value: &Value) -> String {
+        match value {
+            Value::Array(items) => format!("{:?}", BTreeSet::from_iter(items.iter().map(sorted))),
+            Value::Object(members) => format!("{:?}", BTreeSet::from_iter(members.iter().map(|(key, value)| format!("{key}: {}", sorted(value))))),
+            _ => value.to_string(),
+        }
+        .replace(['"', '\\'], "")
+    }
+    value.as_array().into_iter().flatten().map(sorted).collect()
+}
+
+#[test]
+fn webhooks_and_rbac_are_those_of_the_rule_table() {
+    let on = json!({"enabled": true});
+    let selector = json!({"matchLabels": {"tier": "prod"}, "matchExpressions": [{"key": "team", "operator": "Exists"}]});
+    let settings = [
+        json!({}),
+        json!({"config": {"families": {"kruise": on, "gardener": on}}}),
+        json!({"config": {"families": {"kruise": on}, "kruiseNamespace": "kruise"}, "featureGates": "AllAlpha=true, WorkloadSpread=false"}),
+        json!({"config": {"families": {"kruise": on}}, "featureGates": "PodWebhook=false,PreDownloadImageForInPlaceUpdate=true,ResourcesDeletionProtection=false"}),
+        json!({"config": {
+            "families": {"protection": {"failurePolicy": "Ignore", "namespaceSelector": selector}, "kruise": {"enabled": true, "mode": "audit"}},
+            "rules": {"protection/label-removal": "enforce", "protection/crd-contents": "off", "kruise/scatter-strategy": "enforce"},
+            "searchedKinds": [{"apiVersion": "v1", "kind": "Pod"}, {"apiVersion": "example.com/v1", "kind": "Db", "resource": "dbs"}],
+        }}),
+    ];
+    for values in settings {
+        let (rendered, config) = (template(&values).ok(), tempfile::NamedTempFile::new().unwrap());
+        std::fs::write(&config, find(&rendered, "ConfigMap")["data"]["config.yaml"].as_str().unwrap()).unwrap();
+        let arguments = ["--namespace", NAMESPACE, "--feature-gates", values["featureGates"].as_str().unwrap_or_default(), "--config"];
+        for (what, kind, field) in [
+            ("webhooks", "MutatingWebhookConfiguration", "webhooks"),
+            ("webhooks", "ValidatingWebhookConfiguration", "webhooks"),
+            ("rbac", "ClusterRole", "rules"),
+        ] {
+            let derived = run(wicket().args(["manifests", what]).args(arguments).arg(config.path()), "").ok();
+            let [chart, table] = [&rendered, &derived].map(|yaml| lines(&find(yaml, kind)[field]));
+            assert!(chart == table, "{kind} for {values}\nonly in the chart: {:#?}\nonly in the table: {:#?}", &chart - &table, &table - &chart);
+            assert!(field != "rules" || table.iter().all(|rule| !rule.contains('*') && !rule.contains("secrets")), "{table:#?}");
+        }
+    }
+}
+
+#[test]
+fn the_plain_manifests_are_the_chart_with_its_defaults() {
+    let rendered = template(&json!({})).ok();
+    let body: String = rendered.lines().filter(|line| !line.is_empty() && !line.starts_with("# Source:")).map(|line| format!("{line}\n")).collect();
+    let header = "# The chart with its default values. Written by `UPDATE=1 cargo test`.";
+    let text = format!("{header}\napiVersion: v1\nkind: Namespace\nmetadata:\n  name: {NAMESPACE}\n{body}");
+    let file = format!("{CHART}/../wicket.yaml");
+    if std::env::var_os("UPDATE").is_some() {
+        std::fs::write(&file, &text).unwrap();
+    }
+    let objects = |yaml: &str| lines(&Value::from(serde_saphyr::from_multiple::<Value>(yaml).unwrap()));
+    assert!(objects(&std::fs::read_to_string(file).unwrap()) == objects(&text), "deploy/wicket.yaml is out of date: run `UPDATE=1 cargo test`");
+}
+
+#[test]
+fn a_slip_in_the_values_is_named() {
+    for (values, complaint) in [
+        (json!({"replica": 3}), "replica"),
+        (json!({"config": {"rules": {"protection/alwyas": "warn"}}}), r#"there is no rule "protection/alwyas""#),
+        (json!({"featureGates": "PodWebhok=true"}), r#""PodWebhok" is not a feature gate"#),
+        (json!({"config": {"families": {"kruise": {"mode": "loud"}}}}), "mode"),
+    ] {
+        let error = template(&values).failure();
+        assert!(error.contains(complaint), "{error}");
+    }
+}
+
+#[test]
+fn the_runbook_explains_every_alert() {
+    let rules = find(&template(&json!({"alerts": {"enabled": true}})).ok(), "PrometheusRule")["spec"]["groups"][0]["rules"].take();
+    let runbook = std::fs::read_to_string(format!("{CHART}/../../docs/runbook.md")).unwrap();
+    let alerts = Vec::from_iter(rules.as_array().unwrap().iter().map(|rule| rule["alert"].as_str().unwrap()));
+    assert!(!alerts.is_empty() && alerts.iter().all(|alert| runbook.contains(&format!("`{alert}`"))), "{alerts:?}");
+}
+
+#[tokio::test]
+async fn it_installs_agrees_on_one_ca_restores_it_and_uninstalls() {
+    let (cluster, balancer) = (Cluster::start().await, Balancer::start(&[]));
+    let values = json!({"config": {"families": {"kruise": {"enabled": true}, "gardener": {"enabled": true}}}, "networkPolicy": {"enabled": true}});
+    cluster.helm("install", balancer.port, values.clone());
+    let registered = || cluster.kubectl(&format!("get {CONFIGURATIONS} -o jsonpath={{.items[*].webhooks}}")).ok();
+    let before = registered();
+
+    let pods = cluster.start_pods(2).await;
+    let secret = || cluster.kubectl(&format!(r"get secret -n {NAMESPACE} wicket-tls -o jsonpath={{.data.ca\.crt}}")).stdout;
+    let ca = secret();
+    let is_injected = async || registered().replace(&format!(r#""caBundle":"{ca}","#), "") == before && registered().matches("caBundle").count() == before.matches("clientConfig").count();
+    eventually("each webhook has the CA, and nothing else has changed", is_injected).await;
+    for pod in &pods {
+        balancer.route_to(&[pod.port]);
+        balancer.drop_connections();
+        cluster.calls_wicket().await;
+        eventually("it has looked at its registration", async || pod.metric("wicket_registration_drift") == 0.0).await;
+        assert!(!pod.log().contains("RBAC") && !pod.log().contains("registered webhooks are not"), "{}", pod.log());
+    }
+    assert_eq!(pods.iter().map(|pod| pod.log().matches(r#""new_ca":true"#).count()).sum::<usize>(), 1);
+
+    cluster.kubectl(r#"patch validatingwebhookconfiguration wicket --type=json -p [{"op":"remove","path":"/webhooks/0/clientConfig/caBundle"}]"#).ok();
+    eventually("a wiped bundle is restored", is_injected).await;
+    cluster.kubectl(&format!("delete secret -n {NAMESPACE} wicket-tls")).ok();
+    eventually("a deleted Secret is restored, with the same CA", async || secret() == ca).await;
+    cluster.helm("upgrade", balancer.port, values);
+    assert!(is_injected().await && secret() == ca, "an upgrade leaves the certificates alone");
+
+    let restricted = cluster.kubectl(&format!("label namespace {NAMESPACE} pod-security.kubernetes.io/warn=restricted"));
+    let restarted = cluster.kubectl(&format!("rollout restart deployment -n {NAMESPACE} wicket"));
+    assert_eq!((restricted.stderr.as_str(), restarted.stderr.as_str()), ("", ""));
+
+    drop(pods);
+    run(cluster.command("helm").args(["uninstall", "wicket", "--namespace", NAMESPACE]), "").ok();
+    assert_eq!(cluster.kubectl(&format!("get {CONFIGURATIONS} -o name")).ok(), "");
+    cluster.kubectl(&format!("delete namespace {NAMESPACE} --wait=false")).ok();
+}
+
+#[tokio::test]
+async fn the_api_server_accepts_the_plain_manifests_and_every_option() {
+    let cluster = Cluster::start().await;
+    cluster.kubectl(&format!("apply -f {CHART}/../wicket.yaml")).ok();
+    for (api_version, kind) in [("cert-manager.io/v1", "Certificate"), ("cert-manager.io/v1", "Issuer"), ("monitoring.coreos.com/v1", "ServiceMonitor"), ("monitoring.coreos.com/v1", "PrometheusRule")] {
+        cluster.install_crd(api_version, kind, &format!("{}s", kind.to_lowercase()), "Namespaced").await;
+    }
+    let on = json!({"enabled": true});
+    let rendered = template(&json!({
+        "certificates": {"certManager": on, "clientCA": "a\nb"}, "serviceMonitor": on, "alerts": {"enabled": true, "labels": {"team": "a"}},
+        "image": {"registry": "registry.example", "digest": format!("sha256:{}", "0".repeat(64)), "pullSecrets": ["pull"]},
+        "tolerations": [{"operator": "Exists"}], "podAnnotations": {"a": "b"}, "hostNetwork": true, "bindAddress": "[::]",
+        "rbac": {"extraRules": [{"apiGroups": ["example.com"], "resources": ["dbs"], "verbs": ["list"]}]},
+    }))
+    .ok();
+    run(cluster.command("kubectl").args(["apply", "--dry-run=server", "-f", "-"]), &rendered).ok();
+    assert!(rendered.contains("image: registry.example/wicket@sha256:0") && rendered.contains("inject-ca-from: wicket-system/wicket"));
+    assert!(!rendered.contains("secrets") && !rendered.contains("--cert-secret"));
+}

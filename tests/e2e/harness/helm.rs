@@ -1,0 +1,42 @@
+//! Installs the chart, and stands in for the kubelet.
+
+use serde_json::{Value, json};
+
+use super::{Cluster, NAMESPACE, Wicket, free_port, run, wicket};
+
+pub const CHART: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/deploy/chart");
+
+impl Cluster {
+    /// `helm install` or `helm upgrade`, with a Service port that leads to `port` on loopback.
+    pub fn helm(&self, verb: &str, port: u16, mut values: Value) {
+        json_patch::merge(&mut values, &json!({"bindAddress": "127.0.0.1", "service": {"port": port}, "shutdownDelaySeconds": 2}));
+        let arguments = [verb, "wicket", CHART, "--namespace", NAMESPACE, "--create-namespace", "--values=-"];
+        self.kubectl(&format!("delete service -n {NAMESPACE} wicket --ignore-not-found")).ok();
+        run(self.command("helm").args(arguments), &values.to_string()).ok();
+        self.route_service_to_loopback();
+    }
+
+    /// Writes the chart's ConfigMap where its pods read it.
+    pub fn mount_config(&self) {
+        let config = self.kubectl(&format!(r"get configmap -n {NAMESPACE} wicket -o jsonpath={{.data.config\.yaml}}")).ok();
+        std::fs::create_dir_all(self.path("etc/config")).unwrap();
+        std::fs::write(self.path("etc/config/config.yaml"), config).unwrap();
+    }
+
+    /// `count` pods of the chart's Deployment at once, with its arguments and service account but ports of their own.
+    pub async fn start_pods(&self, count: usize) -> Vec<Wicket> {
+        let deployment = self.call("GET", &format!("/apis/apps/v1/namespaces/{NAMESPACE}/deployments/wicket"), &Value::Null).await.1;
+        let pod = &deployment["spec"]["template"]["spec"];
+        let kubeconfig = self.kubeconfig_of(NAMESPACE, pod["serviceAccountName"].as_str().unwrap());
+        self.mount_config();
+        let started = Vec::from_iter((0..count).map(|_| {
+            let ports = [free_port(), free_port()];
+            let arguments = pod["containers"][0]["args"].as_array().unwrap().iter().map(|argument| {
+                let argument = argument.as_str().unwrap().replace("/etc/wicket", "etc");
+                argument.replace(":8443", &format!(":{}", ports[0])).replace(":8080", &format!(":{}", ports[1]))
+            });
+            Wicket::from_command(&self.path(""), wicket().args(arguments).arg("--kubeconfig").arg(&kubeconfig), ports)
+        }));
+        futures_util::future::join_all(started.into_iter().map(Wicket::ready)).await
+    }
+}
