@@ -13,6 +13,7 @@ use crate::cluster::{Lookups, Snapshot};
 use crate::document::{Any, Document, Step, View};
 use crate::engine::Policy;
 use crate::engine::rehearsal::{self, Change, Rehearsal};
+use crate::rules::kruise::injection;
 
 #[derive(Args)]
 pub struct CheckFiles {
@@ -31,6 +32,9 @@ pub struct CheckFiles {
     /// Show what would be mutated
     #[arg(long)]
     diff: bool,
+    /// Say why each SidecarSet matches each pod and pod template, or does not
+    #[arg(long)]
+    explain: bool,
     /// Pass over documents that are not Kubernetes objects, as is done in folders
     #[arg(long)]
     skip_non_manifests: bool,
@@ -73,11 +77,20 @@ impl CheckFiles {
     }
 
     async fn judge(&self, mut request: Request, origin: &Origin, policy: &Policy, cluster: &Snapshot) -> Judged {
-        let written = self.diff.then(|| request.object.clone()).flatten();
+        let written = (self.diff || self.explain).then(|| request.object.clone()).flatten();
         let decision = Rehearsal::new(policy, cluster).play(&mut request).await;
         let mut judged = Judged::new(&origin.source.file, &request, &decision, |path| origin.locate(path));
         if let (Some(written), Some(stored)) = (&written, &request.object) {
             judged.diff = (self.diff && !decision.patch.is_empty()).then(|| diff(written, stored));
+            for (path, pod) in if self.explain { pods_in(written) } else { Vec::new() } {
+                let explained = injection::explain(
+                    pod.metadata(),
+                    &request.namespace,
+                    &policy.settings,
+                    Lookups::new(cluster, false),
+                );
+                judged.explain(&path, explained);
+            }
         }
         judged
     }
@@ -91,4 +104,25 @@ fn diff(written: &Document, stored: &Document) -> String {
     let [written, stored] = [written, stored].map(|object| serde_saphyr::to_string(object).unwrap_or_default());
     let diff = similar::TextDiff::configure().timeout(std::time::Duration::from_secs(1)).diff_lines(&written, &stored);
     diff.unified_diff().header("written", "stored").to_string()
+}
+
+/// The object if it is a pod, or else its pod templates, whatever its kind: each `template` that has containers.
+fn pods_in(object: &Document) -> Vec<(String, Object<'_>)> {
+    fn templates<'a>(node: Any<'a>, found: &mut Vec<(String, Object<'a>)>) {
+        for (key, member) in node.node().members() {
+            match Any::at(member) {
+                template if key == "template" && template.field("spec").field("containers").is_present() => {
+                    found.push((template.path().to_string(), template.cast()));
+                }
+                other => templates(other, found),
+            }
+        }
+    }
+
+    let mut found = Vec::new();
+    match object.view::<Object<'_>>() {
+        pod if pod.kind() == "Pod" => found.push((String::new(), pod)),
+        other => templates(other.cast::<Any<'_>>().field("spec"), &mut found),
+    }
+    found
 }

@@ -1,2 +1,2 @@
-mod examples;
 mod chart;
+mod examples;

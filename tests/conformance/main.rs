@@ -2,6 +2,9 @@
 //!
 //! `CASES=cloneset,seed cargo test --test conformance` plays only the files whose names start so.
 
+#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
+
+mod agreement;
 mod case;
 mod compare;
 mod edits;
@@ -10,13 +13,14 @@ mod scope;
 
 use std::path::Path;
 
+use agreement::Create;
 use case::File;
 use player::Player;
 
 #[tokio::test]
 async fn recorded_cases_get_the_recorded_answers() {
     let wanted = std::env::var("CASES").unwrap_or_default();
-    let (mut steps, mut left, mut faults) = (0, 0, Vec::new());
+    let (mut steps, mut left, mut faults, mut creates) = (0, 0, Vec::new(), Vec::new());
     for entry in
         walkdir::WalkDir::new(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/conformance/cases")).sort_by_file_name()
     {
@@ -32,6 +36,9 @@ async fn recorded_cases_get_the_recorded_answers() {
             faults.extend(outcome.into_iter().map(|fault| format!("{name}: {}: {fault}", case.name)));
             steps += player.played;
             left += player.left;
+            creates.extend(
+                player.creates.into_iter().map(|create| Create { case: format!("{name}: {}", case.name), ..create }),
+            );
         }
     }
     // Written past the test harness, which hides what a passing test prints.
@@ -40,4 +47,12 @@ async fn recorded_cases_get_the_recorded_answers() {
     std::io::Write::write_all(&mut std::io::stderr(), summary.as_bytes()).unwrap();
     assert!(steps > 0, "no case file starts with {wanted:?}");
     assert!(faults.is_empty(), "{} faults:\n{}", faults.len(), faults.join("\n"));
+    let faults = agreement::disagreements(&creates);
+    assert!(
+        faults.is_empty(),
+        "check disagrees on {} of {} creates:\n{}",
+        faults.len(),
+        creates.len(),
+        faults.join("\n")
+    );
 }

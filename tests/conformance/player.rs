@@ -8,6 +8,7 @@ use regex::{Captures, Regex};
 use serde_json::{Value, json};
 use wicket::Offline;
 
+use crate::agreement::Create;
 use crate::case::{Case, File, Outcome, Step};
 use crate::{compare, edits, scope};
 
@@ -39,6 +40,7 @@ pub struct Player<'f> {
     aliases: Vec<(String, String)>,
     pub played: usize,
     pub left: usize,
+    pub creates: Vec<Create>,
 }
 
 struct Answer {
@@ -50,10 +52,17 @@ struct Answer {
 impl<'f> Player<'f> {
     pub fn new(file: &'f File) -> Self {
         let wicket = Offline::new(&file.feature_gates()).unwrap();
-        for name in ["default", "kube-system", "demo", "kruise-system", "garden"] {
-            wicket.store(&json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})).unwrap();
+        namespaces().iter().for_each(|namespace| wicket.store(namespace).unwrap());
+        Self {
+            file,
+            wicket,
+            sent: HashMap::new(),
+            written: HashMap::new(),
+            aliases: Vec::new(),
+            played: 0,
+            left: 0,
+            creates: Vec::new(),
         }
-        Self { file, wicket, sent: HashMap::new(), written: HashMap::new(), aliases: Vec::new(), played: 0, left: 0 }
     }
 
     /// The faults of the first step that has any.
@@ -127,7 +136,14 @@ impl<'f> Player<'f> {
 
     async fn write(&mut self, step: &Step, new: &Value, old: &Value) -> Vec<String> {
         let handle = step.name.as_deref().unwrap_or(step.action().1);
+        let state = Vec::from_iter(
+            namespaces().iter().chain(self.written.values()).filter_map(|object| self.wicket.get(object).unwrap()),
+        );
         let mut answer = self.admit(step, new, old, step.dry_run).await;
+        if old.is_null() {
+            let (gates, is_allowed) = (self.file.feature_gates(), answer.denial.is_none());
+            self.creates.push(Create { case: String::new(), gates, state, object: new.clone(), is_allowed });
+        }
         if answer.denial.is_none() {
             let metadata = &mut answer.object["metadata"];
             if new["metadata"]["name"].is_null() {
@@ -275,6 +291,11 @@ impl<'f> Player<'f> {
         faults.extend((step.expect.warns && !answer.warns).then(|| "expected a warning".into()));
         faults
     }
+}
+
+fn namespaces() -> [Value; 5] {
+    ["default", "kube-system", "demo", "kruise-system", "garden"]
+        .map(|name| json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}))
 }
 
 fn disagreement(expected: Outcome, answer: &Answer) -> Option<String> {

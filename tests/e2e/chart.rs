@@ -9,7 +9,18 @@ use crate::harness::{Balancer, CHART, Cluster, NAMESPACE, Output, eventually, ru
 const CONFIGURATIONS: &str = "mutatingwebhookconfigurations,validatingwebhookconfigurations";
 
 fn template(values: &Value) -> Output {
-    run(tool("helm").args(["template", "wicket", CHART, "--namespace", NAMESPACE, "--kube-version=1.34.0", "--values=-"]), &values.to_string())
+    run(
+        tool("helm").args([
+            "template",
+            "wicket",
+            CHART,
+            "--namespace",
+            NAMESPACE,
+            "--kube-version=1.34.0",
+            "--values=-",
+        ]),
+        &values.to_string(),
+    )
 }
 
 fn find(yaml: &str, kind: &str) -> Value {
@@ -22,7 +33,10 @@ fn lines(value: &Value) -> BTreeSet<String> {
     fn sorted(value: &Value) -> String {
         match value {
             Value::Array(items) => format!("{:?}", BTreeSet::from_iter(items.iter().map(sorted))),
-            Value::Object(members) => format!("{:?}", BTreeSet::from_iter(members.iter().map(|(key, value)| format!("{key}: {}", sorted(value))))),
+            Value::Object(members) => format!(
+                "{:?}",
+                BTreeSet::from_iter(members.iter().map(|(key, value)| format!("{key}: {}", sorted(value))))
+            ),
             _ => value.to_string(),
         }
         .replace(['"', '\\'], "")
@@ -33,7 +47,8 @@ fn lines(value: &Value) -> BTreeSet<String> {
 #[test]
 fn webhooks_and_rbac_are_those_of_the_rule_table() {
     let on = json!({"enabled": true});
-    let selector = json!({"matchLabels": {"tier": "prod"}, "matchExpressions": [{"key": "team", "operator": "Exists"}]});
+    let selector =
+        json!({"matchLabels": {"tier": "prod"}, "matchExpressions": [{"key": "team", "operator": "Exists"}]});
     let settings = [
         json!({}),
         json!({"config": {"families": {"kruise": on, "gardener": on}}}),
@@ -48,7 +63,13 @@ fn webhooks_and_rbac_are_those_of_the_rule_table() {
     for values in settings {
         let (rendered, config) = (template(&values).ok(), tempfile::NamedTempFile::new().unwrap());
         std::fs::write(&config, find(&rendered, "ConfigMap")["data"]["config.yaml"].as_str().unwrap()).unwrap();
-        let arguments = ["--namespace", NAMESPACE, "--feature-gates", values["featureGates"].as_str().unwrap_or_default(), "--config"];
+        let arguments = [
+            "--namespace",
+            NAMESPACE,
+            "--feature-gates",
+            values["featureGates"].as_str().unwrap_or_default(),
+            "--config",
+        ];
         for (what, kind, field) in [
             ("webhooks", "MutatingWebhookConfiguration", "webhooks"),
             ("webhooks", "ValidatingWebhookConfiguration", "webhooks"),
@@ -56,8 +77,16 @@ fn webhooks_and_rbac_are_those_of_the_rule_table() {
         ] {
             let derived = run(wicket().args(["manifests", what]).args(arguments).arg(config.path()), "").ok();
             let [chart, table] = [&rendered, &derived].map(|yaml| lines(&find(yaml, kind)[field]));
-            assert!(chart == table, "{kind} for {values}\nonly in the chart: {:#?}\nonly in the table: {:#?}", &chart - &table, &table - &chart);
-            assert!(field != "rules" || table.iter().all(|rule| !rule.contains('*') && !rule.contains("secrets")), "{table:#?}");
+            assert!(
+                chart == table,
+                "{kind} for {values}\nonly in the chart: {:#?}\nonly in the table: {:#?}",
+                &chart - &table,
+                &table - &chart
+            );
+            assert!(
+                field != "rules" || table.iter().all(|rule| !rule.contains('*') && !rule.contains("secrets")),
+                "{table:#?}"
+            );
         }
     }
 }
@@ -65,7 +94,11 @@ fn webhooks_and_rbac_are_those_of_the_rule_table() {
 #[test]
 fn the_plain_manifests_are_the_chart_with_its_defaults() {
     let rendered = template(&json!({})).ok();
-    let body: String = rendered.lines().filter(|line| !line.is_empty() && !line.starts_with("# Source:")).map(|line| format!("{line}\n")).collect();
+    let body: String = rendered
+        .lines()
+        .filter(|line| !line.is_empty() && !line.starts_with("# Source:"))
+        .map(|line| format!("{line}\n"))
+        .collect();
     let header = "# The chart with its default values. Written by `UPDATE=1 cargo test`.";
     let text = format!("{header}\napiVersion: v1\nkind: Namespace\nmetadata:\n  name: {NAMESPACE}\n{body}");
     let file = format!("{CHART}/../wicket.yaml");
@@ -73,7 +106,10 @@ fn the_plain_manifests_are_the_chart_with_its_defaults() {
         std::fs::write(&file, &text).unwrap();
     }
     let objects = |yaml: &str| lines(&Value::from(serde_saphyr::from_multiple::<Value>(yaml).unwrap()));
-    assert!(objects(&std::fs::read_to_string(file).unwrap()) == objects(&text), "deploy/wicket.yaml is out of date: run `UPDATE=1 cargo test`");
+    assert!(
+        objects(&std::fs::read_to_string(file).unwrap()) == objects(&text),
+        "deploy/wicket.yaml is out of date: run `UPDATE=1 cargo test`"
+    );
 }
 
 #[test]
@@ -91,7 +127,9 @@ fn a_slip_in_the_values_is_named() {
 
 #[test]
 fn the_runbook_explains_every_alert() {
-    let rules = find(&template(&json!({"alerts": {"enabled": true}})).ok(), "PrometheusRule")["spec"]["groups"][0]["rules"].take();
+    let rules =
+        find(&template(&json!({"alerts": {"enabled": true}})).ok(), "PrometheusRule")["spec"]["groups"][0]["rules"]
+            .take();
     let runbook = std::fs::read_to_string(format!("{CHART}/../../docs/runbook.md")).unwrap();
     let alerts = Vec::from_iter(rules.as_array().unwrap().iter().map(|rule| rule["alert"].as_str().unwrap()));
     assert!(!alerts.is_empty() && alerts.iter().all(|alert| runbook.contains(&format!("`{alert}`"))), "{alerts:?}");
@@ -106,9 +144,13 @@ async fn it_installs_agrees_on_one_ca_restores_it_and_uninstalls() {
     let before = registered();
 
     let pods = cluster.start_pods(2).await;
-    let secret = || cluster.kubectl(&format!(r"get secret -n {NAMESPACE} wicket-tls -o jsonpath={{.data.ca\.crt}}")).stdout;
+    let secret =
+        || cluster.kubectl(&format!(r"get secret -n {NAMESPACE} wicket-tls -o jsonpath={{.data.ca\.crt}}")).stdout;
     let ca = secret();
-    let is_injected = async || registered().replace(&format!(r#""caBundle":"{ca}","#), "") == before && registered().matches("caBundle").count() == before.matches("clientConfig").count();
+    let is_injected = async || {
+        registered().replace(&format!(r#""caBundle":"{ca}","#), "") == before
+            && registered().matches("caBundle").count() == before.matches("clientConfig").count()
+    };
     eventually("each webhook has the CA, and nothing else has changed", is_injected).await;
     for pod in &pods {
         balancer.route_to(&[pod.port]);
@@ -126,7 +168,8 @@ async fn it_installs_agrees_on_one_ca_restores_it_and_uninstalls() {
     cluster.helm("upgrade", balancer.port, values);
     assert!(is_injected().await && secret() == ca, "an upgrade leaves the certificates alone");
 
-    let restricted = cluster.kubectl(&format!("label namespace {NAMESPACE} pod-security.kubernetes.io/warn=restricted"));
+    let restricted =
+        cluster.kubectl(&format!("label namespace {NAMESPACE} pod-security.kubernetes.io/warn=restricted"));
     let restarted = cluster.kubectl(&format!("rollout restart deployment -n {NAMESPACE} wicket"));
     assert_eq!((restricted.stderr.as_str(), restarted.stderr.as_str()), ("", ""));
 
@@ -140,7 +183,12 @@ async fn it_installs_agrees_on_one_ca_restores_it_and_uninstalls() {
 async fn the_api_server_accepts_the_plain_manifests_and_every_option() {
     let cluster = Cluster::start().await;
     cluster.kubectl(&format!("apply -f {CHART}/../wicket.yaml")).ok();
-    for (api_version, kind) in [("cert-manager.io/v1", "Certificate"), ("cert-manager.io/v1", "Issuer"), ("monitoring.coreos.com/v1", "ServiceMonitor"), ("monitoring.coreos.com/v1", "PrometheusRule")] {
+    for (api_version, kind) in [
+        ("cert-manager.io/v1", "Certificate"),
+        ("cert-manager.io/v1", "Issuer"),
+        ("monitoring.coreos.com/v1", "ServiceMonitor"),
+        ("monitoring.coreos.com/v1", "PrometheusRule"),
+    ] {
         cluster.install_crd(api_version, kind, &format!("{}s", kind.to_lowercase()), "Namespaced").await;
     }
     let on = json!({"enabled": true});
@@ -152,6 +200,9 @@ async fn the_api_server_accepts_the_plain_manifests_and_every_option() {
     }))
     .ok();
     run(cluster.command("kubectl").args(["apply", "--dry-run=server", "-f", "-"]), &rendered).ok();
-    assert!(rendered.contains("image: registry.example/wicket@sha256:0") && rendered.contains("inject-ca-from: wicket-system/wicket"));
+    assert!(
+        rendered.contains("image: registry.example/wicket@sha256:0")
+            && rendered.contains("inject-ca-from: wicket-system/wicket")
+    );
     assert!(!rendered.contains("secrets") && !rendered.contains("--cert-secret"));
 }

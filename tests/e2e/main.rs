@@ -2,7 +2,12 @@
 
 #![allow(clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking")]
 
+mod chart;
 mod concurrency;
+mod demo;
 mod gardener;
 mod harness;
 mod protection;
+mod rollout;
+mod serving;
+mod standalone;

@@ -18,7 +18,8 @@ async fn under_traffic(cluster: &Cluster, changes: impl Future<Output = Wicket>)
     let (rounds, is_done) = (Cell::new(0), Cell::new(false));
     let client = async || {
         while !is_done.get() {
-            let (status, answer) = cluster.call("DELETE", "/api/v1/namespaces/default/configmaps/ledger", &Value::Null).await;
+            let (status, answer) =
+                cluster.call("DELETE", "/api/v1/namespaces/default/configmaps/ledger", &Value::Null).await;
             assert!(status == 403 && answer["message"].as_str().unwrap().contains("[protection/always]"), "{answer}");
             let (status, answer) = cluster.call("POST", "/api/v1/namespaces/default/pods?dryRun=All", &pod).await;
             assert_eq!(status, 201, "{answer}");
@@ -90,7 +91,10 @@ async fn through_a_certificate_swap_a_reload_and_a_rolling_restart() {
         eventually("with its line", async || first.log().contains("at line 2")).await;
         std::fs::write(cluster.path("config.yaml"), "families:\n  gardener: {enabled: false}\n").unwrap();
         both("a good one is loaded", "wicket_config_reloads_total", &|reloads| reloads == 1.0).await;
-        eventually("and differs from the registration", async || first.log().contains("gardener.wicket.internal is no longer needed")).await;
+        eventually("and differs from the registration", async || {
+            first.log().contains("gardener.wicket.internal is no longer needed")
+        })
+        .await;
 
         let third = setup.replica_with(&cluster, &volume).await;
         replace(first, &[&second, &third], &balancer).await;
@@ -110,7 +114,8 @@ async fn through_a_rotation_of_the_ca() {
     let pods = cluster.start_pods(2).await;
     balancer.route_to(&[pods[0].port, pods[1].port]);
     cluster.calls_wicket().await;
-    let has_bundle = async || cluster.kubectl("get mutatingwebhookconfiguration wicket -o yaml").ok().contains("caBundle");
+    let has_bundle =
+        async || cluster.kubectl("get mutatingwebhookconfiguration wicket -o yaml").ok().contains("caBundle");
     eventually("the mutating webhooks have the CA too", has_bundle).await;
 
     under_traffic(&cluster, async {

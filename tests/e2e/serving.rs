@@ -7,7 +7,8 @@ use crate::harness::{Cluster, Https, NAMESPACE, Setup, eventually, protected_con
 const SIDECAR_SETS: &str = "/apis/apps.kruise.io/v1beta1/sidecarsets";
 
 fn sidecar_set(name: &str) -> Value {
-    let spec = json!({"selector": {"matchLabels": {"app": name}}, "containers": [{"name": "proxy", "image": "proxy:1"}]});
+    let spec =
+        json!({"selector": {"matchLabels": {"app": name}}, "containers": [{"name": "proxy", "image": "proxy:1"}]});
     json!({"apiVersion": "apps.kruise.io/v1beta1", "kind": "SidecarSet", "metadata": {"name": name}, "spec": spec})
 }
 
@@ -27,7 +28,8 @@ async fn it_outlives_the_api_server_and_its_watches_catch_up() {
     eventually("a CRD installed after the start is picked up", async || is_injected("before")).await;
 
     cluster.stop_api_server();
-    eventually("the watches age", async || wicket.metric(r#"wicket_watch_age_seconds{resource="sidecarsets"#) >= 3.0).await;
+    eventually("the watches age", async || wicket.metric(r#"wicket_watch_age_seconds{resource="sidecarsets"#) >= 3.0)
+        .await;
     assert!(wicket.is_ready() && is_injected("before"));
     assert_eq!(https.review("/validate", "DELETE", &protected_config_map())["allowed"], false);
     let namespace = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "shop"}});
@@ -35,7 +37,10 @@ async fn it_outlives_the_api_server_and_its_watches_catch_up() {
     assert!(message.contains("could not"), "{message}");
 
     cluster.restart_api_server().await;
-    eventually("a SidecarSet can be created", async || cluster.call("POST", SIDECAR_SETS, &sidecar_set("after")).await.0 == 201).await;
+    eventually("a SidecarSet can be created", async || {
+        cluster.call("POST", SIDECAR_SETS, &sidecar_set("after")).await.0 == 201
+    })
+    .await;
     eventually("the watch has caught up", async || is_injected("after")).await;
     assert_eq!(https.review("/validate", "DELETE", &namespace)["allowed"], true);
 }
@@ -47,7 +52,8 @@ async fn a_lookup_that_hangs_is_denied_inside_the_callers_timeout() {
     let wicket = setup.replica(&cluster).await;
     cluster.freeze_api_server();
     let namespace = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "shop"}});
-    let answer = Https::new(wicket.port, &cluster.path("ca.crt"), None).review("/validate?timeout=2s", "DELETE", &namespace);
+    let answer =
+        Https::new(wicket.port, &cluster.path("ca.crt"), None).review("/validate?timeout=2s", "DELETE", &namespace);
     assert!(answer["status"]["message"].to_string().contains("did not answer in time"), "{answer}");
 }
 
@@ -55,7 +61,8 @@ async fn a_lookup_that_hangs_is_denied_inside_the_callers_timeout() {
 async fn it_reports_missing_permissions_and_kruises_webhooks_and_speaks_http2() {
     let (cluster, setup) = (Cluster::start().await, Setup::default());
     setup.prepare(&cluster);
-    let role = cluster.kubectl("get clusterrole wicket -o json").ok().replace(r#""persistentvolumeclaims""#, r#""nothing""#);
+    let role =
+        cluster.kubectl("get clusterrole wicket -o json").ok().replace(r#""persistentvolumeclaims""#, r#""nothing""#);
     run(cluster.command("kubectl").args(["replace", "-f", "-"]), &role).ok();
     let kruise = json!({
         "apiVersion": "admissionregistration.k8s.io/v1", "kind": "MutatingWebhookConfiguration",
@@ -66,11 +73,19 @@ async fn it_reports_missing_permissions_and_kruises_webhooks_and_speaks_http2() 
     let replica = setup.replica(&cluster).await;
     eventually("the permission is named", async || replica.log().contains("list persistentvolumeclaims")).await;
     eventually("Kruise's webhooks are noticed", async || replica.log().contains("still registered beside")).await;
-    assert_eq!((replica.metric("wicket_missing_permissions"), replica.metric("wicket_kruise_mutating_webhooks")), (1.0, 1.0));
+    assert_eq!(
+        (replica.metric("wicket_missing_permissions"), replica.metric("wicket_kruise_mutating_webhooks")),
+        (1.0, 1.0)
+    );
 
     // The API server speaks HTTP/2 only to a URL on loopback.
     let address = [format!("--url=https://127.0.0.1:{}", replica.port), format!("--namespace={NAMESPACE}")];
-    cluster.apply(&run(wicket().args(["manifests", "webhooks", "--ca-file"]).arg(cluster.path("ca.crt")).args(address), "").ok()).ok();
+    cluster
+        .apply(
+            &run(wicket().args(["manifests", "webhooks", "--ca-file"]).arg(cluster.path("ca.crt")).args(address), "")
+                .ok(),
+        )
+        .ok();
     cluster.calls_wicket().await;
 }
 
@@ -79,23 +94,31 @@ async fn scan_reports_what_the_cluster_holds() {
     let cluster = Cluster::start().await;
     cluster.install_crd("apps.kruise.io/v1alpha1", "CloneSet", "clonesets", "Namespaced").await;
     cluster.apply(include_str!("../../examples/kruise/scatter-strategy/bad.yaml")).ok();
-    let mut good: Value = serde_saphyr::from_str(include_str!("../../examples/kruise/scatter-strategy/good.yaml")).unwrap();
+    let mut good: Value =
+        serde_saphyr::from_str(include_str!("../../examples/kruise/scatter-strategy/good.yaml")).unwrap();
     // More than one page.
     for number in 0..250 {
         good["metadata"]["name"] = format!("good-{number}").into();
-        assert_eq!(cluster.call("POST", "/apis/apps.kruise.io/v1alpha1/namespaces/default/clonesets", &good).await.0, 201);
+        assert_eq!(
+            cluster.call("POST", "/apis/apps.kruise.io/v1alpha1/namespaces/default/clonesets", &good).await.0,
+            201
+        );
     }
     cluster.apply(&protected_config_map().to_string()).ok();
     cluster.kubectl("label namespace default policy.kruise.io/delete-protection=true").ok();
     let stored = || cluster.kubectl("get clonesets,configmaps -o yaml").ok();
     let before = stored();
 
-    let scan = |more: &[&str]| run(wicket().args(["scan", "--kubeconfig"]).arg(cluster.path("admin.kubeconfig")).args(more), "");
+    let scan = |more: &[&str]| {
+        run(wicket().args(["scan", "--kubeconfig"]).arg(cluster.path("admin.kubeconfig")).args(more), "")
+    };
     let output = scan(&["--output=json"]);
     assert_eq!((output.code, output.stderr.as_str()), (Some(1), ""));
     let results = serde_json::from_str::<Value>(&output.stdout).unwrap()["results"].take();
     let said = results.as_array().unwrap().iter().filter(|result| result["findings"] != json!([]));
-    let said = said.map(|result| json!([result["file"], result["allowed"], result["findings"][0]["rule"], result["findings"][0]["severity"]]));
+    let said = said.map(|result| {
+        json!([result["file"], result["allowed"], result["findings"][0]["rule"], result["findings"][0]["severity"]])
+    });
     let expected = json!([
         ["clonesets.apps.kruise.io/default/web", false, "kruise/scatter-strategy", "error"],
         ["configmaps/default/ledger", true, "protection/always", "note"],

@@ -42,9 +42,16 @@ async fn it_makes_a_certificate_reads_state_and_answers_on_every_path() {
         assert!(answer["uid"] == "the-uid" && answer["status"]["message"].to_string().contains("ledger"), "{answer}");
     }
     assert!(https.review("/mutate-pod", "CREATE", &ordered_pod())["patch"].is_string());
-    assert_eq!(https.review("/validate", "CREATE", &json!({"apiVersion": "example.com/v1", "kind": "Unknown"}))["allowed"], true);
+    assert_eq!(
+        https.review("/validate", "CREATE", &json!({"apiVersion": "example.com/v1", "kind": "Unknown"}))["allowed"],
+        true
+    );
     let misfit = json!({"apiVersion": "apps.kruise.io/v1alpha1", "kind": "CloneSet", "spec": {"replicas": "three"}});
-    assert!(https.review("/validate", "CREATE", &misfit)["status"]["message"].to_string().contains("spec.replicas: must be a 32-bit integer"));
+    assert!(
+        https.review("/validate", "CREATE", &misfit)["status"]["message"]
+            .to_string()
+            .contains("spec.replicas: must be a 32-bit integer")
+    );
     assert_eq!(https.post("/validate", "[]").0, 400);
     assert_eq!(https.post("/convert", "{}").0, 400);
     assert_eq!(https.post("/other", "{}").0, 404);
@@ -58,7 +65,10 @@ async fn it_makes_a_certificate_reads_state_and_answers_on_every_path() {
     eventually("the denial is logged", async || wicket.log().contains("forged")).await;
     let log = Vec::from_iter(wicket.log().lines().map(|line| serde_json::from_str::<Value>(line).unwrap()));
     let last = log.last().unwrap();
-    assert_eq!(json!([last["message"], last["user"], last["name"], last["rules"]]), json!(["denied", "ci", forged["metadata"]["name"], "protection/always"]));
+    assert_eq!(
+        json!([last["message"], last["user"], last["name"], last["rules"]]),
+        json!(["denied", "ci", forged["metadata"]["name"], "protection/always"])
+    );
     assert!(wicket.log().contains("running without a cluster") && !wicket.log().contains("s3cret"));
     assert_eq!(wicket.metric(r#"wicket_decisions_total{rule="protection/always",kind="*",outcome="denied"}"#), 1.0);
 }
@@ -73,15 +83,27 @@ async fn modes_and_exemptions_take_effect_on_reload() {
         let reloads = wicket.metric("wicket_config_reloads_total");
         std::fs::write(&file, config).unwrap();
         eventually("it has reloaded", async || wicket.metric("wicket_config_reloads_total") > reloads).await;
-        let (delete, create) = (https.review("/validate", "DELETE", &protected_config_map()), https.review("/mutate", "CREATE", &ordered_pod()));
-        [delete["allowed"] == true, delete["warnings"].is_array(), create["patch"].is_string(), create["warnings"].is_array()]
+        let (delete, create) = (
+            https.review("/validate", "DELETE", &protected_config_map()),
+            https.review("/mutate", "CREATE", &ordered_pod()),
+        );
+        [
+            delete["allowed"] == true,
+            delete["warnings"].is_array(),
+            create["patch"].is_string(),
+            create["warnings"].is_array(),
+        ]
     };
     assert_eq!(answers("families: {protection: {mode: warn}, kruise: {mode: warn}}").await, [true, true, false, true]);
-    assert_eq!(answers("families: {protection: {mode: audit}, kruise: {mode: audit}}").await, [true, false, false, false]);
+    assert_eq!(
+        answers("families: {protection: {mode: audit}, kruise: {mode: audit}}").await,
+        [true, false, false, false]
+    );
     assert_eq!(answers("rules: {protection/always: off}").await, [true, false, true, false]);
     assert_eq!(answers("exemptions: [{users: [ci], namespaces: [other]}]").await, [false, false, true, false]);
     assert_eq!(answers("exemptions: [{users: [ci]}]").await, [true, false, true, false]);
-    eventually("each use is logged", async || ["audited", "exempted"].iter().all(|word| wicket.log().contains(word))).await;
+    eventually("each use is logged", async || ["audited", "exempted"].iter().all(|word| wicket.log().contains(word)))
+        .await;
 }
 
 #[tokio::test]
@@ -90,7 +112,11 @@ async fn a_client_ca_admits_only_its_clients() {
     let [known, stranger] = ["known", "stranger"].map(|name| folder.path().join(name));
     [&known, &stranger].iter().for_each(|folder| Authority::new().issue(folder, 1));
     let (wicket, _) = start(&folder, &["--client-ca=known/ca.crt"]).await;
-    let status = |identity| Https::new(wicket.port, &folder.path().join("certs/ca.crt"), identity).post("/validate", &review("CREATE", &ordered_pod())).0;
+    let status = |identity| {
+        Https::new(wicket.port, &folder.path().join("certs/ca.crt"), identity)
+            .post("/validate", &review("CREATE", &ordered_pod()))
+            .0
+    };
     assert_eq!([status(Some(&known)), status(Some(&stranger)), status(None)], [200, 0, 0]);
 }
 
@@ -110,7 +136,8 @@ async fn bad_bodies_and_idle_connections_leave_it_serving() {
     assert_eq!(response(https.begin("/validate", 9 << 20).unwrap()), (413, "the body is larger than 8 MiB\n".into()));
     let mut chunked = https.connect().unwrap();
     let chunks = format!("100000\r\n{}\r\n", " ".repeat(1 << 20)).repeat(8);
-    write!(chunked, "POST /mutate HTTP/1.1\r\nHost: wicket\r\nTransfer-Encoding: chunked\r\n\r\n{chunks}1\r\n \r\n").unwrap();
+    write!(chunked, "POST /mutate HTTP/1.1\r\nHost: wicket\r\nTransfer-Encoding: chunked\r\n\r\n{chunks}1\r\n \r\n")
+        .unwrap();
     assert_eq!(response(chunked).0, 413);
     let mut long_header = https.connect().unwrap();
     _ = write!(long_header, "POST /mutate HTTP/1.1\r\nHost: {}", "a".repeat(64 << 10));
@@ -138,7 +165,8 @@ async fn bad_bodies_and_idle_connections_leave_it_serving() {
     assert_eq!(std::io::Read::read(&mut no_handshake, &mut [0]).unwrap(), 0);
     assert!(is_serving(&https));
     if let Ok(status) = std::fs::read_to_string(format!("/proc/{}/status", wicket.id())) {
-        let peak_kib: usize = status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap();
+        let peak_kib: usize =
+            status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap();
         assert!(peak_kib < 200 << 10, "{peak_kib} KiB");
     }
     drop((idle, hoarders));

@@ -17,6 +17,7 @@ use crate::admission::{Decision, Operation, Request, Severity};
 use crate::cluster::Lookup;
 use crate::document::Step;
 use crate::formats::text::{one_line, shortened};
+use crate::rules::kruise::injection::Explanation;
 
 #[derive(Args)]
 pub struct OutputArgs {
@@ -174,6 +175,18 @@ impl Judged {
     pub fn note(&mut self, rule: &'static str, severity: Level, path: &str, message: String) {
         let (problem, path) = (message.clone(), path.to_owned());
         self.findings.push(Entry { rule, severity, path, message, line: None, problem, remedy: None, place: None });
+    }
+
+    /// `path` is that of the pod template, or empty for a pod.
+    pub fn explain(&mut self, path: &str, explained: Lookup<Vec<Explanation>>) {
+        let lines = match explained {
+            Ok(all) if all.is_empty() => vec!["there is no SidecarSet in the input or the state".into()],
+            Ok(all) => Vec::from_iter(all.iter().map(|Explanation { sidecar_set, matches, reason }| {
+                format!("SidecarSet {sidecar_set} {}: {reason}", if *matches { "matches" } else { "does not match" })
+            })),
+            Err(error) => vec![format!("SidecarSets cannot be explained: {error}")],
+        };
+        lines.into_iter().for_each(|line| self.note("kruise/sidecar-injection", Level::Note, path, line));
     }
 
     fn is_checked(&self) -> bool {

@@ -21,7 +21,12 @@ fn entry(rule: &'static Rule, hooks: &mut BTreeMap<String, Value>) -> Value {
     let mut requests = Vec::new();
     for webhook in webhooks(&policy, rule.phase()) {
         let name = webhook["name"].as_str().unwrap().trim_end_matches(".wicket.internal");
-        let hook = rule.targets.iter().map(|target| target.hook).find(|hook| name.starts_with(&format!("{}.", hook.name))).unwrap();
+        let hook = rule
+            .targets
+            .iter()
+            .map(|target| target.hook)
+            .find(|hook| name.starts_with(&format!("{}.", hook.name)))
+            .unwrap();
         let mut fixed = webhook.as_object().unwrap().clone();
         fixed.retain(|key, _| ["matchPolicy", "objectSelector", "matchConditions"].contains(&key.as_str()));
         let described = json!({"namespaces": format!("{:?}", hook.namespaces), "fields": fixed});
@@ -30,7 +35,9 @@ fn entry(rule: &'static Rule, hooks: &mut BTreeMap<String, Value>) -> Value {
             json!([name, request["apiGroups"][0], request["apiVersions"], request["resources"], request["operations"]])
         }));
     }
-    let needs = permissions(&policy).into_iter().map(|need| json!([need.group, need.resource, need.kruise_object.unwrap_or_default(), need.verb]));
+    let needs = permissions(&policy)
+        .into_iter()
+        .map(|need| json!([need.group, need.resource, need.kruise_object.unwrap_or_default(), need.verb]));
     json!({
         "family": rule.family(), "phase": format!("{:?}", rule.phase()), "mode": rule.mode, "gates": names(rule.gates),
         "writes": rule.writes(), "searches": rule.needs.iter().any(|need| matches!(need, Need::ListSearchedKinds)),
@@ -43,9 +50,11 @@ fn the_chart_holds_the_rule_table() {
     let mut hooks = BTreeMap::new();
     let rules = BTreeMap::from_iter(rules::table().map(|rule| (rule.id.to_owned(), entry(rule, &mut hooks))));
     let gates = NAMES.iter().map(|(name, gate)| ((*name).to_owned(), Gates::default().is_on(*gate).into())).collect();
-    let plurals = resources::KNOWN.iter().map(|known| (format!("{}/{}", known.group, known.kind), known.plural.into())).collect();
+    let plurals =
+        resources::KNOWN.iter().map(|known| (format!("{}/{}", known.group, known.kind), known.plural.into())).collect();
     let overrules = OVERRULES.iter().map(|(gate, is_on, others)| json!([format!("{gate:?}"), is_on, names(others)]));
-    let searched = protection::SEARCHED_KINDS.iter().map(|kind| json!({"apiVersion": kind.api_version(), "kind": kind.kind}));
+    let searched =
+        protection::SEARCHED_KINDS.iter().map(|kind| json!({"apiVersion": kind.api_version(), "kind": kind.kind}));
 
     let mut text = String::from("# The rule table, for templates/_rules.tpl. Written by `UPDATE=1 cargo test`.\n");
     for (section, entries) in [("rules", rules), ("hooks", hooks), ("gates", gates), ("plurals", plurals)] {

@@ -81,8 +81,10 @@ impl Keeper {
         let mut secret = call("get", &description, self.secrets.get(&self.name)).await?;
         if secret.is_none() {
             // Unlike a POST, an apply carries the name, so RBAC can allow this one Secret and no other.
-            let (empty, parameters) =
-                (Patch::Apply(json!({"apiVersion": "v1", "kind": "Secret"})), PatchParams::apply("wicket"));
+            let (empty, parameters) = (
+                Patch::Apply(json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": self.name}})),
+                PatchParams::apply("wicket"),
+            );
             secret = call("create", &description, self.secrets.patch(&self.name, &parameters, &empty)).await?;
         }
         let Some(mut secret) = secret else { return Ok(None) };

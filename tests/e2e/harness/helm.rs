@@ -9,7 +9,10 @@ pub const CHART: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/deploy/chart");
 impl Cluster {
     /// `helm install` or `helm upgrade`, with a Service port that leads to `port` on loopback.
     pub fn helm(&self, verb: &str, port: u16, mut values: Value) {
-        json_patch::merge(&mut values, &json!({"bindAddress": "127.0.0.1", "service": {"port": port}, "shutdownDelaySeconds": 2}));
+        json_patch::merge(
+            &mut values,
+            &json!({"bindAddress": "127.0.0.1", "service": {"port": port}, "shutdownDelaySeconds": 2}),
+        );
         let arguments = [verb, "wicket", CHART, "--namespace", NAMESPACE, "--create-namespace", "--values=-"];
         self.kubectl(&format!("delete service -n {NAMESPACE} wicket --ignore-not-found")).ok();
         run(self.command("helm").args(arguments), &values.to_string()).ok();
@@ -18,14 +21,16 @@ impl Cluster {
 
     /// Writes the chart's ConfigMap where its pods read it.
     pub fn mount_config(&self) {
-        let config = self.kubectl(&format!(r"get configmap -n {NAMESPACE} wicket -o jsonpath={{.data.config\.yaml}}")).ok();
+        let config =
+            self.kubectl(&format!(r"get configmap -n {NAMESPACE} wicket -o jsonpath={{.data.config\.yaml}}")).ok();
         std::fs::create_dir_all(self.path("etc/config")).unwrap();
         std::fs::write(self.path("etc/config/config.yaml"), config).unwrap();
     }
 
     /// `count` pods of the chart's Deployment at once, with its arguments and service account but ports of their own.
     pub async fn start_pods(&self, count: usize) -> Vec<Wicket> {
-        let deployment = self.call("GET", &format!("/apis/apps/v1/namespaces/{NAMESPACE}/deployments/wicket"), &Value::Null).await.1;
+        let deployment =
+            self.call("GET", &format!("/apis/apps/v1/namespaces/{NAMESPACE}/deployments/wicket"), &Value::Null).await.1;
         let pod = &deployment["spec"]["template"]["spec"];
         let kubeconfig = self.kubeconfig_of(NAMESPACE, pod["serviceAccountName"].as_str().unwrap());
         self.mount_config();

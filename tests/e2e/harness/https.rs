@@ -27,7 +27,10 @@ impl Https {
         let builder = ClientConfig::builder_with_provider(rustls::crypto::ring::default_provider().into());
         let builder = builder.with_safe_default_protocol_versions().unwrap().with_root_certificates(roots);
         let Some(folder) = identity else { return Self { port, config: builder.with_no_client_auth() } };
-        let (certificate, key) = (CertificateDer::from_pem_file(folder.join("tls.crt")), PrivateKeyDer::from_pem_file(folder.join("tls.key")));
+        let (certificate, key) = (
+            CertificateDer::from_pem_file(folder.join("tls.crt")),
+            PrivateKeyDer::from_pem_file(folder.join("tls.key")),
+        );
         Self { port, config: builder.with_client_auth_cert(vec![certificate.unwrap()], key.unwrap()).unwrap() }
     }
 
@@ -42,7 +45,10 @@ impl Https {
     /// A connection on which the headers of a POST have been sent.
     pub fn begin(&self, path: &str, length: usize) -> io::Result<Connection> {
         let mut connection = self.connect()?;
-        write!(connection, "POST {path} HTTP/1.1\r\nHost: wicket\r\nConnection: close\r\nContent-Length: {length}\r\n\r\n")?;
+        write!(
+            connection,
+            "POST {path} HTTP/1.1\r\nHost: wicket\r\nConnection: close\r\nContent-Length: {length}\r\n\r\n"
+        )?;
         Ok(connection)
     }
 

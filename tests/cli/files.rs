@@ -1,0 +1,105 @@
+//! Files as people save them.
+
+use serde_json::{Value, json};
+
+use crate::{BAD_CLONE_SET, GOOD_CLONE_SET, wicket};
+
+fn bad_at(lines: [usize; 2]) -> [String; 2] {
+    lines.map(|line| format!("web error kruise/scatter-strategy {line}"))
+}
+
+#[test]
+fn encodings_and_line_ends_change_nothing() {
+    let crlf = BAD_CLONE_SET.replace('\n', "\r\n");
+    let utf16 = |bytes: fn(u16) -> [u8; 2]| format!("\u{feff}{crlf}").encode_utf16().flat_map(bytes).collect();
+    let saved: [Vec<u8>; 6] = [
+        BAD_CLONE_SET.into(),
+        BAD_CLONE_SET.trim_end().into(),
+        crlf.clone().into(),
+        format!("\u{feff}{BAD_CLONE_SET}").into(),
+        utf16(u16::to_le_bytes),
+        utf16(u16::to_be_bytes),
+    ];
+    for bytes in saved {
+        assert_eq!(wicket("check - -o json", &[("-", bytes)]).findings(), bad_at([9, 8]));
+    }
+}
+
+#[test]
+fn lines_count_from_the_start_of_the_file() {
+    let file =
+        format!("%YAML 1.1\n---\n# Source: chart/templates/nothing.yaml\n---\n\n--- # café\n{BAD_CLONE_SET}...\n---\n");
+    assert_eq!(wicket("check a.yaml -o json", &[("a.yaml", file)]).findings(), bad_at([15, 14]));
+    let list = format!("apiVersion: v1\nkind: List\nitems:\n- {}", BAD_CLONE_SET.replace('\n', "\n  "));
+    assert_eq!(wicket("check a.yaml -o json", &[("a.yaml", list)]).findings(), bad_at([12, 11]));
+    let object: Value = serde_saphyr::from_str(BAD_CLONE_SET).unwrap();
+    let stream =
+        format!("{}\n{object}\n", json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": "\u{1f600}"}}));
+    assert_eq!(wicket("check a.json -o json", &[("a.json", stream)]).findings(), bad_at([2, 2]));
+}
+
+#[test]
+fn yaml_is_read_as_kubectl_reads_it() {
+    let file = "\
+apiVersion: apps.kruise.io/v1alpha1
+kind: CloneSet
+metadata: {name: web, labels: &labels {app: web}}
+spec:
+  replicas: -1
+  replicas: 1
+  selector: {matchLabels: *labels}
+  template:
+    metadata: {labels: *labels}
+    spec:
+      hostIPC: yes
+      volumes: [{name: keys, secret: {secretName: keys, defaultMode: 0644}}]
+      initContainers:
+        - &base
+          name: setup
+          image: web:1
+          imagePullPolicy: Sometimes
+      containers:
+        - {<<: *base, name: web}
+";
+    let findings = wicket("check a.yaml -o json", &[("a.yaml", file)]).findings();
+    assert!(findings.len() == 2 && findings.iter().all(|finding| finding.ends_with(" 17")), "{findings:?}");
+}
+
+#[test]
+fn what_cannot_be_read_is_named_and_the_rest_is_still_checked() {
+    let bomb = (1..10).fold("a0: &a0 [x, x]\n".to_owned(), |text, n| {
+        format!("{text}a{n}: &a{n} [{}]\n", format!("*a{},", n - 1).repeat(9))
+    });
+    let files: [(&str, Vec<u8>); 10] = [
+        ("m/.git/config.yaml", "{{{".into()),
+        ("m/bomb.yaml", bomb.into()),
+        ("m/broken.yaml", format!("---\nkind: Pod\n  name: x\n---\n{BAD_CLONE_SET}").into()),
+        ("m/deep.json", "[".repeat(100_000).into()),
+        ("m/kindless.yml", "apiVersion: v1\nmetadata: {name: a}".into()),
+        ("m/latin1.yaml", b"# caf\xe9".into()),
+        ("m/notes.txt", "{{{".into()),
+        ("m/template.yaml", "apiVersion: v1\nkind: Pod\nmetadata:\n  name: {{ .Release.Name }}\n".into()),
+        ("m/values.yaml", "replicas: 3".into()),
+        ("m/z/good.YAML", GOOD_CLONE_SET.replace("name: web}", "name: good}").into()),
+    ];
+    let ran = wicket("check m absent.yaml -o json", &files);
+    assert_eq!(
+        (ran.code, ran.findings(), ran.json()["results"][1]["name"].take()),
+        (2, bad_at([13, 12]).into(), json!("good"))
+    );
+    insta::assert_snapshot!(ran.stderr);
+    assert_eq!(wicket("check m/values.yaml", &files).code, 2);
+    assert_eq!(
+        wicket("check m/values.yaml --skip-non-manifests", &files).stdout,
+        "0 objects checked, 1 skipped: 0 denied, 0 warnings\n"
+    );
+}
+
+#[test]
+fn a_captured_review_is_judged_as_it_was_sent() {
+    let namespace = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "shop", "labels": {"policy.kruise.io/delete-protection": "Always"}}});
+    let request = json!({"uid": "1", "operation": "DELETE", "kind": {"version": "v1", "kind": "Namespace"}, "oldObject": namespace});
+    let review =
+        format!("{:#}", json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request}));
+    assert_eq!(wicket("check r.json -o json", &[("r.json", review)]).findings()[0], "shop error protection/always 12");
+}
