@@ -21,7 +21,7 @@ fn encodings_and_line_ends_change_nothing() {
         utf16(u16::to_be_bytes),
     ];
     for bytes in saved {
-        assert_eq!(wicket("check - -o json", &[("-", bytes)]).findings(), bad_at([9, 8]));
+        assert_eq!(wicket("check - -o json", &[("-", bytes)]).findings(), bad_at([10, 9]));
     }
 }
 
@@ -29,9 +29,9 @@ fn encodings_and_line_ends_change_nothing() {
 fn lines_count_from_the_start_of_the_file() {
     let file =
         format!("%YAML 1.1\n---\n# Source: chart/templates/nothing.yaml\n---\n\n--- # café\n{BAD_CLONE_SET}...\n---\n");
-    assert_eq!(wicket("check a.yaml -o json", &[("a.yaml", file)]).findings(), bad_at([15, 14]));
+    assert_eq!(wicket("check a.yaml -o json", &[("a.yaml", file)]).findings(), bad_at([16, 15]));
     let list = format!("apiVersion: v1\nkind: List\nitems:\n- {}", BAD_CLONE_SET.replace('\n', "\n  "));
-    assert_eq!(wicket("check a.yaml -o json", &[("a.yaml", list)]).findings(), bad_at([12, 11]));
+    assert_eq!(wicket("check a.yaml -o json", &[("a.yaml", list)]).findings(), bad_at([13, 12]));
     let object: Value = serde_saphyr::from_str(BAD_CLONE_SET).unwrap();
     let stream =
         format!("{}\n{object}\n", json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": "\u{1f600}"}}));
@@ -85,7 +85,7 @@ fn what_cannot_be_read_is_named_and_the_rest_is_still_checked() {
     let ran = wicket("check m absent.yaml -o json", &files);
     assert_eq!(
         (ran.code, ran.findings(), ran.json()["results"][1]["name"].take()),
-        (2, bad_at([13, 12]).into(), json!("good"))
+        (2, bad_at([14, 13]).into(), json!("good"))
     );
     insta::assert_snapshot!(ran.stderr);
     assert_eq!(wicket("check m/values.yaml", &files).code, 2);
@@ -101,5 +101,5 @@ fn a_captured_review_is_judged_as_it_was_sent() {
     let request = json!({"uid": "1", "operation": "DELETE", "kind": {"version": "v1", "kind": "Namespace"}, "oldObject": namespace});
     let review =
         format!("{:#}", json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request}));
-    assert_eq!(wicket("check r.json -o json", &[("r.json", review)]).findings()[0], "shop error protection/always 12");
+    assert_eq!(wicket("check r.json -o json", &[("r.json", review)]).findings()[0], "shop error protection/always 11");
 }
