@@ -92,6 +92,7 @@ impl Server {
     fn new(url: Uri, pid: u32, ca: &Path) -> Self {
         let mut roots = RootCertStore::empty();
         roots.add_parsable_certificates(CertificateDer::pem_file_iter(ca).unwrap().flatten());
+        #[expect(deprecated, reason = "the provider that wicket is built with")]
         let builder = ClientConfig::builder_with_provider(rustls::crypto::ring::default_provider().into());
         let tls =
             builder.with_safe_default_protocol_versions().unwrap().with_root_certificates(roots).with_no_client_auth();

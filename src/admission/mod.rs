@@ -10,5 +10,4 @@ mod that;
 pub use answer::{Decision, Outcome, Verdict};
 pub use check::Check;
 pub use finding::{Finding, Severity};
-pub use request::{BadReview, GroupVersionKind, Operation, Request, Review, User, split_api_version};
-pub use that::That;
+pub use request::{Operation, Request, Review, split_api_version};

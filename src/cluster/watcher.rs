@@ -97,16 +97,20 @@ impl Watcher {
     async fn run(self: Arc<Self>) {
         let (resource, mut reported) = (self.watch.resource, None);
         loop {
-            let result = self.list().await;
-            if result.is_ok() && reported.take().is_some() {
-                tracing::info!(%resource, "the watch has recovered");
-            }
-            let result = match result {
-                Ok(Some(version)) => self.follow(version).await,
-                Ok(None) => Ok(sleep(CRD_POLL).await),
+            let began = Instant::now();
+            let mut recover =
+                || reported.take().into_iter().for_each(|_| tracing::info!(%resource, "the watch has recovered"));
+            let result = match self.list().await {
+                Ok(Some(version)) => {
+                    self.follow(version, recover).await.map(|()| RETRY.saturating_sub(began.elapsed()))
+                }
+                Ok(None) => {
+                    recover();
+                    Ok(CRD_POLL)
+                }
                 Err(error) => Err(error),
             };
-            if let Err(error) = result {
+            let pause = result.unwrap_or_else(|error| {
                 if reported.replace(error.to_string()) != reported {
                     tracing::warn!(%resource, %error, "the watch failed, and will be retried");
                 }
@@ -115,8 +119,9 @@ impl Watcher {
                 {
                     *index = Some(Err(error));
                 }
-                sleep(RETRY.mul_f64(0.5 + fastrand::f64())).await;
-            }
+                RETRY.mul_f64(0.5 + fastrand::f64())
+            });
+            sleep(pause).await;
         }
     }
 
@@ -164,7 +169,7 @@ impl Watcher {
     }
 
     /// Applies events until the objects must be listed again.
-    async fn follow(&self, mut version: String) -> Lookup<()> {
+    async fn follow(&self, mut version: String, mut on_connect: impl FnMut()) -> Lookup<()> {
         let Watch { resource, metadata_only, .. } = self.watch;
         let parameters =
             WatchParams { field_selector: self.fields.clone(), timeout: Some(WATCH_SECONDS), ..WatchParams::default() };
@@ -179,16 +184,17 @@ impl Watcher {
             let events =
                 async { self.client.request_events::<Document>(request.map_err(kube::Error::BuildRequest)?).await };
             let Some(events) = self.patiently(async { found(events.await, "watch", &resource) }).await? else {
-                return Ok(sleep(RETRY).await);
+                return Ok(());
             };
             drop(self.confirm());
+            on_connect();
             let mut events = pin!(events);
             while let Some(event) =
                 self.patiently(async { found(events.try_next().await, "watch", &resource) }).await?.flatten()
             {
                 match self.apply(event) {
                     Some(newer) => version = newer,
-                    None => return Ok(sleep((RETRY / 10).saturating_sub(began.elapsed())).await),
+                    None => return Ok(()),
                 }
             }
             sleep((RETRY / 10).saturating_sub(began.elapsed())).await;

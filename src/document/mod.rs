@@ -21,7 +21,7 @@ mod view;
 pub use collections::{List, Map};
 pub use edits::{Edits, Patch};
 pub use node::{Json, Node, Presence};
-pub use parse::{MAX_DEPTH, MAX_VALUES};
+pub use parse::MAX_DEPTH;
 pub use path::{Path, Step};
 pub use scalars::{Any, Bool, Duration, Int32, Int64, IntOrString, Quantity, Text, Time};
 pub use shape::{Field, Mismatch, Mode, Shape, Struct};

@@ -10,7 +10,7 @@ use super::tree::{Children, Data, Document, Id, ROOT, Span};
 /// Leaves room for the review around an object, below serde_json's own limit of 128.
 pub const MAX_DEPTH: usize = 120;
 /// Bounds a document at 32 MiB. An object of etcd's largest size holds fewer.
-pub const MAX_VALUES: usize = 1 << 20;
+const MAX_VALUES: usize = 1 << 20;
 
 impl Document {
     pub fn from_value(value: &Value) -> Result<Self, serde_json::Error> {

@@ -23,6 +23,7 @@ pub enum Shape {
 }
 
 pub struct Struct {
+    #[cfg(test)]
     pub name: &'static str,
     /// The struct that it embeds, or `Any`.
     pub base: &'static Shape,

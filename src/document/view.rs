@@ -104,6 +104,7 @@ macro_rules! views {
 
         impl<'a> $crate::document::View<'a> for $name<'a> {
             const SHAPE: &'static $crate::document::Shape = &$crate::document::Shape::Struct($crate::document::Struct {
+                #[cfg(test)]
                 name: stringify!($name),
                 base: <$crate::document::view_type!(@inner 'a $($base)?) as $crate::document::View<'a>>::SHAPE,
                 fields: &[$($crate::document::Field {

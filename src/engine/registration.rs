@@ -108,7 +108,7 @@ impl Webhook<'_> {
 
     /// One rule for the resources that share a group, versions and operations.
     fn resource_rules(&self) -> Vec<Value> {
-        let mut by_resource: BTreeMap<(&str, String), (BTreeSet<&str>, BTreeSet<Operation>)> = BTreeMap::new();
+        let mut by_resource: BTreeMap<_, (BTreeSet<&str>, BTreeSet<Operation>)> = BTreeMap::new();
         for target in &self.targets {
             let resource =
                 format!("{}/{}", target.resource.plural, target.subresource).trim_end_matches('/').to_owned();

@@ -16,12 +16,6 @@ pub enum Spelling {
     Loose,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Round {
-    Up,
-    Down,
-}
-
 impl Count {
     pub fn parse_percent(text: &str, spelling: Spelling) -> Option<Self> {
         let percent = match spelling {
@@ -38,10 +32,11 @@ impl Count {
         value
     }
 
-    pub fn of(self, total: i64, round: Round) -> i64 {
+    /// A share is rounded up.
+    pub fn of(self, total: i64) -> i64 {
         let Self::Percent(percent) = self else { return self.face_value() };
         let share = percent as f64 * total as f64 / 100.0;
-        (if round == Round::Up { share.ceil() } else { share.floor() }) as i64
+        share.ceil() as i64
     }
 }
 
@@ -72,8 +67,8 @@ mod tests {
 
     #[test]
     fn a_number_is_not_scaled_and_a_huge_share_does_not_overflow() {
-        assert_eq!(Count::Number(7).of(3, Round::Down), 7);
-        assert_eq!(Count::Percent(i64::MAX).of(1000, Round::Up), i64::MAX);
+        assert_eq!(Count::Number(7).of(3), 7);
+        assert_eq!(Count::Percent(i64::MAX).of(1000), i64::MAX);
     }
 
     proptest! {
@@ -81,9 +76,8 @@ mod tests {
 
         #[test]
         fn a_share_is_the_exact_one_rounded(percent in -1000..1000i64, total in 0..=i64::from(i32::MAX)) {
-            let share = |round| Count::Percent(percent).of(total, round);
-            prop_assert_eq!(share(Round::Down), (percent * total).div_euclid(100));
-            prop_assert_eq!(share(Round::Up), (percent * total + 99).div_euclid(100));
+            let share = Count::Percent(percent).of(total);
+            prop_assert_eq!(share, (percent * total + 99).div_euclid(100));
         }
 
         #[test]

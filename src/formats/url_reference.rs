@@ -116,19 +116,8 @@ mod tests {
         let hostless =
             ["", "mirror", "mirror:5000", "https:/mirror", "https://", "https://me@", "///mirror", "://mirror"];
         let hosts = [
-            "a b",
-            "a:b",
-            "a:1:2",
-            "%41",
-            "[::1",
-            "[::1]x",
-            "[10.0.0.1]",
-            "a[::1]",
-            "a\\b",
-            "a:80]",
-            "[::1%25]",
-            "[::1%25a b]",
-            "[::1%25%c3]",
+            "a b", "a:b", "a:1:2", "%41", "[::1", "[::1]x", "[10.0.0.1]", "a[::1]", "a\\b", "a:80]", "[::1%25]",
+            "[::1%25a b]", "[::1%25%c3]",
         ];
         let others = ["mirror/%zz", "mirror/%+1", "mirror#%", "m e@mirror", "mirror/\n"];
         let malformed = hosts.iter().chain(&others).map(|rest| format!("https://{rest}"));

@@ -20,7 +20,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use certs::CertificateSource;
-pub use state::{Backing, Rules};
+pub use state::Rules;
 
 use self::listener::Listener;
 use self::state::State;

@@ -13,21 +13,9 @@ use crate::case::{Case, File, Outcome, Step};
 use crate::{compare, edits, scope};
 
 const CLUSTER_WIDE: &[&str] = &[
-    "Namespace",
-    "Node",
-    "CustomResourceDefinition",
-    "StorageClass",
-    "PersistentVolume",
-    "ClusterRole",
-    "PriorityClass",
-    "SidecarSet",
-    "NodeImage",
-    "ResourceDistribution",
-    "Seed",
-    "Project",
-    "BackupBucket",
-    "BackupEntry",
-    "Cluster",
+    "Namespace", "Node", "CustomResourceDefinition", "StorageClass", "PersistentVolume", "ClusterRole",
+    "PriorityClass", "SidecarSet", "NodeImage", "ResourceDistribution", "Seed", "Project", "BackupBucket",
+    "BackupEntry", "Cluster",
 ];
 static REFERENCE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\$\{(uid|name|ago):([A-Za-z0-9_.-]+)\}").unwrap());
 

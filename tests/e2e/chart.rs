@@ -10,15 +10,8 @@ const CONFIGURATIONS: &str = "mutatingwebhookconfigurations,validatingwebhookcon
 
 fn template(values: &Value) -> Output {
     run(
-        tool("helm").args([
-            "template",
-            "wicket",
-            CHART,
-            "--namespace",
-            NAMESPACE,
-            "--kube-version=1.34.0",
-            "--values=-",
-        ]),
+        tool("helm")
+            .args(["template", "wicket", CHART, "--namespace", NAMESPACE, "--kube-version=1.34.0", "--values=-"]),
         &values.to_string(),
     )
 }

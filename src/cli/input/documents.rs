@@ -90,5 +90,10 @@ static TEMPLATE_ACTION: LazyLock<Option<Regex>> =
 
 /// The parser counts lines from the start of the document, not of the file.
 fn without_position(message: &str) -> String {
-    format!("not valid YAML or JSON: {}", message.rsplit_once(" at line ").map_or(message, |(cause, _)| cause))
+    match message.split_once(" at line ").map_or(message, |(cause, _)| cause) {
+        cause if cause.starts_with("budget breached") => {
+            format!("the document is too large or too deep, with its aliases written out ({cause})")
+        }
+        cause => format!("not valid YAML or JSON: {cause}"),
+    }
 }

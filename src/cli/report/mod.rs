@@ -134,7 +134,7 @@ impl Report {
 
 impl Judged {
     pub fn new(file: &str, request: &Request, decision: &Decision, locate: impl Fn(&[Step]) -> Option<Place>) -> Self {
-        let entries = decision.findings.iter().filter_map(|finding| {
+        let entries = decision.findings.iter().map(|finding| {
             let severity = match finding.severity {
                 Severity::Error => Level::Error,
                 Severity::Warning => Level::Warning,
@@ -142,7 +142,7 @@ impl Judged {
                 Severity::Audited | Severity::Exempted => Level::Note,
             };
             let place = locate(&finding.path.0);
-            Some(Entry {
+            Entry {
                 rule: finding.rule,
                 severity,
                 path: finding.path.to_string(),
@@ -151,7 +151,7 @@ impl Judged {
                 problem: finding.problem.clone(),
                 remedy: finding.remedy.clone(),
                 place,
-            })
+            }
         });
         let mut judged = Self {
             file: file.into(),

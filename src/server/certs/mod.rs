@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use arc_swap::ArcSwapOption;
-use rustls::crypto::ring::default_provider;
+use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::server::{ClientHello, ResolvesServerCert, WebPkiClientVerifier};
@@ -69,13 +69,18 @@ impl ServedCertificate {
     }
 }
 
+#[expect(deprecated, reason = "ring lacks post-quantum key exchange, and builds with nothing but a C compiler")]
+fn provider() -> CryptoProvider {
+    rustls::crypto::ring::default_provider()
+}
+
 fn load(chain_pem: &[u8], key_pem: &[u8]) -> Result<Loaded, String> {
     let chain: Result<Vec<_>, _> = CertificateDer::pem_slice_iter(chain_pem).collect();
     let chain = chain.map_err(|error| format!("the certificate is not valid PEM: {error}"))?;
     let leaf = chain.first().and_then(|der| issue::Facts::of(der)).ok_or("there is no X.509 certificate in PEM")?;
     let key =
         PrivateKeyDer::from_pem_slice(key_pem).map_err(|error| format!("there is no private key in PEM: {error}"))?;
-    let key = CertifiedKey::from_der(chain, key, &default_provider())
+    let key = CertifiedKey::from_der(chain, key, &provider())
         .map_err(|error| format!("the key does not fit the certificate: {error}"))?;
     Ok(Loaded { key: Arc::new(key), expiry: leaf.expiry })
 }
@@ -110,7 +115,7 @@ pub fn start(
 }
 
 pub fn tls_config(certificate: Arc<ServedCertificate>, client_ca: Option<&Path>) -> Result<ServerConfig, String> {
-    let provider = Arc::new(default_provider());
+    let provider = Arc::new(provider());
     let verifier = |path: &Path| -> Result<_, Box<dyn std::error::Error>> {
         let mut roots = RootCertStore::empty();
         for der in CertificateDer::pem_file_iter(path)? {

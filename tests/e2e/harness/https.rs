@@ -24,6 +24,7 @@ impl Https {
     pub fn new(port: u16, ca: &Path, identity: Option<&Path>) -> Self {
         let mut roots = RootCertStore::empty();
         roots.add_parsable_certificates(CertificateDer::pem_file_iter(ca).unwrap().flatten());
+        #[expect(deprecated, reason = "the provider that wicket is built with")]
         let builder = ClientConfig::builder_with_provider(rustls::crypto::ring::default_provider().into());
         let builder = builder.with_safe_default_protocol_versions().unwrap().with_root_certificates(roots);
         let Some(folder) = identity else { return Self { port, config: builder.with_no_client_auth() } };

@@ -41,10 +41,7 @@ const SEEDS: Hook = Hook { exact_version: true, ..Hook::named("seeds") };
 
 /// A configuration file, which no API server serves.
 const GARDENLET_CONFIGURATION: Resource<'static> = Resource::cluster_wide(
-    "gardenlet.config.gardener.cloud",
-    "v1alpha1",
-    "GardenletConfiguration",
-    "gardenletconfigurations",
+    "gardenlet.config.gardener.cloud", "v1alpha1", "GardenletConfiguration", "gardenletconfigurations",
 );
 
 const SEEDS_AND_TEMPLATES: &[Target] = &[

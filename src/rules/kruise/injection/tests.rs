@@ -63,8 +63,10 @@ fn a_broken_sidecar_set_denies_only_the_pods_that_it_selects() {
     sent["metadata"]["labels"]["tier"] = "db".into();
     assert_eq!(
         world.create(&sent).errors(),
-        ["SidecarSet \"bad-types\" cannot be injected: spec.containers[0].ports must be a list, not a number; correct \
-          the SidecarSet, or set its injectionStrategy.paused [kruise/sidecar-injection]"]
+        [
+            "SidecarSet \"bad-types\" cannot be injected: spec.containers[0].ports must be a list, not a number; correct \
+          the SidecarSet, or set its injectionStrategy.paused [kruise/sidecar-injection]"
+        ]
     );
 }
 

@@ -10,7 +10,7 @@ use crate::admission::Check;
 use crate::cluster::resources::WORKLOAD_SPREAD;
 use crate::cluster::{Ledger, now};
 use crate::document::{Document, Edits, List, View};
-use crate::formats::percent::{Round, Spelling};
+use crate::formats::percent::Spelling;
 use crate::rules::pod_spec::types::Pod;
 use crate::rules::{Context, Stop};
 
@@ -125,7 +125,7 @@ async fn first_statuses(cx: &Context<'_>, spread: Spread<'_>, check: &mut Check)
     };
     let statuses = subsets.iter().map(|subset| {
         let room = subset.max_replicas().if_set().map_or(UNLIMITED, |limit| {
-            limit.count(Spelling::Signed).map_or(0, |count| count.of(total, Round::Up).min(i32::MAX.into()))
+            limit.count(Spelling::Signed).map_or(0, |count| count.of(total).min(i32::MAX.into()))
         });
         json!({"name": subset.name().get(), "replicas": 0, "missingReplicas": room})
     });

@@ -8,11 +8,7 @@ use serde_json::{Map, Value, json};
 type Fields = Map<String, Value>;
 
 pub const NEWER_STATEFUL_SET_FIELDS: &[&str] = &[
-    "lifecycle",
-    "ordinals",
-    "persistentVolumeClaimRetentionPolicy",
-    "reserveOrdinals",
-    "scaleStrategy",
+    "lifecycle", "ordinals", "persistentVolumeClaimRetentionPolicy", "reserveOrdinals", "scaleStrategy",
     "volumeClaimUpdateStrategy",
 ];
 const NEWER_STATEFUL_SET_STATUS: &[&str] = &["updatedAvailableReplicas", "updatedReadyReplicas", "volumeClaims"];
@@ -22,11 +18,7 @@ pub const NEWER_DAEMON_SET_FIELDS: &[&str] = &["scaleStrategy"];
 const STATEFUL_SET_COUNTERS: &[&str] =
     &["availableReplicas", "currentReplicas", "readyReplicas", "replicas", "updatedReplicas"];
 const DAEMON_SET_COUNTERS: &[&str] = &[
-    "currentNumberScheduled",
-    "desiredNumberScheduled",
-    "numberMisscheduled",
-    "numberReady",
-    "updatedNumberScheduled",
+    "currentNumberScheduled", "desiredNumberScheduled", "numberMisscheduled", "numberReady", "updatedNumberScheduled",
 ];
 
 /// How `v1alpha1` says `scaleStrategy.partitionedScaling`.
