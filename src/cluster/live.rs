@@ -14,7 +14,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::watcher::Running;
-use super::{Cluster, Index, Lookup, LookupError, Page, Query, Queues, Resource, Served, Watch, Written};
+use super::{Cluster, Index, Lookup, LookupError, Page, Passes, Query, Queues, Resource, Served, Watch, Written};
 use crate::admission::split_api_version;
 use crate::document::Document;
 use crate::formats::names::{DNS_LABEL, DNS_SUBDOMAIN};
@@ -30,6 +30,7 @@ pub struct Live {
     /// Only kinds that are served, so users cannot make it grow.
     discovered: Mutex<HashMap<(String, String), (Instant, Served)>>,
     queues: Queues,
+    passes: Passes,
 }
 
 #[derive(Deserialize)]
@@ -41,7 +42,13 @@ pub(super) struct Listing {
 impl Live {
     /// With no watches.
     pub fn new(client: kube::Client) -> Self {
-        Self { client, watchers: Vec::new(), discovered: Mutex::default(), queues: Queues::default() }
+        Self {
+            client,
+            watchers: Vec::new(),
+            discovered: Mutex::default(),
+            queues: Queues::default(),
+            passes: Passes::default(),
+        }
     }
 
     /// The same cluster with these watches. Those that are running already are shared, and keep their objects.
@@ -204,6 +211,10 @@ impl Cluster for Live {
 
     fn queues(&self) -> Option<&Queues> {
         Some(&self.queues)
+    }
+
+    fn passes(&self) -> Option<&Passes> {
+        Some(&self.passes)
     }
 
     fn is_complete(&self) -> bool {

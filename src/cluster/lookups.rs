@@ -5,7 +5,7 @@ use std::fmt::Display;
 
 use serde_json::Value;
 
-use super::{Cluster, Lookup, LookupError, Query, Queues, Resource, Served, Watched, Written};
+use super::{Cluster, Lookup, LookupError, Passes, Query, Queues, Resource, Served, Watched, Written};
 use crate::document::Document;
 
 #[derive(Clone, Copy)]
@@ -74,6 +74,10 @@ impl<'c> Lookups<'c> {
     /// after a denial, and in `check` and `scan`, nothing is written and the answer is `Stored`.
     pub async fn update_status(&self, resource: Resource<'_>, object: &Value) -> Lookup<Written> {
         if self.keeps_writes { self.cluster.update_status(resource, object).await } else { Ok(Written::Stored) }
+    }
+
+    pub fn passes(&self) -> Option<&'c Passes> {
+        self.cluster.passes()
     }
 
     /// `None` where nothing is written, and so nothing need wait.

@@ -7,6 +7,7 @@ mod index;
 mod ledger;
 mod live;
 mod lookups;
+mod passes;
 pub mod resources;
 mod snapshot;
 mod watcher;
@@ -18,6 +19,7 @@ pub use index::{ByName, Compiled, Index, ObjectKey, Watch, Watched};
 pub use ledger::{Ledger, Queues, now};
 pub use live::{Live, call};
 pub use lookups::Lookups;
+pub use passes::Passes;
 pub use resources::{Resource, Served};
 pub use snapshot::Snapshot;
 
@@ -93,6 +95,11 @@ pub trait Cluster: Send + Sync {
 
     /// Where requests take turns to write one object.
     fn queues(&self) -> Option<&Queues> {
+        None
+    }
+
+    /// Where the items of a collection delete share a list.
+    fn passes(&self) -> Option<&Passes> {
         None
     }
 }

@@ -9,7 +9,8 @@ use futures_util::future::BoxFuture;
 use serde_json::Value;
 
 use super::{
-    Cluster, Index, Lookup, LookupError, ObjectKey, Page, Query, Queues, Resource, Served, Watch, Written, resources,
+    Cluster, Index, Lookup, LookupError, ObjectKey, Page, Passes, Query, Queues, Resource, Served, Watch, Written,
+    resources,
 };
 use crate::admission::meta::Object;
 use crate::admission::split_api_version;
@@ -22,6 +23,7 @@ pub struct Snapshot {
     kruise_namespace: String,
     is_complete: bool,
     queues: Queues,
+    passes: Passes,
 }
 
 struct Contents {
@@ -38,7 +40,13 @@ impl Snapshot {
     pub fn new(watches: &[Watch], kruise_namespace: &str, is_complete: bool) -> Self {
         let indexes = watches.iter().map(|watch| (*watch, (watch.new_index)())).collect();
         let contents = RwLock::new(Contents { objects: HashMap::new(), indexes });
-        Self { contents, kruise_namespace: kruise_namespace.into(), is_complete, queues: Queues::default() }
+        Self {
+            contents,
+            kruise_namespace: kruise_namespace.into(),
+            is_complete,
+            queues: Queues::default(),
+            passes: Passes::default(),
+        }
     }
 
     pub fn store(&self, object: Document) {
@@ -98,6 +106,10 @@ impl Cluster for Snapshot {
 
     fn queues(&self) -> Option<&Queues> {
         Some(&self.queues)
+    }
+
+    fn passes(&self) -> Option<&Passes> {
+        Some(&self.passes)
     }
 
     fn is_complete(&self) -> bool {

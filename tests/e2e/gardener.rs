@@ -1,4 +1,4 @@
-//! The rules that read Shoots and Projects, with wicket under its own RBAC. CRDs stand in for gardener-apiserver.
+//! The rules that look into the cluster, with wicket under its own RBAC. CRDs stand in for gardener-apiserver.
 
 use serde_json::{Value, json};
 
@@ -116,4 +116,34 @@ async fn a_project_namespace_goes_after_its_project_and_its_shoots() {
     // What wicket cannot look up, it does not take for absent.
     cluster.kubectl("delete clusterrolebinding wicket").ok();
     eventually("the lookup is forbidden", async || deletion().await.contains("not permitted to list shoots")).await;
+}
+
+#[tokio::test]
+async fn the_items_of_a_collection_delete_share_their_lists() {
+    const EXTENSIONS: &str = "extensions.gardener.cloud/v1alpha1";
+    const ITEMS: usize = 40;
+    let cluster = Cluster::start().await;
+    cluster.install_crd(EXTENSIONS, "Extension", "extensions", "Namespaced").await;
+    let _wicket = WITHOUT_KRUISE.install(&cluster).await;
+    let url = format!("/apis/{EXTENSIONS}/namespaces/default/extensions");
+    let add = async |name: String, is_confirmed: bool| {
+        let annotations = json!({"confirmation.gardener.cloud/deletion": is_confirmed.to_string()});
+        let metadata = json!({"name": name, "annotations": annotations});
+        let object =
+            json!({"apiVersion": EXTENSIONS, "kind": "Extension", "metadata": metadata, "spec": {"type": "dns"}});
+        assert_eq!(cluster.call("POST", &url, &object).await.0, 201);
+    };
+    for at in 0..ITEMS {
+        add(format!("dns-{at}"), true).await;
+    }
+    assert_eq!(refusal(&cluster, "DELETE", &url, Value::Null).await, "");
+    let metrics = cluster.kubectl("get --raw /metrics").ok();
+    let series = ["apiserver_request_total{", r#"resource="extensions""#, r#"scope="namespace""#, r#"verb="LIST""#];
+    let line = metrics.lines().find(|line| series.iter().all(|part| line.contains(part))).unwrap();
+    assert!(line.rsplit(' ').next().unwrap().parse::<usize>().unwrap() < ITEMS / 2, "{line}");
+
+    add("late".into(), false).await;
+    let (_, answer) = cluster.call("DELETE", &url, &Value::Null).await;
+    says(answer["message"].as_str().unwrap(), r#"not confirmed for deletion: "late";"#);
+    assert_eq!(cluster.kubectl("get extensions -o name").ok().matches("/dns-").count(), ITEMS);
 }

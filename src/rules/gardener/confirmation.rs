@@ -1,12 +1,15 @@
 //! Objects that may be deleted only once they carry Gardener's confirmation.
 
+use std::time::Instant;
+
 use super::extensions::{KINDS, targets};
 use super::obstacles::Obstacles;
+use super::shared::CONFIRMATION;
 use crate::admission::Check;
 use crate::admission::Operation::Delete;
 use crate::admission::meta::{Object, ObjectMeta};
 use crate::cluster::resources::{self, CRD};
-use crate::cluster::{Query, Resource};
+use crate::cluster::{Lookup, Lookups, Query, Resource};
 use crate::document::Document;
 use crate::formats::selector::Selector;
 use crate::formats::text::{quoted, shell_word};
@@ -36,7 +39,6 @@ const CRDS: Rule = Rule {
     ..rule!("gardener/crd-deletion-confirmation", old)
 };
 
-const CONFIRMATION: &str = "confirmation.gardener.cloud/deletion";
 const PROTECTED: &str = "gardener.cloud/deletion-protected";
 const PROTECTED_CRDS: Hook = Hook { labels: &[(PROTECTED, "In", &["true"])], ..Hook::named("protected-crds") };
 
@@ -50,12 +52,11 @@ const LIST_EACH_KIND: [Need; KINDS.len()] = {
 };
 
 async fn check_confirmed(cx: &Context<'_>, check: &mut Check) -> Done {
-    let (object, kind) = (cx.document()?, &cx.request.kind);
-    let Some(resource) = resources::known(&kind.group, &kind.kind) else { return Ok(()) };
-    let is_guarded = |object: &Document| resource != CRD || metadata(object).label(PROTECTED) == Some("true");
-    if !is_guarded(object) {
+    let (object, kind) = (metadata(cx.document()?), &cx.request.kind);
+    let Some(resource) = resources::known(&kind.group, &kind.kind).filter(|resource| is_guarded(*resource, object))
+    else {
         return Ok(());
-    }
+    };
     let namespace = Some(cx.namespace()).filter(|_| resource.namespaced);
     if !is_confirmed(object) {
         let name = cx.request.object_name();
@@ -64,10 +65,7 @@ async fn check_confirmed(cx: &Context<'_>, check: &mut Check) -> Done {
             .remedy(format_args!("to confirm it, run `{}`", command(resource, namespace, name)));
     } else if cx.request.name.is_empty() {
         // The API server asks about a collection item by item, and would delete those before the first refusal.
-        let labelled = (resource == CRD).then(|| Selector::having(PROTECTED));
-        let query = Query { namespace, labels: labelled.as_ref(), metadata_only: true, ..Query::default() };
-        let others =
-            Obstacles::find(cx.cluster, resource, query, |other| is_guarded(other) && !is_confirmed(other)).await?;
+        let others = unconfirmed_beside(object, resource, namespace, cx.cluster).await?;
         if !others.is_empty() {
             check
                 .deny_request(format_args!(
@@ -79,13 +77,43 @@ async fn check_confirmed(cx: &Context<'_>, check: &mut Check) -> Done {
     Ok(())
 }
 
+/// Items come in the order of their names. Only those after `item` get a pass, so the next delete starts with a list.
+async fn unconfirmed_beside(
+    item: ObjectMeta<'_>,
+    resource: Resource<'_>,
+    namespace: Option<&str>,
+    cluster: Lookups<'_>,
+) -> Lookup<Obstacles> {
+    if cluster.passes().is_some_and(|passes| passes.redeem(item.uid().get(), Instant::now())) {
+        return Ok(Obstacles::default());
+    }
+    let (labelled, mut to_come) = ((resource == CRD).then(|| Selector::having(PROTECTED)), Vec::new());
+    let query = Query { namespace, labels: labelled.as_ref(), metadata_only: true, ..Query::default() };
+    let is_unconfirmed = |other: &Document| {
+        let other = metadata(other);
+        if other.name().get() > item.name().get() {
+            to_come.extend(other.uid().opt().map(str::to_owned));
+        }
+        is_guarded(resource, other) && !is_confirmed(other)
+    };
+    let unconfirmed = Obstacles::find(cluster, resource, query, is_unconfirmed).await?;
+    if let Some(passes) = cluster.passes().filter(|_| unconfirmed.is_empty()) {
+        passes.issue(to_come, Instant::now());
+    }
+    Ok(unconfirmed)
+}
+
 fn metadata(object: &Document) -> ObjectMeta<'_> {
     object.view::<Object<'_>>().metadata()
 }
 
+fn is_guarded(resource: Resource<'_>, object: ObjectMeta<'_>) -> bool {
+    resource != CRD || object.label(PROTECTED) == Some("true")
+}
+
 /// Gardener takes each of Go's spellings of true.
-fn is_confirmed(object: &Document) -> bool {
-    matches!(metadata(object).annotation(CONFIRMATION), Some("1" | "t" | "T" | "true" | "True" | "TRUE"))
+fn is_confirmed(object: ObjectMeta<'_>) -> bool {
+    matches!(object.annotation(CONFIRMATION), Some("1" | "t" | "T" | "true" | "True" | "TRUE"))
 }
 
 fn command(resource: Resource<'_>, namespace: Option<&str>, name: &str) -> String {

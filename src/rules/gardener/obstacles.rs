@@ -20,7 +20,7 @@ impl Obstacles {
         cluster: Lookups<'_>,
         resource: Resource<'_>,
         query: Query<'_>,
-        is_in_the_way: impl Fn(&Document) -> bool,
+        mut is_in_the_way: impl FnMut(&Document) -> bool,
     ) -> Lookup<Self> {
         let name = |object: &Document| match ObjectKey::of(object) {
             ObjectKey { namespace, name } if namespace.is_empty() || query.namespace.is_some() => name.to_owned(),

@@ -1,4 +1,4 @@
-//! Types and checks that Seeds and extension resources have in common.
+//! Names, types and checks that several of Gardener's rules share.
 
 use crate::admission::{Check, split_api_version};
 use crate::document::{List, Map, Quantity, Text, View, views};
@@ -6,6 +6,7 @@ use crate::formats::cidr::{CIDR, Cidr};
 use crate::formats::names::{DNS_SUBDOMAIN, QUALIFIED_NAME};
 use crate::formats::text::listed;
 
+pub const CONFIRMATION: &str = "confirmation.gardener.cloud/deletion";
 pub const IPV4: &str = "IPv4";
 pub const IPV6: &str = "IPv6";
 

@@ -16,6 +16,10 @@ fn namespace(patch: &str) -> Value {
     )
 }
 
+fn as_item(object: &Value) -> Request {
+    Request { name: String::new(), ..Request::for_change(None, Some(document(object))) }
+}
+
 #[test]
 fn a_project_namespace_goes_after_its_project_and_its_shoots() {
     let (living, going) = (example("project-namespace", "{}"), example("project-namespace", GOING));
@@ -63,10 +67,24 @@ fn the_label_protects_a_crd_of_any_group() {
 fn a_collection_delete_refuses_even_its_confirmed_items() {
     for rule in ["deletion-confirmation", "crd-deletion-confirmation"] {
         let (confirmed, other) = (example(rule, CONFIRMED), example(rule, "metadata: {name: other}"));
-        let as_item = || Request { name: String::new(), ..Request::for_change(None, Some(document(&confirmed))) };
         let world = World::new("", &[confirmed.clone(), other]);
-        assert!(world.play(as_item()).errors().concat().contains(r#"for deletion: "other";"#));
+        assert!(world.play(as_item(&confirmed)).errors().concat().contains(r#"for deletion: "other";"#));
         assert_eq!(world.delete(&confirmed).errors(), NOTHING);
-        assert_eq!(World::new("", std::slice::from_ref(&confirmed)).play(as_item()).errors(), NOTHING);
+        assert_eq!(World::new("", std::slice::from_ref(&confirmed)).play(as_item(&confirmed)).errors(), NOTHING);
     }
+}
+
+#[test]
+fn only_the_first_item_of_a_collection_delete_lists_the_collection() {
+    let named = |name: &str| example("deletion-confirmation", &format!("metadata: {{name: {name}, uid: {name}}}"));
+    let items = ["a", "b", "c"].map(|name| patched(&named(name), CONFIRMED));
+    let world = World::new("", &items);
+    let allows = |item: &Value| world.play(as_item(item)).decision.is_allowed();
+    assert!(allows(&items[0]));
+
+    // From here on, each list ends in a denial.
+    world.cluster.store(document(&named("d")));
+    assert!(!allows(&named("b")), "an item's own confirmation is always read");
+    assert_eq!(items.each_ref().map(allows), [false, true, true]);
+    assert_eq!(items.each_ref().map(allows), [false; 3]);
 }
