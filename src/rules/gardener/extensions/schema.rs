@@ -11,7 +11,8 @@ use crate::rules::{Action, Context, Done, Rule, rule};
 pub const SCHEMA: Rule = Rule {
     summary: "An extension resource has the fields that its CRD requires, with values of the right type",
     why: "A cluster's schema refuses most of these faults before a webhook is asked, but a file meets no schema. The \
-          rule also covers what the schema lets through and no controller can decode, such as the duration `1d`.",
+          rule also covers what the schema lets through and no controller can decode, such as the duration `1d`. \
+          An update that leaves the spec as it is need not supply a missing field.",
     targets: &targets(&[Create, Update]),
     action: Action::Validate(check_schema),
     ..rule!("gardener/extension-schema")
@@ -22,17 +23,22 @@ fn check_schema(cx: &Context<'_>, check: &mut Check) -> Done {
     if !check.types_of(kind.spec, spec.node()) {
         return Ok(());
     }
-    check_presence(kind.spec, spec.node(), check);
-    if let Some(old) = cx.old::<AnyExtension<'_>>() {
-        // The schema compares the two only if both are there.
-        let [class, was] = [spec, old.spec()].map(|spec| spec.cast::<CommonSpec<'_>>().class());
-        check.that(class).when(class.is_set() && was.is_set()).immutable(was);
-    }
     if kind.resource == BASTION {
         check_base64(spec.cast::<BastionSpec<'_>>().user_data(), check);
     } else if [INFRASTRUCTURE, WORKER].contains(&kind.resource) {
         check_base64(spec.cast::<InfrastructureSpec<'_>>().ssh_public_key(), check);
-    } else if kind.resource == OPERATING_SYSTEM_CONFIG {
+    }
+    if let Some(old) = cx.old::<AnyExtension<'_>>().map(|old| old.spec()) {
+        // A schema passes over what an update leaves alone. Else an object older than its CRD would keep its finalizers.
+        if spec.same(old) {
+            return Ok(());
+        }
+        // The schema compares the two only if both are there.
+        let [class, was] = [spec, old].map(|spec| spec.cast::<CommonSpec<'_>>().class());
+        check.that(class).when(class.is_set() && was.is_set()).immutable(was);
+    }
+    check_presence(kind.spec, spec.node(), check);
+    if kind.resource == OPERATING_SYSTEM_CONFIG {
         let runtime = spec.cast::<operating_system::Spec<'_>>().cri_config();
         check.that(runtime.name()).when(runtime.is_set()).required().one_of(&["containerd"]);
     }

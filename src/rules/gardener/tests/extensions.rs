@@ -6,7 +6,7 @@ fn a_file_is_held_to_what_the_schema_requires() {
     json_patch::merge(&mut worker["spec"]["pools"][0], &yaml("{minimum: 0, maximum: null, volume: {type: gp3}}"));
     assert_eq!(
         denied(empty_cluster().create(&worker)),
-        ["spec.pools[0].maximum", "spec.pools[0].volume.size", "spec.sshPublicKey"]
+        ["spec.sshPublicKey", "spec.pools[0].maximum", "spec.pools[0].volume.size"]
     );
     let config = example("operating-system-config", "spec: {criConfig: {name: docker}}");
     assert_eq!(denied(empty_cluster().create(&config)), ["spec.criConfig.name"]);
@@ -41,4 +41,18 @@ fn a_repeated_file_that_gardener_overlooks_draws_a_warning() {
     let played = empty_cluster().create(&config);
     assert_eq!(blamed(&played, Severity::Warning), ["spec.files[2].path"]);
     assert_eq!(denied(played), NOTHING);
+}
+
+#[test]
+fn an_object_older_than_its_schema_can_lose_its_finalizers() {
+    let going = "metadata: {deletionTimestamp: '2025-01-31T12:00:00Z', finalizers: [example.com/hold]}";
+    let (sound, mut stored) = (example("worker-pools", "{}"), example("worker-pools", going));
+    json_patch::merge(&mut stored["spec"]["pools"][0], &yaml("userDataSecretRef: null"));
+    assert_eq!(denied(empty_cluster().update(&patched(&stored, "metadata: {finalizers: null}"), &stored)), NOTHING);
+
+    let mut without_zero = sound.clone();
+    json_patch::merge(&mut without_zero["spec"]["pools"][0], &yaml("minimum: null"));
+    let mut with_zero = sound;
+    with_zero["spec"]["pools"][0]["minimum"] = 0.into();
+    assert_eq!(denied(empty_cluster().update(&without_zero, &with_zero)), ["spec.pools[0].minimum"]);
 }
