@@ -1,6 +1,7 @@
 //! The namespace of a Project goes last: after the Project, and after its Shoots.
 
 use super::obstacles::Obstacles;
+use super::shared::CONFIRMATION;
 use crate::admission::Check;
 use crate::admission::meta::Object;
 use crate::cluster::Query;
@@ -35,7 +36,7 @@ async fn check_deletion(cx: &Context<'_>, check: &mut Check) -> Done {
     if matches!(&project, Ok(Some(project)) if !project.view::<Object<'_>>().metadata().is_being_deleted()) {
         check
             .deny_request(format_args!("namespace {} belongs to Project {}", quoted(name), quoted(owner)))
-            .remedy(format_args!("delete the Project instead, with `kubectl delete {PROJECT} {}`", shell_word(owner)));
+            .remedy(format_args!("delete the Project instead: annotate it with {CONFIRMATION}=true, and run `kubectl delete {PROJECT} {}`", shell_word(owner)));
         return Ok(());
     }
     let query = Query { namespace: Some(name), metadata_only: true, ..Query::default() };
