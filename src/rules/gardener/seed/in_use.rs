@@ -3,28 +3,36 @@
 use std::collections::HashSet;
 
 use super::SEEDS;
-use super::types::{Seed, Spec};
+use super::subject::Subject;
+use super::types::Spec;
 use crate::admission::Check;
 use crate::admission::Operation::Delete;
-use crate::cluster::resources::{SEED, SHOOT};
+use crate::cluster::resources::{MANAGED_SEED, SEED, SHOOT};
 use crate::cluster::{Lookup, LookupError, Lookups, Query};
-use crate::document::{Document, View, views};
+use crate::document::{Document, Text, View, views};
 use crate::formats::text::{listed, quoted};
 use crate::rules::gardener::obstacles::Obstacles;
-use crate::rules::{Action, Context, Done, Need, Rule, Target, rule};
+use crate::rules::{Action, Context, Done, Hook, Need, Rule, Target, rule};
 
 pub const IN_USE: Rule = Rule {
     summary: "A Seed that Shoots run on is not deleted, and keeps its zones and the domains that they use",
     why: "The control planes of Shoots live on their Seed. While a Shoot names it in `spec.seedName` or \
           `status.seedName`, the Seed cannot be deleted, lose a zone, change its internal domain, or drop a default \
-          domain that the Shoot's own domain is under. The denial names the Shoots.",
-    targets: &[Target::deletes(SEED).through(&SEEDS), Target::updates(SEED).only_version("v1beta1").through(&SEEDS)],
+          domain that the Shoot's own domain is under. The template in a ManagedSeed keeps these too. The denial \
+          names the Shoots.",
+    targets: &[
+        Target::deletes(SEED).through(&SEEDS),
+        Target::updates(SEED).only_version("v1beta1").through(&SEEDS),
+        Target::updates(MANAGED_SEED).through(&Hook::FILES),
+    ],
     needs: &[Need::List(SHOOT)],
     action: Action::ValidateAsync(|cx, check| Box::pin(check_in_use(cx, check))),
     ..rule!("gardener/seed-in-use", old)
 };
 
 const REMEDY: &str = "first move them to another Seed, or delete them";
+const NAMED_ZONES: usize = 10;
+const LONGEST_DOMAIN: usize = 253;
 
 views! {
     struct Shoot { spec: ShootSpec, status: Placement }
@@ -34,23 +42,24 @@ views! {
 }
 
 async fn check_in_use(cx: &Context<'_>, check: &mut Check) -> Done {
-    let (seed, name) = (cx.object::<Seed<'_>>()?, cx.request.object_name());
+    let (subject, name) = (Subject::of(cx)?, cx.request.object_name());
     if cx.request.operation == Delete {
         let shoots = shoots_on(cx.cluster, name, |_| true).await?;
         if !shoots.is_empty() {
             check.deny_request(format_args!("Seed {} still hosts Shoots: {shoots}", quoted(name))).remedy(REMEDY);
         }
-    } else if let Some(old) = cx.old::<Seed<'_>>() {
-        check_zones_and_internal_domain(cx, seed.spec(), old.spec(), check).await?;
-        check_default_domains(cx, seed.spec(), old.spec(), check).await?;
+    } else if let Some(old) = subject.old.filter(|_| subject.seed.is_present()) {
+        check_zones_and_internal_domain(cx, subject, old.spec(), check).await?;
+        check_default_domains(cx, subject.spec(), old.spec(), check).await?;
     }
     Ok(())
 }
 
-async fn check_zones_and_internal_domain(cx: &Context<'_>, new: Spec<'_>, old: Spec<'_>, check: &mut Check) -> Done {
-    let (zones, internal, was) = (new.provider().zones(), new.dns().internal(), old.dns().internal());
+async fn check_zones_and_internal_domain(cx: &Context<'_>, new: Subject<'_>, old: Spec<'_>, check: &mut Check) -> Done {
+    let (zones, internal, was) = (new.spec().provider().zones(), new.spec().dns().internal(), old.dns().internal());
     let kept: HashSet<&str> = zones.texts().collect();
-    let lost: Vec<_> = old.provider().zones().iter().filter(|zone| !kept.contains(zone.get())).take(10).collect();
+    let is_lost = |zone: &Text<'_>| !kept.contains(zone.get()) && !new.leaves_to_shoot(zones);
+    let lost: Vec<_> = old.provider().zones().iter().filter(is_lost).take(NAMED_ZONES).collect();
     let is_moved = internal.is_set() && was.is_set() && internal.domain() != was.domain();
     if lost.is_empty() && !is_moved {
         return Ok(());
@@ -64,23 +73,24 @@ async fn check_zones_and_internal_domain(cx: &Context<'_>, new: Spec<'_>, old: S
     Ok(())
 }
 
-async fn check_default_domains(cx: &Context<'_>, new: Spec<'_>, old: Spec<'_>, check: &mut Check) -> Done {
-    let domains = |spec: Spec<'_>| -> HashSet<String> {
-        spec.dns().defaults().iter().map(|default| default.domain().get().to_owned()).collect()
-    };
-    let dropped = &domains(old) - &domains(new);
+async fn check_default_domains<'a>(cx: &Context<'_>, new: Spec<'a>, old: Spec<'a>, check: &mut Check) -> Done {
+    let dropped = &default_domains(old) - &default_domains(new);
     if dropped.is_empty() {
         return Ok(());
     }
     let is_under_dropped = |shoot: Shoot<'_>| {
-        let parents =
-            std::iter::successors(Some(shoot.spec().dns().domain().get()), |name| Some(name.split_once('.')?.1));
-        parents.skip(1).any(|parent| dropped.contains(parent))
+        let domain = shoot.spec().dns().domain().get();
+        let parents = std::iter::successors(Some(domain), |name| Some(name.split_once('.')?.1)).skip(1);
+        parents.filter(|parent| parent.len() <= LONGEST_DOMAIN).any(|parent| dropped.contains(parent))
     };
     let shoots = shoots_on(cx.cluster, cx.request.object_name(), is_under_dropped).await?;
     (check.that(new.dns().defaults()).advising(&REMEDY))
         .holds(shoots.is_empty(), format_args!("cannot lose a domain that Shoots use: {shoots}"));
     Ok(())
+}
+
+fn default_domains(spec: Spec<'_>) -> HashSet<&str> {
+    spec.dns().defaults().iter().map(|default| default.domain().get()).collect()
 }
 
 /// The Shoots that name `seed` in their spec or their status, and that `is_affected` accepts.

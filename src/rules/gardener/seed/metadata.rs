@@ -29,12 +29,20 @@ fn check_metadata(subject: Subject<'_>, check: &mut Check) {
             check_object_meta(metadata, DNS_LABEL, check);
             check_operation(subject, check);
         }
-        Form::Configuration | Form::Gardenlet | Form::ManagedSeed => {
-            check_labels(metadata.labels(), check);
-            check_annotations(metadata.annotations(), check);
-            (check.that(metadata.name()).when(subject.form != Form::Configuration))
-                .unset("here: the Seed takes the name of the object that holds its template");
-        }
+        Form::Configuration | Form::Gardenlet | Form::ManagedSeed => check_template(subject, check),
+    }
+}
+
+fn check_template(subject: Subject<'_>, check: &mut Check) {
+    let metadata = subject.seed.metadata();
+    check_labels(metadata.labels(), check);
+    check_annotations(metadata.annotations(), check);
+    if subject.form == Form::Configuration {
+        // gardenlet accepts the file, and then fails to register the Seed.
+        check.as_warnings(|check| _ = check.that(subject.name).is(DNS_LABEL));
+    } else {
+        check.that(subject.name).is(DNS_LABEL);
+        check.that(metadata.name()).unset("here: the Seed takes the name of the object that holds its template");
     }
 }
 

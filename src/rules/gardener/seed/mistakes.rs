@@ -118,14 +118,11 @@ fn check_taint_keys(subject: Subject<'_>, check: &mut Check) {
 }
 
 fn check_fields(subject: Subject<'_>, check: &mut Check) {
-    const UNKNOWN: &str = "is not a field that Gardener knows";
-    match subject.form {
-        Form::V1alpha1 => {
-            return check.known_fields(subject.seed.cast::<v1alpha1::Seed<'_>>(), "is not a field of v1alpha1");
-        }
-        Form::V1beta1 => check.known_fields(subject.seed.cast::<Seed<'_>>(), UNKNOWN),
-        _ => check.known_fields(subject.seed, UNKNOWN),
+    if subject.form == Form::V1alpha1 {
+        return check.known_fields(subject.seed.cast::<v1alpha1::Seed<'_>>(), "is not a field of v1alpha1");
     }
+    // A template is often a whole Seed, with its `apiVersion` and `kind`, as in Gardener's own manuals.
+    check.known_fields(subject.seed.cast::<Seed<'_>>(), "is not a field that Gardener knows");
     check_removed_fields(subject.spec(), check);
 }
 

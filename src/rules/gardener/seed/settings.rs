@@ -18,7 +18,7 @@ pub const SETTINGS: Rule = Rule {
     summary: "A Seed's settings are valid, and those that go by zone have the zones that they need",
     why: "gardenlet turns these settings into pods, Services and flags, where a fault shows only as a failed \
           reconciliation. The rule covers reserved capacity, load balancers, the vertical pod autoscaler, zone \
-          selection and topology-aware routing.",
+          selection and topology-aware routing. A ManagedSeed leaves the autoscaler to its Shoot.",
     targets: SEEDS_AND_TEMPLATES,
     action: Action::Validate(|cx, check| judge(cx, check, check_settings)),
     ..rule!("gardener/seed-settings")
@@ -45,6 +45,9 @@ fn check_settings(subject: Subject<'_>, check: &mut Check) {
     balancers.zones().iter().for_each(|zonal| check_load_balancer(*zonal, check));
     check.unique_by(balancers.zones().iter().map(|zonal| (zonal.name(), zonal.name().get())));
     check_autoscaler(settings.vertical_pod_autoscaler(), check);
+    let scales = settings.vertical_pod_autoscaler().enabled();
+    (check.that(scales).when(subject.form == Form::ManagedSeed))
+        .holds(!scales.get(), "must be false in a ManagedSeed, whose Shoot runs the autoscaler");
     let selection = settings.zone_selection();
     check.that(selection.mode()).when(selection.is_set()).required().one_of(&["Prefer", "Enforce"]);
     if !subject.leaves_to_shoot(subject.spec().provider().zones()) {

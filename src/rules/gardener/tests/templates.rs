@@ -38,7 +38,7 @@ const HOLDERS: [(Holder, &str); 3] = [
 #[test]
 fn a_template_may_leave_out_its_provider_ranges_and_ingress() {
     for (holder, _) in HOLDERS {
-        let played = empty_cluster().create(&holder("{}"));
+        let played = empty_cluster().create(&holder("{apiVersion: core.gardener.cloud/v1beta1, kind: Seed}"));
         assert!(played.decision.findings.is_empty() && played.decision.patch.is_empty(), "{:?}", played.errors());
     }
     let without_template = patched(&configuration("{}"), "seedConfig: null");
@@ -94,4 +94,38 @@ fn a_template_keeps_what_a_seed_keeps() {
     // A ManagedSeed as it is stored has the Shoot's range, which its manifest need not repeat.
     assert_eq!(denied(world.update(&managed_seed("{}"), &managed_seed(first))), NOTHING);
     assert_eq!(denied(world.update(&gardenlet(first), &managed("Gardenlet", json!({})))), NOTHING);
+}
+
+#[test]
+fn the_name_that_a_seed_will_take_is_a_dns_label() {
+    let (world, dotted) = (empty_cluster(), "metadata: {name: eu.1}");
+    for holder in [gardenlet("{}"), managed_seed("{}")] {
+        assert_eq!(denied(world.create(&patched(&holder, dotted))), ["metadata.name"]);
+    }
+    let played = world.create(&configuration(dotted));
+    assert_eq!(blamed(&played, Severity::Warning), ["seedConfig.metadata.name"]);
+    assert_eq!(denied(played), NOTHING);
+}
+
+#[test]
+fn a_managed_seed_runs_no_autoscaler_of_its_own() {
+    let (world, scaling) = (empty_cluster(), "spec: {settings: {verticalPodAutoscaler: {enabled: true}}}");
+    assert_eq!(denied(world.create(&gardenlet(scaling))), NOTHING);
+    assert_eq!(
+        denied(world.create(&managed_seed(scaling))),
+        ["spec.gardenlet.config.seedConfig.spec.settings.verticalPodAutoscaler.enabled"]
+    );
+}
+
+#[test]
+fn a_managed_seed_in_use_keeps_its_zones_and_its_internal_domain() {
+    let world = World::new("", &[shoot("garden-a", "web", "spec: {seedName: eu-1}")]);
+    let stored = managed_seed("spec: {provider: {zones: [a, b]}}");
+    let changed = managed_seed("spec: {provider: {zones: [a]}, dns: {internal: {domain: new.example.com}}}");
+    assert_eq!(
+        denied(world.update(&changed, &stored)),
+        ["provider.zones", "dns.internal.domain"].map(|field| format!("spec.gardenlet.config.seedConfig.spec.{field}"))
+    );
+    assert_eq!(denied(empty_cluster().update(&changed, &stored)), NOTHING);
+    assert_eq!(denied(world.update(&managed_seed("{}"), &stored)), NOTHING, "the zones are left to its Shoot");
 }
