@@ -83,12 +83,9 @@ impl CheckFiles {
         if let (Some(written), Some(stored)) = (&written, &request.object) {
             judged.diff = (self.diff && !decision.patch.is_empty()).then(|| diff(written, stored));
             for (path, pod) in if self.explain { pods_in(written) } else { Vec::new() } {
-                let explained = injection::explain(
-                    pod.metadata(),
-                    &request.namespace,
-                    &policy.settings,
-                    Lookups::new(cluster, false),
-                );
+                let (scope, cluster) = (policy.scope_of(&injection::INJECTION), Lookups::new(cluster, false));
+                let explained =
+                    scope.map(|scope| injection::explain(pod.metadata(), &request.namespace, scope, cluster));
                 judged.explain(&path, explained);
             }
         }

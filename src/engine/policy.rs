@@ -65,6 +65,12 @@ impl Policy {
         self.active.iter().map(|active| (active.rule, active.mode))
     }
 
+    /// The namespaces in which `rule` applies to its first target. `None` if the rule is off.
+    pub fn scope_of(&self, rule: &Rule) -> Option<&Selector> {
+        let active = self.active.iter().find(|active| active.rule.id == rule.id)?;
+        active.targets.first().map(|(_, namespaces)| namespaces)
+    }
+
     /// Whether it changes objects as kruise-manager's webhooks would.
     pub fn mutates_for_kruise(&self) -> bool {
         self.rules().any(|(rule, mode)| {

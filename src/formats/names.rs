@@ -2,6 +2,9 @@
 
 use super::Format;
 
+/// The letters of generated names, which spell no words.
+pub const GENERATED_LETTERS: &[u8] = b"bcdfghjklmnpqrstvwxz2456789";
+
 pub const DNS_LABEL: Format = Format {
     expected: "a DNS label: up to 63 lowercase letters, digits and '-', with a letter or digit at each end",
     accepts: |text| text.len() <= 63 && is_dns_word(text),

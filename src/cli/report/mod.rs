@@ -177,14 +177,15 @@ impl Judged {
         self.findings.push(Entry { rule, severity, path, message, line: None, problem, remedy: None, place: None });
     }
 
-    /// `path` is that of the pod template, or empty for a pod.
-    pub fn explain(&mut self, path: &str, explained: Lookup<Vec<Explanation>>) {
+    /// `path` is that of the pod template, or empty for a pod. There is nothing `explained` if injection is off.
+    pub fn explain(&mut self, path: &str, explained: Option<Lookup<Vec<Explanation>>>) {
         let lines = match explained {
-            Ok(all) if all.is_empty() => vec!["there is no SidecarSet in the input or the state".into()],
-            Ok(all) => Vec::from_iter(all.iter().map(|Explanation { sidecar_set, matches, reason }| {
+            None => vec!["no SidecarSet is injected: the rule is off, by a gate or in the configuration".into()],
+            Some(Ok(all)) if all.is_empty() => vec!["there is no SidecarSet in the input or the state".into()],
+            Some(Ok(all)) => Vec::from_iter(all.iter().map(|Explanation { sidecar_set, matches, reason }| {
                 format!("SidecarSet {sidecar_set} {}: {reason}", if *matches { "matches" } else { "does not match" })
             })),
-            Err(error) => vec![format!("SidecarSets cannot be explained: {error}")],
+            Some(Err(error)) => vec![format!("SidecarSets cannot be explained: {error}")],
         };
         lines.into_iter().for_each(|line| self.note("kruise/sidecar-injection", Level::Note, path, line));
     }

@@ -1,6 +1,8 @@
 //! A pod's annotations while injection changes them, and the patches that SidecarSets make to them.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::merge_patch::{self, Fault};
 use super::recipe::{AnnotationPatch, PatchPolicy, Recipe};
@@ -33,27 +35,27 @@ impl<'a> Annotations<'a> {
         self.sent.entry(key)
     }
 
-    pub fn patch(&mut self, recipe: &Recipe, check: &mut Check) {
-        for AnnotationPatch { key, value, policy } in &recipe.annotations {
-            match (policy, self.get(key)) {
-                (PatchPolicy::Retain, Some(_)) => {}
-                // A first pass copies the patch as it is, so a second must not merge it into itself.
-                (PatchPolicy::MergeJson, Some(held)) if !held.is_empty() && held != value => {
-                    match merge_patch::merge(held, value) {
-                        Ok(merged) => self.set(key, merged),
-                        Err(Fault::Target) => {
-                            let set = quoted(&recipe.name);
-                            check.deny(
-                                self.field(key),
-                                format_args!("must be a JSON object: SidecarSet {set} merges into it"),
-                            );
-                        }
-                        Err(fault) => {
-                            refuse(&recipe.name, &format!("its patch for annotation {} {fault}", quoted(key)), check)
-                        }
-                    }
+    pub fn patch(&mut self, recipes: &[Arc<Recipe>], check: &mut Check) {
+        let mut by_key: BTreeMap<&str, Vec<_>> = BTreeMap::new();
+        for recipe in recipes {
+            recipe
+                .annotations
+                .iter()
+                .for_each(|patch| by_key.entry(&patch.key).or_default().push((&*recipe.name, patch)));
+        }
+        for (key, patches) in by_key {
+            let held = self.sent.get(key);
+            // A first pass copies a merge patch as it is, `null`s and all, so a second must not merge it again.
+            if held.is_some() && patched(None, &patches).is_ok_and(|from_nothing| from_nothing.as_deref() == held) {
+                continue;
+            }
+            match patched(held, &patches) {
+                Ok(value) => self.set(key, value.unwrap_or_default()),
+                Err((set, Fault::Target)) => {
+                    let problem = format_args!("must be a JSON object: SidecarSet {} merges into it", quoted(set));
+                    check.deny(self.field(key), problem);
                 }
-                _ => self.set(key, value),
+                Err((set, fault)) => refuse(set, &format!("its patch for annotation {} {fault}", quoted(key)), check),
             }
         }
     }
@@ -61,4 +63,18 @@ impl<'a> Annotations<'a> {
     pub fn write(self, edits: &mut Edits) {
         self.changed.into_iter().for_each(|(key, value)| edits.set(self.sent.entry(&key), value));
     }
+}
+
+/// One annotation after `patches`. Each patch, and a fault, comes with the name of its SidecarSet.
+fn patched<'p>(
+    held: Option<&'p str>,
+    patches: &[(&'p str, &'p AnnotationPatch)],
+) -> Result<Option<Cow<'p, str>>, (&'p str, Fault)> {
+    patches.iter().try_fold(held.map(Cow::from), |held, &(set, patch)| match (patch.policy, held) {
+        (PatchPolicy::Retain, Some(held)) => Ok(Some(held)),
+        (PatchPolicy::MergeJson, Some(held)) if !held.is_empty() => {
+            merge_patch::merge(&held, &patch.value).map(|merged| Some(merged.into())).map_err(|fault| (set, fault))
+        }
+        _ => Ok(Some(patch.value.as_str().into())),
+    })
 }

@@ -1,5 +1,6 @@
 //! Fits a sidecar to a pod: what it shares with the pod's containers, and what it copies from them.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Arc, LazyLock};
 
@@ -7,10 +8,13 @@ use regex::Regex;
 use serde_json::{Map, Value, json};
 
 use super::annotations::Annotations;
-use super::recipe::{MARK, Recipe, Sidecar, Source, Transfer};
+use super::recipe::{MARK, Recipe, Sidecar, Transfer};
 use super::records::VERSIONS;
 use crate::document::{List, Text, View};
+use crate::rules::Context;
 use crate::rules::kruise::pods::launch_priority::{self, BARRIER};
+use crate::rules::kruise::pods::liveness_probe;
+use crate::rules::kruise::sidecarset::transfer::Source;
 use crate::rules::pod_spec::types::{Container, EnvVar, Pod};
 
 static VARIABLE_REFERENCE: LazyLock<Option<Regex>> =
@@ -31,6 +35,9 @@ pub struct Host<'a> {
     /// What an earlier pass injected and this one will again, by name. A sidecar takes nothing from these, so that
     /// each pass sees the pod that the first did.
     earlier: HashMap<&'a str, Container<'a>>,
+    /// The containers whose liveness probes an earlier pass moved into an annotation.
+    moved_probes: HashSet<String>,
+    sizing_targets: OnceCell<Vec<Container<'a>>>,
 }
 
 #[derive(Clone)]
@@ -46,22 +53,23 @@ pub fn was_injected(container: Container<'_>) -> bool {
 }
 
 impl<'a> Host<'a> {
-    pub fn new(pod: Pod<'a>, annotations: &'a Annotations<'a>, recipes: &'a [Arc<Recipe>]) -> Self {
+    pub fn new(pod: Pod<'a>, annotations: &'a Annotations<'a>, recipes: &'a [Arc<Recipe>], cx: &Context<'_>) -> Self {
         let all = pod.spec().init_containers().iter().chain(pod.spec().containers());
         let mut injected: HashMap<&str, Container<'a>> = all
             .filter(|container| was_injected(*container))
             .map(|container| (container.name().get(), container))
             .collect();
         let names = recipes.iter().flat_map(|recipe| &recipe.sidecars).flat_map(Sidecar::names);
-        let earlier = names.filter_map(|name| injected.remove_entry(name.as_str())).collect();
-        Self { pod, annotations, recipes, earlier }
+        let earlier: HashMap<_, _> = names.filter_map(|name| injected.remove_entry(name.as_str())).collect();
+        let moved_probes = if earlier.is_empty() { HashSet::new() } else { liveness_probe::moved(pod.metadata(), cx) };
+        Self { pod, annotations, recipes, earlier, moved_probes, sizing_targets: OnceCell::new() }
     }
 
     /// One container, or a hot pair. `is_current` if the pod says that it already has this revision.
     pub fn fit<'r>(&self, sidecar: &'r Sidecar, is_current: bool) -> Result<Vec<Fitted<'r>>, String> {
         let mut fields = sidecar.container.clone();
         if let Some(sizing) = &sidecar.sizing {
-            fields.insert("resources".into(), sizing.resources(self.sizing_targets())?);
+            fields.insert("resources".into(), sizing.resources(self.sizing_targets().iter().copied())?);
         }
         let finish = |name: &'r str, mut fields: Map<String, Value>, mut lists: Lists| {
             if sidecar.hot_pair.is_some() {
@@ -70,6 +78,9 @@ impl<'a> Host<'a> {
             }
             if let Some(earlier) = self.earlier.get(name).filter(|_| is_current) {
                 self.keep_inherited(sidecar, *earlier, &mut lists);
+                if self.moved_probes.contains(name) {
+                    fields.shift_remove("livenessProbe");
+                }
             }
             let lists = [("env", lists.env), ("volumeMounts", lists.mounts), ("volumeDevices", lists.devices)];
             let filled = lists.into_iter().filter(|(_, items)| !items.is_empty());
@@ -87,6 +98,9 @@ impl<'a> Host<'a> {
     fn lists(&self, sidecar: &Sidecar) -> Lists {
         let mut lists =
             Lists { env: sidecar.env.clone(), mounts: sidecar.mounts.clone(), devices: sidecar.devices.clone() };
+        if !sidecar.shares_mounts && !sidecar.shares_devices && sidecar.transfers.is_empty() {
+            return lists;
+        }
         let mut variables: Vec<EnvVar<'a>> =
             sidecar.transfers.iter().flat_map(|transfer| self.transferred(transfer)).collect();
         let mut paths: HashSet<&str> =
@@ -118,10 +132,16 @@ impl<'a> Host<'a> {
         })
     }
 
-    fn sizing_targets(&self) -> impl Iterator<Item = Container<'a>> {
-        let sidecars = self.recipes.iter().flat_map(|recipe| &recipe.sidecars).map(|sidecar| sidecar.name.as_str());
-        let excluded: HashSet<&str> = sidecars.chain(self.earlier.keys().copied()).collect();
-        self.pod.spec().lasting_containers().filter(move |container| !excluded.contains(container.name().get()))
+    fn sizing_targets(&self) -> &[Container<'a>] {
+        self.sizing_targets.get_or_init(|| {
+            let sidecars = self.recipes.iter().flat_map(|recipe| &recipe.sidecars).map(|sidecar| sidecar.name.as_str());
+            let excluded: HashSet<&str> = sidecars.chain(self.earlier.keys().copied()).collect();
+            self.pod
+                .spec()
+                .lasting_containers()
+                .filter(|container| !excluded.contains(container.name().get()))
+                .collect()
+        })
     }
 
     fn source_of<'s>(&'s self, transfer: &'s Transfer) -> &'s str {
@@ -146,8 +166,12 @@ impl<'a> Host<'a> {
     fn keep_inherited(&self, sidecar: &Sidecar, earlier: Container<'a>, lists: &mut Lists) {
         let volumes: HashSet<&str> = self.pod.spec().volumes().iter().map(|volume| volume.name().get()).collect();
         let exists = |volume: Text<'a>| volumes.contains(volume.get());
-        keep(&mut lists.mounts, earlier.volume_mounts(), |mount| sidecar.shares_mounts && exists(mount.name()));
-        keep(&mut lists.devices, earlier.volume_devices(), |device| sidecar.shares_devices && exists(device.name()));
+        keep(&mut lists.mounts, &sidecar.mounts, earlier.volume_mounts(), |mount| {
+            sidecar.shares_mounts && exists(mount.name())
+        });
+        keep(&mut lists.devices, &sidecar.devices, earlier.volume_devices(), |device| {
+            sidecar.shares_devices && exists(device.name())
+        });
 
         let orphaned = sidecar.transfers.iter().filter(|transfer| self.earlier.contains_key(self.source_of(transfer)));
         let mut inherited: HashSet<&str> =
@@ -156,16 +180,18 @@ impl<'a> Host<'a> {
             inherited.extend(sub_path_variables(earlier).iter().map(|variable| variable.name().get()));
         }
         inherited.extend(launch_priority::applies(self.pod).then_some(BARRIER));
-        keep(&mut lists.env, earlier.env(), |variable| inherited.contains(variable.name().get()));
+        keep(&mut lists.env, &sidecar.env, earlier.env(), |variable| inherited.contains(variable.name().get()));
     }
 }
 
-/// Makes `fresh` a copy of `earlier`, if that has all of it in order, and beside it only what `may_stay`.
-fn keep<'a, V: View<'a>>(fresh: &mut Vec<Value>, earlier: List<'a, V>, may_stay: impl Fn(V) -> bool) {
-    let mut wanted = fresh.iter().peekable();
-    let is_explained = |item: V| wanted.next_if(|value| item.node().holds(value)).is_some() || may_stay(item);
-    if earlier.iter().all(is_explained) && wanted.peek().is_none() {
-        *fresh = earlier.iter().map(|item| item.to_value()).collect();
+/// Makes `fresh` a copy of `earlier`, if that starts with the sidecar's `own` items, has the rest of `fresh` in any
+/// order, and beside them only what `may_stay`.
+fn keep<'a, V: View<'a>>(fresh: &mut Vec<Value>, own: &[Value], earlier: List<'a, V>, may_stay: impl Fn(V) -> bool) {
+    let held = Vec::from_iter(earlier.iter().map(|item| item.to_value()));
+    let mut wanted: HashSet<&Value> = fresh.iter().skip(own.len()).collect();
+    let mut taken = earlier.iter().zip(&held).skip(own.len());
+    if held.starts_with(own) && taken.all(|(item, value)| wanted.remove(value) || may_stay(item)) && wanted.is_empty() {
+        *fresh = held;
     }
 }
 

@@ -8,10 +8,10 @@ use crate::cluster::resources::NAMESPACE;
 use crate::cluster::{Compiled, Lookup, Lookups};
 use crate::formats::selector::{BadSelector, Labels, Requirement, Selector};
 use crate::formats::text::quoted;
+use crate::rules::Context;
 use crate::rules::kruise::sidecarset::index::{SidecarSets, Stored};
 use crate::rules::namespace_labels::{NAME_LABEL, NamespaceLabels};
 use crate::rules::pod_spec::types::Pod;
-use crate::rules::{Context, Gate, Settings};
 
 pub struct Explanation {
     pub sidecar_set: String,
@@ -24,6 +24,17 @@ struct Namespace<'n> {
     name: &'n str,
     /// `None` until a selector needs more than the name, or if the namespace is not known.
     labels: Option<Arc<NamespaceLabels>>,
+}
+
+impl Namespace<'_> {
+    fn can_decide(&self, term: &Requirement) -> bool {
+        term.key == NAME_LABEL || self.labels.is_some()
+    }
+
+    /// A term of `selector` that it is known to fail.
+    fn failed_term<'s>(&self, selector: &'s Selector) -> Option<&'s Requirement> {
+        selector.requirements.iter().find(|term| self.can_decide(term) && !term.matches(self))
+    }
 }
 
 impl Labels for Namespace<'_> {
@@ -46,18 +57,15 @@ enum Miss<'s> {
 fn judge<'s>(set: &'s Stored, pod: &impl Labels, namespace: &Namespace<'_>) -> Result<[&'s Selector; 2], Miss<'s>> {
     let pods = set.pods.as_ref().map_err(|fault| Miss::Broken("selector", fault))?;
     let namespaces = set.namespaces.as_ref().map_err(|fault| Miss::Broken("namespaceSelector", fault))?;
-    let is_decidable = |term: &Requirement| term.key == NAME_LABEL || namespace.labels.is_some();
     if set.is_paused {
         Err(Miss::Paused)
     } else if pods.is_empty() {
         Err(Miss::NoSelector)
     } else if let Some(term) = pods.requirements.iter().find(|term| !term.matches(pod)) {
         Err(Miss::Pod(term))
-    } else if let Some(term) =
-        namespaces.requirements.iter().find(|term| is_decidable(term) && !term.matches(namespace))
-    {
+    } else if let Some(term) = namespace.failed_term(namespaces) {
         Err(Miss::Namespace(term))
-    } else if !namespaces.requirements.iter().all(is_decidable) {
+    } else if !namespaces.requirements.iter().all(|term| namespace.can_decide(term)) {
         Err(Miss::NamespaceLabelsUnknown)
     } else {
         Ok([pods, namespaces])
@@ -98,18 +106,16 @@ async fn namespace_labels(name: &str, cluster: Lookups<'_>) -> Lookup<Option<Arc
     }
 }
 
-/// For every SidecarSet, in order of name, whether a new pod with this metadata gets it.
+/// For every SidecarSet, in order of name, whether a new pod with this metadata gets it. `scope` selects the namespaces
+/// in which the rule applies.
 pub fn explain(
     pod: ObjectMeta<'_>,
     namespace: &str,
-    settings: &Settings,
+    scope: &Selector,
     cluster: Lookups<'_>,
 ) -> Lookup<Vec<Explanation>> {
-    if !settings.gates.is_on(Gate::PodWebhook) {
-        return Ok(Vec::new());
-    }
     let namespace = Namespace { name: namespace, labels: NamespaceLabels::of(namespace, cluster)? };
-    let (labels, is_left_alone) = (pod.labels(), is_left_alone(&namespace, settings));
+    let (labels, is_left_alone) = (pod.labels(), namespace.failed_term(scope).is_some());
     let explain = |set: &Arc<Stored>| {
         let (matches, reason) = match judge(set, &labels, &namespace) {
             _ if is_left_alone => (false, format!("wicket changes no pod in namespace {}", quoted(namespace.name))),
@@ -121,13 +127,6 @@ pub fn explain(
         Explanation { sidecar_set: set.name.to_string(), matches, reason }
     };
     cluster.read(|index: &SidecarSets| index.all().map(explain).collect())
-}
-
-/// Whether the engine keeps pod rules out of the namespace.
-fn is_left_alone(namespace: &Namespace<'_>, settings: &Settings) -> bool {
-    ["kube-system", settings.kruise_namespace.as_str()].contains(&namespace.name)
-        || settings.own_namespace.as_deref() == Some(namespace.name)
-        || namespace.label("control-plane").is_some()
 }
 
 impl Miss<'_> {

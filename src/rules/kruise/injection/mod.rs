@@ -36,7 +36,7 @@ use crate::rules::{Action, Context, Done, Gate, Need, Rule, rule};
 
 pub const RULES: &[&Rule] = &[&INJECTION];
 
-const INJECTION: Rule = Rule {
+pub const INJECTION: Rule = Rule {
     summary: "Injects the sidecars of each SidecarSet that selects a new pod",
     why: "The pod gets the SidecarSet's containers and init containers, with the mounts, devices, variables and \
           resources that they take from the pod's own; the volumes that they use; its pull secrets and annotations; \
@@ -72,16 +72,16 @@ async fn inject(cx: &Context<'_>, edits: &mut Edits, check: &mut Check) -> Done 
         }
     }
     if !check.has_denied() {
-        apply(pod, &recipes, cx.gate(Gate::EnableSortSidecarContainerByName), edits, check);
+        apply(pod, &recipes, cx, edits, check);
     }
     Ok(())
 }
 
-fn apply(pod: Pod<'_>, recipes: &[Arc<Recipe>], sorts_by_name: bool, edits: &mut Edits, check: &mut Check) {
+fn apply(pod: Pod<'_>, recipes: &[Arc<Recipe>], cx: &Context<'_>, edits: &mut Edits, check: &mut Check) {
     let mut annotations = Annotations::of(pod.metadata());
-    recipes.iter().for_each(|recipe| annotations.patch(recipe, check));
+    annotations.patch(recipes, check);
     let mut records = Records::read(&annotations, check);
-    let (host, mut sidecars) = (Host::new(pod, &annotations, recipes), Vec::new());
+    let (host, mut sidecars) = (Host::new(pod, &annotations, recipes, cx), Vec::new());
     for recipe in recipes {
         let is_current = records.hash_of(&recipe.name) == Some(&recipe.hash);
         for sidecar in &recipe.sidecars {
@@ -93,6 +93,7 @@ fn apply(pod: Pod<'_>, recipes: &[Arc<Recipe>], sorts_by_name: bool, edits: &mut
         records.add(recipe);
     }
     if !sidecars.is_empty() {
+        let sorts_by_name = cx.gate(Gate::EnableSortSidecarContainerByName);
         placement::place_containers(pod.spec(), sidecars, sorts_by_name, edits, check);
         placement::add_volumes(pod.spec(), recipes, edits);
         placement::add_pull_secrets(pod.spec(), recipes, edits);

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use super::resources::Sizing;
 use crate::admission::Check;
 use crate::document::{Shape, View};
-use crate::formats::names::{ANNOTATION_KEY, QUALIFIED_NAME};
+use crate::rules::kruise::sidecarset::transfer::Source;
 use crate::rules::kruise::sidecarset::types::{SidecarContainer, SidecarSetSpec, TransferEnvVar};
 
 /// Set to `true` in each injected container.
@@ -55,13 +55,6 @@ pub struct HotPair {
 pub struct Transfer {
     pub source: Source,
     pub variables: BTreeSet<String>,
-}
-
-/// The container to copy variables from, or the key under which the pod names it.
-pub enum Source {
-    Named(String),
-    Label(String),
-    Annotation(String),
 }
 
 pub struct AnnotationPatch {
@@ -143,11 +136,7 @@ impl Transfer {
     fn new(transfer: TransferEnvVar<'_>) -> Option<Self> {
         let source = match transfer.source_container_name_from().field_ref().if_set() {
             None => Source::Named(transfer.source_container_name().get().into()),
-            Some(field) => match field.field_path().get().strip_suffix("']")?.split_once("['")? {
-                ("metadata.labels", key) if QUALIFIED_NAME.accepts(key) => Source::Label(key.into()),
-                ("metadata.annotations", key) if ANNOTATION_KEY.accepts(key) => Source::Annotation(key.into()),
-                _ => return None,
-            },
+            Some(field) => Source::at(field.field_path().get())?,
         };
         let names = transfer.env_name().if_set().into_iter().chain(transfer.env_names());
         Some(Self { source, variables: names.map(|name| name.get().into()).collect() })

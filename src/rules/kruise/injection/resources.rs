@@ -6,11 +6,9 @@ use crate::document::{Quantity, Text, View};
 use crate::formats::quantity::Amount;
 use crate::formats::re2::Pattern;
 use crate::formats::text::quoted;
-use crate::rules::kruise::sidecarset::expression::{Fault, evaluate};
+use crate::rules::kruise::sidecarset::expression::{Fault, add, evaluate};
 use crate::rules::kruise::sidecarset::types::ResourcesPolicy;
 use crate::rules::pod_spec::types::Container;
-
-const NANO: i64 = -9;
 
 pub struct Sizing {
     /// Where the policy is in its SidecarSet.
@@ -42,7 +40,7 @@ impl Sizing {
             text => match Pattern::new(text) {
                 Ok(pattern) => Some((pattern, text.to_owned())),
                 Err(fault) => {
-                    return Err(format!("{} is not a regular expression that Go accepts: {fault}", regex.path()));
+                    return Err(format!("{} is not a usable regular expression: {fault}", regex.path()));
                 }
             },
         };
@@ -98,16 +96,10 @@ impl Sizing {
             return Ok(None);
         }
         let total = match self.mode {
-            Some(Mode::Sum) => amounts.try_fold(Amount::default(), sum).ok_or(Fault::TooLarge)?,
+            Some(Mode::Sum) => amounts.try_fold(Amount::default(), add)?,
             Some(Mode::Max) => amounts.reduce(|most, next| if next > most { next } else { most }).unwrap_or_default(),
             None => Amount::default(),
         };
         evaluate(&formula.expression, total).map(Some)
     }
-}
-
-/// In the notation of the first amount that is not zero.
-fn sum(total: Amount, next: Amount) -> Option<Amount> {
-    let nanos = total.in_units(NANO)?.checked_add(next.in_units(NANO)?)?;
-    Some(Amount::new(nanos, NANO, if total.is_zero() { next.notation } else { total.notation }))
 }

@@ -3,7 +3,7 @@ use proptest::sample::{select, subsequence};
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
-use super::explain;
+use super::{INJECTION, explain};
 use crate::admission::meta::Object;
 use crate::cluster::Lookups;
 use crate::testing::{Played, World, document, yaml};
@@ -97,6 +97,51 @@ fn a_copy_of_a_pod_follows_edits_to_its_own_containers_and_loses_those_to_its_si
 }
 
 #[test]
+fn a_second_pass_keeps_the_order_of_mounts_that_came_from_a_replaced_container() {
+    let spec = "{containers: [{name: proxy, image: 'proxy:1', shareVolumePolicy: {type: enabled}}]}";
+    let world = World::new("", &[sidecar_set("proxy", spec)]);
+    let mut sent = pod("[{name: proxy, volumeMounts: [{name: token, mountPath: /token}]},
+        {name: web, volumeMounts: [{name: data, mountPath: /data}, {name: token, mountPath: /token}]}]");
+    sent["spec"]["volumes"] = yaml("[{name: data, emptyDir: {}}, {name: token, emptyDir: {}}]");
+    let stored = world.create(&sent).object;
+    assert_eq!(stored["spec"]["containers"][0]["volumeMounts"][1]["name"], "data");
+    assert_eq!(patch(&world.create(&stored)).0, []);
+}
+
+#[test]
+fn a_second_pass_keeps_the_null_of_a_merge_patch_that_was_copied() {
+    let merging = |name, json: &str| {
+        let patches = json!([{"patchPolicy": "MergePatchJson", "annotations": {"config": json}}]);
+        sidecar_set(name, &json!({"patchPodMetadata": patches}).to_string())
+    };
+    let world = World::new("", &[merging("a", r#"{"a": null}"#), merging("b", r#"{"b": 2}"#)]);
+    let stored = world.create(&plain_pod()).object;
+    assert_eq!(stored["metadata"]["annotations"]["config"], r#"{"a":null,"b":2}"#);
+    assert_eq!(patch(&world.create(&stored)).0, []);
+}
+
+#[test]
+fn a_second_pass_puts_a_moved_liveness_probe_back_only_if_kruise_no_longer_runs_it() {
+    let state = [sidecar_set("proxy", "{containers: [{name: proxy, image: 'p:1', livenessProbe: {grpc: {port: 1}}}]}")];
+    let (world, mut sent) = (World::new("EnhancedLivenessProbe=true", &state), plain_pod());
+    sent["metadata"]["ownerReferences"] = yaml("[{apiVersion: apps.kruise.io/v1alpha1, controller: true}]");
+    sent["metadata"]["annotations"] = json!({"apps.kruise.io/using-enhanced-liveness": "true"});
+    let has_probe = |pod: &Value| pod["spec"]["containers"][0].get("livenessProbe").is_some();
+    let stored = world.create(&sent).object;
+    assert!(!has_probe(&stored));
+    assert_eq!(patch(&world.create(&stored)).0, []);
+    assert!(has_probe(&World::new("", &state).create(&stored).object));
+}
+
+#[test]
+fn spec_namespace_confines_only_the_version_that_has_it() {
+    let mut set = sidecar_set("proxy", "{namespace: other}");
+    assert_eq!(names(&World::new("", &[set.clone()]).create(&plain_pod())), ["proxy", "web"]);
+    set["apiVersion"] = "apps.kruise.io/v1alpha1".into();
+    assert_eq!(names(&World::new("", &[set]).create(&plain_pod())), ["web"]);
+}
+
+#[test]
 fn a_partition_draws_lots_once_for_each_pod() {
     let spec =
         "{injectionStrategy: {revision: {revisionName: old, policy: Partial}}, updateStrategy: {partition: 75%}}";
@@ -127,7 +172,7 @@ fn explanations_agree_with_injection() {
     let (world, sent) = (World::new("", &state), document(&plain_pod()));
     let explained = |namespace| {
         let (metadata, cluster) = (sent.view::<Object<'_>>().metadata(), Lookups::new(&world.cluster, false));
-        let all = explain(metadata, namespace, &world.policy.settings, cluster).unwrap();
+        let all = explain(metadata, namespace, world.policy.scope_of(&INJECTION).unwrap(), cluster).unwrap();
         Vec::from_iter(all.iter().map(|one| format!("{} {}: {}", one.sidecar_set, one.matches, one.reason)))
     };
     assert_eq!(names(&world.create(&plain_pod())), ["b", "a", "web"]);
@@ -145,6 +190,7 @@ fn explanations_agree_with_injection() {
     );
     assert_eq!(explained("new")[3], r#"d false: it depends on the labels of namespace "new", which are not known"#);
     assert_eq!(explained("kube-system")[0], r#"a false: wicket changes no pod in namespace "kube-system""#);
+    assert!(World::new("PodWebhook=false", &[]).policy.scope_of(&INJECTION).is_none());
 }
 
 /// An object with any of the fields in `yaml`.

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use crate::admission::Check;
 use crate::admission::meta::ObjectMeta;
 use crate::document::{Edits, Text, View};
+use crate::formats::names::GENERATED_LETTERS;
 use crate::rules::kruise::NEW_PODS;
 use crate::rules::pod_spec::types::{Container, EnvVar, Pod};
 use crate::rules::{Action, Context, Done, Gate, Rule, rule};
@@ -17,10 +18,10 @@ const PRIORITY: &str = "KRUISE_CONTAINER_PRIORITY";
 const ANNOTATION: &str = "apps.kruise.io/container-launch-priority";
 const ORDERED: &str = "Ordered";
 
+const MAX_NAME_BYTES: usize = 253;
 /// How the API server completes a `generateName`.
 const MAX_PREFIX_BYTES: usize = 58;
 const SUFFIX_LENGTH: usize = 5;
-const SUFFIX_LETTERS: &[u8] = b"bcdfghjklmnpqrstvwxz2456789";
 
 pub const RULE: Rule = Rule {
     summary: "Makes a pod's containers start in order of priority",
@@ -59,15 +60,14 @@ fn add_barriers(cx: &Context<'_>, edits: &mut Edits, check: &mut Check) -> Done 
             .deny(value, format_args!("{PRIORITY} must be a whole number of up to 64 bits"))
             .remedy("write one out, like \"10\": valueFrom and $(...) are not read");
     }
-    if !applies(pod) {
+    // The API server refuses a longer name only later, by when each container would hold a copy of it.
+    if !applies(pod) || pod.metadata().name().get().len() > MAX_NAME_BYTES {
         return Ok(());
     }
     let config_map = format!("{}-barrier", settle_name(pod.metadata(), edits));
     for (position, container) in (0_i64..).zip(containers) {
         let key = format!("p_{}", if is_ordered { -position } else { priority(container) });
-        let source = json!({"configMapKeyRef": {"name": config_map, "key": key}});
-        let mut barrier = json!({"name": BARRIER});
-        barrier["valueFrom"] = source;
+        let barrier = json!({"name": BARRIER, "valueFrom": {"configMapKeyRef": {"name": config_map, "key": key}}});
         set_barrier(container, barrier, edits);
     }
     Ok(())
@@ -92,7 +92,9 @@ fn settle_name<'a>(pod: ObjectMeta<'a>, edits: &mut Edits) -> Cow<'a, str> {
         return pod.name().get().into();
     }
     let mut name = prefix[..prefix.floor_char_boundary(MAX_PREFIX_BYTES)].to_owned();
-    name.extend((0..SUFFIX_LENGTH).filter_map(|_| fastrand::choice(SUFFIX_LETTERS)).map(|letter| char::from(*letter)));
+    name.extend(
+        (0..SUFFIX_LENGTH).filter_map(|_| fastrand::choice(GENERATED_LETTERS)).map(|letter| char::from(*letter)),
+    );
     edits.set(pod.name(), name.as_str());
     name.into()
 }

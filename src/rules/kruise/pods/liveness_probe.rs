@@ -1,10 +1,11 @@
 //! Takes liveness probes from the kubelet and hands them to Kruise.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::belongs_to_kruise;
 use crate::admission::Check;
-use crate::document::{Edits, List, View, views};
+use crate::admission::meta::ObjectMeta;
+use crate::document::{Document, Edits, List, View, views};
 use crate::rules::kruise::sidecarset::encoding::encoded;
 use crate::rules::kruise::{NEW_PODS, configuration};
 use crate::rules::pod_spec::types::{Pod, Probe};
@@ -29,22 +30,42 @@ views! {
     struct SavedProbe { name: Text, liveness_probe: Probe = pointer }
 }
 
+/// The names of the containers whose probes are in the annotation already, if this rule applies to the pod.
+pub fn moved(pod: ObjectMeta<'_>, cx: &Context<'_>) -> HashSet<String> {
+    if !cx.gate(Gate::EnhancedLivenessProbe) || !is_requested(pod) {
+        return HashSet::new();
+    }
+    by_container(&saved_probes(pod)).into_keys().map(str::to_owned).collect()
+}
+
+fn is_requested(pod: ObjectMeta<'_>) -> bool {
+    pod.annotation(REQUESTED) == Some("true") && belongs_to_kruise(pod)
+}
+
+fn saved_probes(pod: ObjectMeta<'_>) -> Document {
+    configuration::decode(pod.annotation(SAVED).unwrap_or_default(), List::<SavedProbe<'_>>::SHAPE).unwrap_or_default()
+}
+
+fn by_container(saved: &Document) -> HashMap<&str, Probe<'_>> {
+    let entries = saved.view::<List<'_, SavedProbe<'_>>>().iter();
+    entries.filter_map(|entry| Some((entry.name().get(), entry.liveness_probe().if_set()?))).collect()
+}
+
 fn move_probes(cx: &Context<'_>, edits: &mut Edits, _: &mut Check) -> Done {
     let metadata = cx.document()?.view::<Pod<'_>>().metadata();
-    if metadata.annotation(REQUESTED) != Some("true") || !belongs_to_kruise(metadata) {
+    if !is_requested(metadata) {
         return Ok(());
     }
     let (containers, annotation) = (cx.object::<Pod<'_>>()?.spec().containers(), metadata.annotations().entry(SAVED));
     if !containers.iter().any(|container| container.liveness_probe().is_set()) {
         return Ok(());
     }
-    // A copy of an admitted pod has its sidecars' probes back, and the rest only here.
-    let saved = configuration::decode(annotation.get(), List::<SavedProbe<'_>>::SHAPE).unwrap_or_default();
-    let saved = saved.view::<List<'_, SavedProbe<'_>>>().iter();
-    let saved: HashMap<&str, Probe<'_>> = saved.map(|entry| (entry.name().get(), entry.liveness_probe())).collect();
+    // A copy of an admitted pod may have a new sidecar's probe in its spec, and the rest only here.
+    let saved = saved_probes(metadata);
+    let mut saved = by_container(&saved);
     let entries = containers.iter().filter_map(|container| {
         let (name, own) = (container.name(), container.liveness_probe());
-        let probe = own.if_set().or_else(|| saved.get(name.get())?.if_set())?;
+        let probe = own.if_set().or_else(|| saved.remove(name.get()))?;
         Some(format!(r#"{{"name":{},"livenessProbe":{}}}"#, encoded(name, &[]), encoded(probe, &[])))
     });
     edits.set(annotation, format!("[{}]", Vec::from_iter(entries).join(",")));

@@ -1,7 +1,7 @@
 //! Kruise's small changes to new pods, and the two kinds that ask for some of them.
 
 pub mod launch_priority;
-mod liveness_probe;
+pub mod liveness_probe;
 mod persistent_state;
 mod probe_marker;
 mod readiness_gate;

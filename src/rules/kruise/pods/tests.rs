@@ -51,3 +51,17 @@ fn a_marker_is_denied_by_the_first_gate_that_is_off() {
         assert!(errors.len() == 1 && errors[0].contains(gate), "{errors:?}");
     }
 }
+
+#[test]
+fn a_pod_that_will_be_refused_cannot_have_its_text_copied_into_every_container() {
+    let ordered = "annotations: {apps.kruise.io/container-launch-priority: Ordered}";
+    let long_named = pod(&format!("{{name: {}, {ordered}}}", "a".repeat(254)), "[{name: a}, {name: b}]");
+    assert!(World::new("", &[]).create(&long_named).decision.patch.is_empty());
+
+    let metadata = r#"{name: a, ownerReferences: [{apiVersion: apps.kruise.io/v1alpha1, controller: true}], annotations: {
+        apps.kruise.io/using-enhanced-liveness: 'true',
+        apps.kruise.io/container-probe-context: '[{"name": "twin", "livenessProbe": {}}]'}}"#;
+    let twins = pod(metadata, "[{name: a, livenessProbe: {}}, {name: twin}, {name: twin}]");
+    let stored = World::new("EnhancedLivenessProbe=true", &[]).create(&twins).object;
+    assert_eq!(stored["metadata"]["annotations"].to_string().matches("twin").count(), 1);
+}

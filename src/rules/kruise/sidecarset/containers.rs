@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 
 use super::WRITES;
+use super::transfer::Source;
 use super::types::{SidecarContainer, SidecarSet};
 use crate::admission::Check;
 use crate::cluster::resources::SIDECAR_SET;
 use crate::document::View;
 use crate::formats::Format;
-use crate::formats::names::{ANNOTATION_KEY, QUALIFIED_NAME};
 use crate::formats::text::quoted;
 use crate::rules::pod_spec::check_sidecars;
 use crate::rules::{Action, Context, Done, Rule, Target, rule};
@@ -37,11 +37,7 @@ const SHARING: &[&str] = &["enabled", "disabled"];
 
 const LABEL_OR_ANNOTATION: Format = Format {
     expected: "metadata.labels['KEY'] or metadata.annotations['KEY'], with a valid key",
-    accepts: |path| match path.strip_suffix("']").and_then(|path| path.split_once("['")) {
-        Some(("metadata.labels", key)) => QUALIFIED_NAME.accepts(key),
-        Some(("metadata.annotations", key)) => ANNOTATION_KEY.accepts(key),
-        _ => false,
-    },
+    accepts: |path| Source::at(path).is_some(),
 };
 
 fn check_containers(cx: &Context<'_>, check: &mut Check) -> Done {

@@ -94,9 +94,7 @@ impl Value {
         if let (Number(left), Number(right)) = (self, other) {
             return Ok(Number(left + right));
         }
-        let (left, right) = (self.amount()?, other.amount()?);
-        let sum = nanos(left)?.checked_add(nanos(right)?).filter(|sum| *sum != i128::MIN).ok_or(Fault::TooLarge)?;
-        Ok(Quantity(Amount::new(sum, NANO, if left.is_zero() { right.notation } else { left.notation })))
+        add(self.amount()?, other.amount()?).map(Quantity)
     }
 
     fn times(self, other: Self) -> Result<Self, Fault> {
@@ -134,6 +132,12 @@ impl Value {
             _ => Quantity(pick(self.amount()?, other.amount()?, larger)),
         })
     }
+}
+
+/// In the notation of the first that is not zero.
+pub fn add(left: Amount, right: Amount) -> Result<Amount, Fault> {
+    let sum = nanos(left)?.checked_add(nanos(right)?).filter(|sum| *sum != i128::MIN).ok_or(Fault::TooLarge)?;
+    Ok(Amount::new(sum, NANO, if left.is_zero() { right.notation } else { left.notation }))
 }
 
 fn nanos(amount: Amount) -> Result<i128, Fault> {

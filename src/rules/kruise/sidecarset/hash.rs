@@ -7,12 +7,11 @@ use super::encoding::encoded;
 use super::types::{SidecarSet, SidecarSetSpec};
 use crate::admission::Check;
 use crate::document::Edits;
+use crate::formats::names::GENERATED_LETTERS;
 use crate::rules::{Action, Context, Done, Rule, rule};
 
 pub const HASH: &str = "kruise.io/sidecarset-hash";
 pub const HASH_WITHOUT_IMAGE: &str = "kruise.io/sidecarset-hash-without-image";
-/// Kubernetes' letters for generated names, which spell no words.
-const ALPHABET: &[u8] = b"bcdfghjklmnpqrstvwxz2456789";
 
 pub const RULE: Rule = Rule {
     summary: "Writes the two hashes of a SidecarSet's containers",
@@ -50,5 +49,5 @@ fn digest(spec: SidecarSetSpec<'_>, except: &[&str]) -> String {
     };
     let hex = Sha256::digest(json).into_iter().flat_map(|byte| [byte >> 4, byte & 0xf]);
     let hex = hex.map(|digit| b"0123456789abcdef"[usize::from(digit)]);
-    hex.map(|code| char::from(ALPHABET[usize::from(code) % ALPHABET.len()])).collect()
+    hex.map(|code| char::from(GENERATED_LETTERS[usize::from(code) % GENERATED_LETTERS.len()])).collect()
 }

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::hash::BuildHasher;
 use std::sync::{Arc, OnceLock};
 
+use super::claims::{Claim, claims};
 use super::types::SidecarSet;
-use crate::admission::meta::LabelSelector;
 use crate::cluster::resources::SIDECAR_SET;
 use crate::cluster::{Index, ObjectKey, Watch, Watched};
 use crate::document::{Document, Edits, Map, Text, View};
@@ -22,8 +22,9 @@ pub struct Stored {
     pub name: Arc<str>,
     /// Empty if `spec.selector` is absent or empty. Such a SidecarSet matches no pod.
     pub pods: Result<Selector, BadSelector>,
-    /// Empty for every namespace. The `spec.namespace` of `v1alpha1` is a term on the namespace's name.
+    /// Empty for every namespace.
     pub namespaces: Result<Selector, BadSelector>,
+    pub claims: Box<[Claim]>,
     pub is_paused: bool,
     /// Its `injectionStrategy` names a revision.
     pub is_pinned: bool,
@@ -37,20 +38,15 @@ impl Stored {
     fn compile(name: &str, object: &Document) -> Self {
         let set: SidecarSet<'_> = object.view();
         let spec = set.spec();
-        let namespaces = match spec.namespace().if_set() {
-            Some(only) => {
-                Requirement::new(NAME_LABEL, "In", [only.get()]).map(|term| Selector { requirements: vec![term] })
-            }
-            None => compact(spec.namespace_selector()),
-        };
         let mut trim = Edits::default();
         trim.remove(set.metadata().annotations().entry(LAST_APPLIED));
         let json = object.with_edits(&trim).and_then(|trimmed| serde_json::to_string(&trimmed)).unwrap_or_default();
         let (injection, pin) = (spec.injection_strategy(), spec.injection_strategy().revision());
         Self {
             name: name.into(),
-            pods: compact(spec.selector()),
-            namespaces,
+            pods: spec.selector().compile().map(compact),
+            namespaces: set.namespaces().map(compact),
+            claims: claims(spec).map(|(claim, _)| claim).collect(),
             is_paused: injection.paused().get(),
             is_pinned: pin.revision_name().is_set() || pin.custom_version().is_set(),
             recipe: OnceLock::new(),
@@ -70,10 +66,9 @@ impl Stored {
     }
 }
 
-fn compact(selector: LabelSelector<'_>) -> Result<Selector, BadSelector> {
-    let mut compiled = selector.compile()?;
-    compiled.requirements.shrink_to_fit();
-    Ok(compiled)
+fn compact(mut selector: Selector) -> Selector {
+    selector.requirements.shrink_to_fit();
+    selector
 }
 
 /// Something that every pod on a shelf has.
@@ -194,8 +189,8 @@ mod tests {
         for number in 0..500 {
             let by_label = json!({"selector": {"matchLabels": {"team": "shop", "app": format!("app-{number}")}}});
             store(&mut index, &format!("label-{number}"), by_label);
-            let by_namespace =
-                json!({"selector": {"matchLabels": {"team": "shop"}}, "namespace": format!("ns-{number}")});
+            let namespaces = json!({"matchLabels": {NAME_LABEL: format!("ns-{number}")}});
+            let by_namespace = json!({"selector": {"matchLabels": {"team": "shop"}}, "namespaceSelector": namespaces});
             store(&mut index, &format!("namespace-{number}"), by_namespace);
         }
         let labels = json!({"team": "shop", "app": "app-7"});

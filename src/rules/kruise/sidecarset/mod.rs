@@ -1,5 +1,6 @@
 //! SidecarSet objects: their checks, defaults, hashes and conversion.
 
+mod claims;
 mod conflicts;
 mod containers;
 mod conversion;
@@ -12,9 +13,11 @@ mod overlap;
 mod pod_metadata;
 mod resources_policy;
 pub mod revision;
+pub mod selectors;
 mod spec;
 #[cfg(test)]
 mod tests;
+pub mod transfer;
 pub mod types;
 mod whitelist;
 

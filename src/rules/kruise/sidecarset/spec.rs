@@ -1,10 +1,10 @@
 //! A SidecarSet's name, the pods that it selects, and how it rolls out.
 
 use super::WRITES;
-use super::types::{SidecarSet, SidecarSetSpec, SidecarSetUpdateStrategy};
+use super::types::{SidecarSet, SidecarSetUpdateStrategy};
 use crate::admission::Check;
 use crate::admission::meta::LabelSelector;
-use crate::document::{Text, View};
+use crate::document::View;
 use crate::formats::Format;
 use crate::formats::names::LABEL_VALUE;
 use crate::rules::metadata::{check_object_meta, check_selector};
@@ -34,18 +34,13 @@ const NAME: Format = Format {
     accepts: |name| (1..=63).contains(&name.len()) && name.bytes().all(|c| c.is_ascii_alphanumeric() || c == b'-'),
 };
 
-/// `spec.namespace`, if it is set in the version that has it.
-pub fn only_namespace<'a>(cx: &Context<'_>, spec: SidecarSetSpec<'a>) -> Option<Text<'a>> {
-    spec.namespace().if_set().filter(|_| cx.version() == "v1alpha1")
-}
-
 fn check_spec(cx: &Context<'_>, check: &mut Check) -> Done {
     let set: SidecarSet<'_> = cx.object()?;
     let spec = set.spec();
     check_object_meta(set.metadata(), NAME, check);
     check.that(spec.selector()).required();
     check_narrowing(spec.selector(), check);
-    match only_namespace(cx, spec) {
+    match set.only_namespace() {
         Some(namespace) => {
             check.that(namespace).is(LABEL_VALUE);
             check.as_warnings(|check| {
@@ -55,7 +50,7 @@ fn check_spec(cx: &Context<'_>, check: &mut Check) -> Done {
         None => check_narrowing(spec.namespace_selector(), check),
     }
     check.as_warnings(|check| {
-        let is_misplaced = cx.version() != "v1alpha1" && spec.namespace().is_set();
+        let is_misplaced = !set.is_v1alpha1() && spec.namespace().is_set();
         check
             .that(spec.namespace())
             .advising(&"use namespaceSelector")

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::selectors::compile_leniently;
 use super::types::SidecarSet;
 use super::{CUSTOM_VERSION_LABEL, WRITES, check_pattern};
 use crate::admission::meta::{LabelSelector, Object};
@@ -9,7 +10,7 @@ use crate::admission::{Check, Severity};
 use crate::cluster::resources::CONFIG_MAP;
 use crate::document::{Document, Map, Shape, Text, View, views};
 use crate::formats::re2::Pattern;
-use crate::formats::selector::{Labels, Operator, Requirement, Selector};
+use crate::formats::selector::{Labels, Selector};
 use crate::formats::text::{listed, quoted};
 use crate::rules::kruise::configuration::{self, ConfigMap, Setting};
 use crate::rules::metadata::check_selector;
@@ -76,7 +77,7 @@ impl Setting for Whitelist {
             Err(fault) => Err(format!("in {}, {fault}", text.path())),
         };
         let rules = json.rules().iter().map(|rule| {
-            Ok((unchecked(rule.selector())?, rule.allowed_annotation_key_exprs().iter().map(allowed).collect()))
+            Ok((compile_leniently(rule.selector())?, rule.allowed_annotation_key_exprs().iter().map(allowed).collect()))
         });
         rules.collect::<Result<_, _>>().map(Self)
     }
@@ -88,25 +89,6 @@ impl Whitelist {
         let rules: Vec<_> = rules.map(|(_, allowed)| allowed.as_ref()).collect::<Result<_, _>>()?;
         Ok(rules.into_iter().flatten().collect())
     }
-}
-
-/// Kruise minds only the operators, and a whitelist that was stored before wicket came must go on working.
-fn unchecked(selector: LabelSelector<'_>) -> Result<Selector, String> {
-    let labels = selector.match_labels().pairs();
-    let labels = labels
-        .map(|(key, value)| Ok(Requirement { key: key.into(), operator: Operator::In, values: [value.into()].into() }));
-    let expressions = selector.match_expressions().iter().map(|term| {
-        let operator = match term.operator().get() {
-            "In" => Operator::In,
-            "NotIn" => Operator::NotIn,
-            "Exists" => Operator::Exists,
-            "DoesNotExist" => Operator::DoesNotExist,
-            _ => return Err(format!("{} has the unknown operator {}", term.path(), term.operator())),
-        };
-        let values = term.values().texts().map(str::to_owned).collect();
-        Ok(Requirement { key: term.key().get().into(), operator, values })
-    });
-    Ok(Selector { requirements: labels.chain(expressions).collect::<Result<_, _>>()? })
 }
 
 fn within_limits(json: WhitelistJson<'_>) -> Result<(), String> {
@@ -135,7 +117,7 @@ impl Labels for StoredLabels<'_> {
 fn check_patched_keys(cx: &Context<'_>, check: &mut Check) -> Done {
     let set: SidecarSet<'_> = cx.object()?;
     let Some(patches) = set.spec().patch_pod_metadata().if_set() else { return Ok(()) };
-    let labels = StoredLabels { labels: set.metadata().labels(), is_converted: cx.version() == "v1alpha1" };
+    let labels = StoredLabels { labels: set.metadata().labels(), is_converted: set.is_v1alpha1() };
     let whitelist = configuration::setting::<Whitelist>(cx)?;
     let (key, namespace, name) = (Whitelist::KEY, &cx.settings.kruise_namespace, configuration::NAME);
     let place = format_args!("key {key} of ConfigMap {namespace}/{name}");

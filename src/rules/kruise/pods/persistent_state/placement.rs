@@ -1,6 +1,6 @@
 //! Steers a recreated pod to where its PersistentPodState says that it ran.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use serde_json::{Value, json};
 
@@ -57,11 +57,10 @@ fn restore(pod: Pod<'_>, state: &Stored, labels: &BTreeMap<String, String>, edit
     edits.set(placed_by, state.name.as_str());
     required.for_each(|(key, value)| edits.set(pod.spec().node_selector().entry(key), value.as_str()));
     let terms = pod.spec().affinity().node_affinity().preferred_during_scheduling_ignored_during_execution();
-    for term in state.preferred_keys.iter().map(|(weight, keys)| preferred_term(*weight, keys, labels)) {
-        if placed_by != state.name.as_str() || !terms.iter().any(|held| held.node().holds(&term)) {
-            edits.push(terms, term);
-        }
-    }
+    let is_second_pass = placed_by == state.name.as_str();
+    let placed: HashSet<Value> = terms.iter().filter(|_| is_second_pass).map(|term| term.to_value()).collect();
+    let wanted = state.preferred_keys.iter().map(|(weight, keys)| preferred_term(*weight, keys, labels));
+    wanted.filter(|term| !placed.contains(term)).for_each(|term| edits.push(terms, term));
 }
 
 fn preferred_term(weight: i64, keys: &[String], labels: &BTreeMap<String, String>) -> Value {
