@@ -1,5 +1,9 @@
 //! Image references, as docker/distribution 2.8.2 reads them.
 
+mod latest;
+
+pub use latest::means_latest;
+
 const MAX_NAME: usize = 255;
 const MAX_TAG: usize = 128;
 const DOCKER_HUB: &str = "docker.io";
@@ -48,8 +52,11 @@ fn split_off(text: &str, mark: char) -> (&str, Option<&str>) {
 
 fn is_registry(registry: &str) -> bool {
     let (host, port) = split_off(registry, ':');
-    host.split('.').all(|label| is_joined(label, |c| c.is_ascii_alphanumeric(), is_dashes))
-        && port.is_none_or(|port| !port.is_empty() && port.bytes().all(|b| b.is_ascii_digit()))
+    host.split('.').all(|label| is_joined(label, |c| c.is_ascii_alphanumeric(), is_dashes)) && port.is_none_or(is_port)
+}
+
+fn is_port(port: &str) -> bool {
+    !port.is_empty() && port.bytes().all(|b| b.is_ascii_digit())
 }
 
 fn is_repository_part(part: &str) -> bool {

@@ -1,11 +1,12 @@
 //! The defaults that Kruise stores. Its controllers hash the template, so one default more or less restarts every pod.
 
 use super::containers::DEFAULT_GRACE_SECONDS;
-use super::image_tag::means_latest;
-use super::types::{Container, ObjectFieldSelector, PersistentVolumeClaim, PodSpec, Probe, Volume};
-use super::types::{DownwardAPIVolumeFile, HTTPGetAction};
+use super::types::{
+    Container, DownwardAPIVolumeFile, HTTPGetAction, ObjectFieldSelector, PersistentVolumeClaim, PodSpec, Probe, Volume,
+};
 use super::volumes::sources;
 use crate::document::{Edits, Int32, List, Map, Quantity, View};
+use crate::formats::image::means_latest;
 
 const FILE_MODE: i64 = 0o644;
 

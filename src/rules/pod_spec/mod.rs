@@ -14,7 +14,6 @@ mod defaults;
 mod dns;
 mod downward;
 mod env;
-mod image_tag;
 mod legacy_volumes;
 mod mounts;
 mod paths;

@@ -3,6 +3,8 @@
 //! Kubernetes reads references with distribution/reference 0.6. Unlike the older parser behind Kruise's image jobs,
 //! it takes IPv6 and upper-case hosts, and bounds only the path.
 
+use super::{DOCKER_HUB, is_digest, is_hex, is_port, is_registry, is_repository_part};
+
 const MAX_PATH: usize = 255;
 
 /// It has the tag `latest`, or neither a tag nor a digest. A reference that does not parse has no tag at all.
@@ -17,44 +19,24 @@ pub fn means_latest(image: &str) -> bool {
 
 fn is_name(name: &str) -> bool {
     let looks_like_host = |first: &str| first == "localhost" || first.contains(|c| matches!(c, '.' | ':' | 'A'..='Z'));
-    let (host, path) = name.split_once('/').filter(|(first, _)| looks_like_host(first)).unwrap_or(("docker.io", name));
-    let is_official = matches!(host, "docker.io" | "index.docker.io") && !path.contains('/');
+    let (host, path) = name.split_once('/').filter(|(first, _)| looks_like_host(first)).unwrap_or((DOCKER_HUB, name));
+    let is_official = matches!(host, DOCKER_HUB | "index.docker.io") && !path.contains('/');
     let implied = if is_official { "library/".len() } else { 0 };
     // What is no host may still be the first part of a path, like `a_b.c`.
     if is_host(host) { is_path(path, MAX_PATH - implied) } else { is_path(name, MAX_PATH) }
 }
 
 fn is_host(text: &str) -> bool {
-    let is_port = |port: &str| !port.is_empty() && port.bytes().all(|b| b.is_ascii_digit());
-    let host = text.rsplit_once(':').filter(|(_, port)| is_port(port)).map_or(text, |(host, _)| host);
-    match host.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
-        Some(address) => !address.is_empty() && address.bytes().all(|b| b.is_ascii_hexdigit() || b == b':'),
-        None => host.split('.').all(|label| is_joined(label, |c| c.is_ascii_alphanumeric(), is_dashes)),
-    }
+    let Some((address, rest)) = text.strip_prefix('[').and_then(|rest| rest.split_once(']')) else {
+        return is_registry(text);
+    };
+    !address.is_empty()
+        && address.bytes().all(|b| b.is_ascii_hexdigit() || b == b':')
+        && (rest.is_empty() || rest.strip_prefix(':').is_some_and(is_port))
 }
 
 fn is_path(path: &str, limit: usize) -> bool {
-    let is_separator = |gap: &str| matches!(gap, "." | "_" | "__") || is_dashes(gap);
-    let is_part = |part| is_joined(part, |c| c.is_ascii_lowercase() || c.is_ascii_digit(), is_separator);
-    path.len() <= limit && path.split('/').all(is_part)
-}
-
-/// Runs of `plain` characters, with a separator between each two.
-fn is_joined(text: &str, plain: fn(char) -> bool, is_separator: fn(&str) -> bool) -> bool {
-    text.starts_with(plain) && text.ends_with(plain) && text.split(plain).all(is_separator)
-}
-
-fn is_dashes(text: &str) -> bool {
-    text.bytes().all(|b| b == b'-')
-}
-
-fn is_digest(digest: &str) -> bool {
-    let algorithms = [("sha256:", 64), ("sha384:", 96), ("sha512:", 128)];
-    algorithms.iter().any(|(name, length)| digest.strip_prefix(name).is_some_and(|sum| is_hex(sum, *length)))
-}
-
-fn is_hex(text: &str, length: usize) -> bool {
-    text.len() == length && text.bytes().all(|b| matches!(b, b'0'..=b'9' | b'a'..=b'f'))
+    path.len() <= limit && path.split('/').all(is_repository_part)
 }
 
 #[cfg(test)]
