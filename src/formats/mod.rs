@@ -25,4 +25,11 @@ impl Format {
     pub fn accepts(&self, text: &str) -> bool {
         (self.accepts)(text)
     }
+
+    /// As Kubernetes checks a `generateName`: a last dash and the byte before it pass for one letter.
+    pub fn accepts_prefix(&self, text: &str) -> bool {
+        let Some(stem) = text.strip_suffix('-') else { return self.accepts(text) };
+        self.accepts(stem)
+            || stem.strip_suffix(|c: char| c.is_ascii()).is_some_and(|rest| self.accepts(&format!("{rest}a")))
+    }
 }

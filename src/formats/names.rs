@@ -104,4 +104,10 @@ mod tests {
             bad.iter().for_each(|text| assert!(!format.accepts(text), "{text}"));
         }
     }
+
+    #[test]
+    fn a_prefix_is_read_as_kubernetes_masks_it() {
+        ["a", "a-", "a--", "a_-", "--"].iter().for_each(|text| assert!(DNS_LABEL.accepts_prefix(text), "{text}"));
+        ["", "-", "a_", "_a-", "é-"].iter().for_each(|text| assert!(!DNS_LABEL.accepts_prefix(text), "{text}"));
+    }
 }

@@ -2,11 +2,13 @@
 
 use crate::admission::meta::{LabelSelector, ObjectMeta};
 use crate::admission::{Check, split_api_version};
-use crate::document::{Map, Text, View};
+use crate::document::{List, Map, Text, View};
 use crate::formats::Format;
 use crate::formats::names::{ANNOTATION_KEY, DNS_LABEL, LABEL_VALUE, QUALIFIED_NAME};
 
 const MAX_ANNOTATION_BYTES: usize = 256 << 10;
+
+pub const LABEL_OPERATORS: &[&str] = &["In", "NotIn", "Exists", "DoesNotExist"];
 
 /// Each key of `map` is in `format`.
 pub fn check_keys<'a, V: View<'a>>(map: Map<'a, V>, format: Format, check: &mut Check) {
@@ -32,27 +34,40 @@ pub fn check_annotations<'a>(annotations: Map<'a, Text<'a>>, check: &mut Check) 
 pub fn check_selector(selector: LabelSelector<'_>, check: &mut Check) {
     check_labels(selector.match_labels(), check);
     for term in selector.match_expressions() {
-        let operator = term.operator();
-        check.that(term.key()).required().is(QUALIFIED_NAME);
-        check.that(operator).required().one_of(&["In", "NotIn", "Exists", "DoesNotExist"]);
-        match operator.get() {
-            "In" | "NotIn" => _ = check.that(term.values()).required(),
-            "Exists" | "DoesNotExist" => _ = check.that(term.values()).unset(format_args!("with operator {operator}")),
-            _ => {}
-        }
-        term.values().iter().for_each(|value| _ = check.that(value).is(LABEL_VALUE));
+        check_expression(term.key(), term.operator(), term.values(), LABEL_OPERATORS, check);
+        check_label_values(term.values(), check);
     }
+}
+
+/// An expression of a label selector or a node selector has one of `operators`, and as many values as that takes.
+pub fn check_expression<'a>(
+    key: Text<'a>,
+    operator: Text<'a>,
+    values: List<'a, Text<'a>>,
+    operators: &[&str],
+    check: &mut Check,
+) {
+    check.that(key).required().is(QUALIFIED_NAME);
+    let is_known = check.that(operator).required().one_of(operators).ok();
+    let field = check.that(values).when(is_known);
+    match operator.get() {
+        "In" | "NotIn" => field.required(),
+        "Gt" | "Lt" => {
+            field.holds(values.len() == 1, format_args!("must hold exactly one value with operator {operator}"))
+        }
+        _ => field.unset(format_args!("with operator {operator}")),
+    };
+}
+
+pub fn check_label_values<'a>(values: List<'a, Text<'a>>, check: &mut Check) {
+    values.iter().for_each(|value| _ = check.that(value).is(LABEL_VALUE));
 }
 
 /// The metadata of an object whose names are in `format`. In a file it may have only a `generateName`.
 pub fn check_object_meta(metadata: ObjectMeta<'_>, format: Format, check: &mut Check) {
     let (name, prefix) = (metadata.name(), metadata.generate_name());
     check.that(name).is(format).when(prefix.is_empty()).required();
-    // A prefix may end in a dash, since letters will follow it.
-    check.that(prefix).must_be(format.expected, |prefix| match prefix.get().strip_suffix('-') {
-        Some(stem) if !stem.is_empty() => format.accepts(stem) || format.accepts(&format!("{stem}a")),
-        _ => format.accepts(prefix.get()),
-    });
+    check.that(prefix).must_be(format.expected, |prefix| format.accepts_prefix(prefix.get()));
     check.that(metadata.namespace()).is(DNS_LABEL);
     check.that(metadata.generation()).at_least(0);
     check_labels(metadata.labels(), check);

@@ -31,3 +31,8 @@ pub fn check_selected<'a>(labels: Map<'a, Text<'a>>, selector: LabelSelector<'a>
         check.that(labels).holds(is_met, problem);
     }
 }
+
+/// Runs `checks`, which only warn unless `is_strict`.
+pub fn deny_or_warn(is_strict: bool, check: &mut Check, checks: impl FnOnce(&mut Check)) {
+    if is_strict { checks(check) } else { check.as_warnings(checks) }
+}

@@ -8,13 +8,10 @@ use super::types::{Affinity, NodeSelectorTerm, PodAffinity, PodAffinityTerm, Pre
 use crate::admission::Check;
 use crate::admission::meta::LabelSelector;
 use crate::document::{List, Text, View};
-use crate::formats::names::{DNS_LABEL, DNS_SUBDOMAIN, LABEL_VALUE, QUALIFIED_NAME};
-use crate::rules::metadata::check_labels;
-
-type Texts<'a> = List<'a, Text<'a>>;
+use crate::formats::names::{DNS_LABEL, DNS_SUBDOMAIN, QUALIFIED_NAME};
+use crate::rules::metadata::{LABEL_OPERATORS, check_expression, check_label_values, check_labels};
 
 const WEIGHTS: RangeInclusive<i64> = 1..=100;
-const POD_OPERATORS: &[&str] = &["In", "NotIn", "Exists", "DoesNotExist"];
 const NODE_OPERATORS: &[&str] = &["In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"];
 
 /// Whether the values in a node selector term must be label values.
@@ -63,30 +60,13 @@ pub fn check_node_selector_term(term: NodeSelectorTerm<'_>, values: TermValues, 
     }
 }
 
-fn check_expression<'a>(key: Text<'a>, operator: Text<'a>, values: Texts<'a>, operators: &[&str], check: &mut Check) {
-    check.that(key).required().is(QUALIFIED_NAME);
-    let is_known = check.that(operator).required().one_of(operators).ok();
-    let field = check.that(values).when(is_known);
-    match operator.get() {
-        "In" | "NotIn" => field.required(),
-        "Gt" | "Lt" => {
-            field.holds(values.len() == 1, format_args!("must hold exactly one value with operator {operator}"))
-        }
-        _ => field.unset(format_args!("with operator {operator}")),
-    };
-}
-
-fn check_label_values(values: Texts<'_>, check: &mut Check) {
-    values.iter().for_each(|value| _ = check.that(value).is(LABEL_VALUE));
-}
-
 fn check_pod_term(term: PodAffinityTerm<'_>, check: &mut Check) {
     check.that(term.topology_key()).required().is(QUALIFIED_NAME);
     term.namespaces().iter().for_each(|name| _ = check.that(name).is(DNS_LABEL));
     for selector in [term.label_selector(), term.namespace_selector()] {
         check_labels(selector.match_labels(), check);
         for expression in selector.match_expressions() {
-            check_expression(expression.key(), expression.operator(), expression.values(), POD_OPERATORS, check);
+            check_expression(expression.key(), expression.operator(), expression.values(), LABEL_OPERATORS, check);
             // Kruise lets any value through, and the API server then refuses the pods.
             check.as_warnings(|check| check_label_values(expression.values(), check));
         }
@@ -112,7 +92,7 @@ fn repeated_keys(selector: LabelSelector<'_>) -> HashSet<&str> {
 }
 
 /// The keys of a pod's own labels that narrow `selector`.
-pub fn check_label_keys<'a>(keys: Texts<'a>, selector: LabelSelector<'a>, check: &mut Check) {
+pub fn check_label_keys<'a>(keys: List<'a, Text<'a>>, selector: LabelSelector<'a>, check: &mut Check) {
     check.that(keys).when(!selector.is_present()).unset("without a labelSelector");
     keys.iter().for_each(|key| _ = check.that(key).is(QUALIFIED_NAME));
 }

@@ -7,14 +7,9 @@ use crate::document::{Text, View};
 use crate::formats::Format;
 use crate::formats::names::{CONFIG_KEY, DNS_SUBDOMAIN, ENV_NAME};
 
-/// Kubernetes checks these names as it would a `generateName`: a last dash and the byte before it pass for a letter.
-const SOURCE_NAME: Format = Format {
-    expected: DNS_SUBDOMAIN.expected,
-    accepts: |name| match name.strip_suffix('-').and_then(|stem| stem.strip_suffix(|c: char| c.is_ascii())) {
-        Some(stem) => DNS_SUBDOMAIN.accepts(&format!("{stem}a")),
-        None => DNS_SUBDOMAIN.accepts(name),
-    },
-};
+/// Kubernetes checks these names as it would a `generateName`.
+const SOURCE_NAME: Format =
+    Format { expected: DNS_SUBDOMAIN.expected, accepts: |name| DNS_SUBDOMAIN.accepts_prefix(name) };
 
 pub fn check_env(container: Container<'_>, check: &mut Check) {
     for variable in container.env() {

@@ -5,6 +5,7 @@ use crate::admission::Check;
 use crate::cluster::resources::{ADVANCED_CRON_JOB, IMAGE_LIST_PULL_JOB, IMAGE_PULL_JOB};
 use crate::document::{Edits, IntOrString, Text, View};
 use crate::formats::image;
+use crate::rules::kruise::common::deny_or_warn;
 use crate::rules::metadata::check_selector;
 use crate::rules::{Action, Context, Done, Rule, Stop, Target, rule};
 
@@ -172,11 +173,6 @@ fn check_policy(cx: &Context<'_>, check: &mut Check) -> Done {
         check.that(spec.pull_policy().backoff_limit()).at_least(0);
     });
     Ok(())
-}
-
-/// Runs `checks`, which only warn unless `is_strict`.
-fn deny_or_warn(is_strict: bool, check: &mut Check, checks: impl FnOnce(&mut Check)) {
-    if is_strict { checks(check) } else { check.as_warnings(checks) }
 }
 
 fn check_deadline(spec: PullSpec<'_>, check: &mut Check) {

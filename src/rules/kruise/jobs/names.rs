@@ -27,6 +27,8 @@ fn check_names(cx: &Context<'_>, check: &mut Check) -> Done {
         return Ok(());
     }
     check_object_meta(metadata, DNS_LABEL, check);
+    // Unlike Kubernetes, Kruise counts a prefix's last dash.
+    check.that(metadata.generate_name()).no_longer_than(63);
     if is_cron && !check.has_denied() && metadata.name().get().len() > MAX_CRON_NAME {
         check
             .warn(metadata.name(), "leaves no room for the time in the names of its jobs")

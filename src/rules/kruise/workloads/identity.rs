@@ -6,7 +6,7 @@ use crate::admission::Check;
 use crate::admission::meta::LabelSelector;
 use crate::document::View;
 use crate::formats::names::{DNS_LABEL, DNS_SUBDOMAIN};
-use crate::rules::kruise::common::check_selected;
+use crate::rules::kruise::common::{check_selected, deny_or_warn};
 use crate::rules::metadata::{check_finalizer_domains, check_object_meta, check_selector};
 use crate::rules::pod_spec::types::PodSpec;
 use crate::rules::{Action, Context, Done, Rule, rule};
@@ -44,11 +44,7 @@ pub const RESTART_POLICY: Rule = Rule {
 fn check_metadata(cx: &Context<'_>, check: &mut Check) -> Done {
     let (metadata, kind) = (cx.object::<Workload<'_>>()?.metadata(), cx.request.kind.kind.as_str());
     check_object_meta(metadata, if kind == "StatefulSet" { DNS_LABEL } else { DNS_SUBDOMAIN }, check);
-    if kind == "DaemonSet" && cx.is_create() {
-        check.as_warnings(|check| check_finalizer_domains(metadata, check));
-    } else {
-        check_finalizer_domains(metadata, check);
-    }
+    deny_or_warn(kind != "DaemonSet" || !cx.is_create(), check, |check| check_finalizer_domains(metadata, check));
     Ok(())
 }
 
