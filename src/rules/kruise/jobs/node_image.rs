@@ -37,28 +37,24 @@ views! {
     struct TagPolicy: PullPolicy { ttl_seconds_after_finished: Int32 = pointer, active_deadline_seconds: Int64 = pointer }
 }
 
-impl Image<'_> {
-    fn is_sorted(&self) -> bool {
-        self.tags().iter().is_sorted_by_key(|tag| tag.tag().get())
-    }
-}
-
 fn fill_defaults(cx: &Context<'_>, edits: &mut Edits, _: &mut Check) -> Done {
     let (images, now) = (cx.object::<NodeImage<'_>>()?.spec().images(), Timestamp::now());
+    let mut defaults = Edits::default();
     for tag in images.iter().flat_map(|(_, image)| image.tags()) {
         if !tag.created_at().is_set() {
-            edits.set(tag.created_at(), format!("{now:.0}"));
+            defaults.set(tag.created_at(), format!("{now:.0}"));
         }
-        tag.pull_policy().fill_defaults(edits);
+        tag.pull_policy().fill_defaults(&mut defaults);
     }
-    if images.iter().all(|(_, image)| image.is_sorted()) {
-        return Ok(());
-    }
-    let filled = cx.document()?.with_edits(edits)?;
-    for (_, image) in filled.view::<NodeImage<'_>>().spec().images().iter().filter(|(_, image)| !image.is_sorted()) {
-        let mut tags = Vec::from_iter(image.tags());
-        tags.sort_by_cached_key(|tag| tag.tag().get());
-        edits.set(image.tags(), Value::from_iter(tags.iter().map(View::to_value)));
+    let filled = cx.document()?.with_edits(&defaults)?;
+    // One edit for each image, since every operation of a patch spells out the image's name, which can be any length.
+    for ((_, image), (_, filled)) in images.iter().zip(filled.view::<NodeImage<'_>>().spec().images().iter()) {
+        let is_sorted = image.tags().iter().is_sorted_by_key(|tag| tag.tag().get());
+        if !is_sorted || !defaults.is_empty() && !filled.same(image) {
+            let mut tags = Vec::from_iter(filled.tags());
+            tags.sort_by_cached_key(|tag| tag.tag().get());
+            edits.set(image.tags(), Value::from_iter(tags.iter().map(View::to_value)));
+        }
     }
     Ok(())
 }

@@ -175,3 +175,26 @@ fn a_finalizer_of_the_resource_needs_a_domain() {
     assert_eq!(held("example.com/hold"), [""; 0]);
     assert_only(held("hold"), "spec.resource.metadata.finalizers[0]");
 }
+
+#[test]
+fn the_patch_for_an_image_does_not_repeat_its_name_for_each_tag() {
+    let tag = |at: u32| json!({"tag": format!("v{at}"), "pullPolicy": {"ttlSecondsAfterFinished": 1}});
+    let image = object("NodeImage", json!({"images": {"shop": {"tags": Vec::from_iter((0..9).map(tag))}}}));
+    let world = World::new("", &[]);
+    let played = world.create(&image);
+    assert_eq!(played.decision.patch.len(), 1);
+    assert_eq!(played.object["spec"]["images"]["shop"]["tags"][8]["pullPolicy"]["timeoutSeconds"], 600);
+    assert!(world.create(&played.object).decision.patch.is_empty());
+}
+
+#[test]
+fn the_dash_after_a_job_s_generate_name_counts_towards_its_length() {
+    let errors = |letters: usize| {
+        let pods = yaml("spec: {restartPolicy: Never, containers: [{name: tidy, image: tidy}]}");
+        let mut job = object("BroadcastJob", json!({"template": pods}));
+        job["metadata"] = json!({"generateName": format!("{}-", "a".repeat(letters))});
+        World::new("", &[]).create(&job).errors()
+    };
+    assert_eq!(errors(62), [""; 0]);
+    assert_only(errors(63), "at most 63 characters");
+}

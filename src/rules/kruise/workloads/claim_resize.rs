@@ -7,8 +7,9 @@ use crate::admission::Check;
 use crate::admission::meta::ObjectMeta;
 use crate::cluster::resources::{ADVANCED_STATEFUL_SET, STORAGE_CLASS};
 use crate::cluster::{Lookup, Query};
-use crate::document::{Document, Quantity, View, views};
-use crate::rules::pod_spec::types::{PersistentVolumeClaim, PersistentVolumeClaimSpec};
+use crate::document::{Document, List, Quantity, Text, View, views};
+use crate::formats::quantity::Amount;
+use crate::rules::pod_spec::types::PersistentVolumeClaimSpec;
 use crate::rules::{Action, Context, Done, Gate, Need, Rule, Target, rule};
 
 pub const RESIZE: Rule = Rule {
@@ -30,6 +31,25 @@ views! {
     struct StorageClass { metadata: ObjectMeta, allow_volume_expansion: Bool = pointer }
 }
 
+/// What an update compares. A stored template is read once, however many new ones bear its name.
+struct Terms<'a> {
+    class: Text<'a>,
+    access_modes: List<'a, Text<'a>>,
+    size: Amount,
+    limit: Amount,
+}
+
+impl<'a> Terms<'a> {
+    fn of(claim: PersistentVolumeClaimSpec<'a>) -> Self {
+        Self {
+            class: claim.storage_class_name(),
+            access_modes: claim.access_modes(),
+            size: requested(claim).get(),
+            limit: claim.resources().limits().entry("storage").get(),
+        }
+    }
+}
+
 async fn check_claims(cx: &Context<'_>, check: &mut Check) -> Done {
     let Some(old) = cx.old::<StatefulSet<'_>>().map(|old| old.spec()) else { return Ok(()) };
     if old.volume_claim_update_strategy().type_().or("OnDelete") == "OnDelete" {
@@ -40,14 +60,14 @@ async fn check_claims(cx: &Context<'_>, check: &mut Check) -> Done {
         check.deny(claims, "cannot gain or lose a template while rollouts update claims").remedy(REMEDY);
         return Ok(());
     }
-    let before: HashMap<&str, PersistentVolumeClaim<'_>> =
-        old.claims().iter().map(|claim| (claim.metadata().name().get(), claim)).collect();
+    let before: HashMap<&str, Terms<'_>> =
+        old.claims().iter().map(|claim| (claim.metadata().name().get(), Terms::of(claim.spec()))).collect();
     let mut resized_by_class: BTreeMap<Option<&str>, Vec<PersistentVolumeClaimSpec<'_>>> = BTreeMap::new();
     for claim in claims {
         let (name, spec) = (claim.metadata().name(), claim.spec());
         match before.get(name.get()) {
             None => _ = check.deny(name, "cannot be changed while rollouts update claims").remedy(REMEDY),
-            Some(old) if check_only_resized(spec, old.spec(), check) => {
+            Some(old) if check_only_resized(spec, old, check) => {
                 resized_by_class.entry(spec.storage_class_name().opt()).or_default().push(spec);
             }
             Some(_) => {}
@@ -64,20 +84,14 @@ async fn check_claims(cx: &Context<'_>, check: &mut Check) -> Done {
 }
 
 /// Denies a change that a claim cannot take. True if its size has changed.
-fn check_only_resized<'a>(
-    claim: PersistentVolumeClaimSpec<'a>,
-    old: PersistentVolumeClaimSpec<'a>,
-    check: &mut Check,
-) -> bool {
-    let (class, old_class) = (claim.storage_class_name(), old.storage_class_name());
-    check.that(class).when(class.is_set() && old_class.is_set()).advising(&REMEDY).immutable(old_class);
-    check.that(claim.access_modes()).advising(&REMEDY).immutable(old.access_modes());
-    let (size, old_size) = (requested(claim), requested(old));
-    if size.get() < old_size.get() {
-        check.warn(size, format_args!("is down from {old_size}, but existing claims cannot shrink"));
+fn check_only_resized<'a>(claim: PersistentVolumeClaimSpec<'a>, old: &Terms<'a>, check: &mut Check) -> bool {
+    let new = Terms::of(claim);
+    check.that(new.class).when(new.class.is_set() && old.class.is_set()).advising(&REMEDY).immutable(old.class);
+    check.that(new.access_modes).advising(&REMEDY).immutable(old.access_modes);
+    if new.size < old.size {
+        check.warn(requested(claim), format_args!("is down from {}, but existing claims cannot shrink", old.size));
     }
-    let [limit, old_limit] = [claim, old].map(|claim| claim.resources().limits().entry("storage").get());
-    size.get() != old_size.get() || limit != old_limit
+    new.size != old.size || new.limit != old.limit
 }
 
 fn requested(claim: PersistentVolumeClaimSpec<'_>) -> Quantity<'_> {
