@@ -3,7 +3,7 @@
 use crate::admission::Check;
 use crate::admission::meta::LabelSelector;
 use crate::cluster::resources::{ADVANCED_STATEFUL_SET, CLONE_SET, SIDECAR_SET};
-use crate::document::{View, views};
+use crate::document::{List, View, views};
 use crate::rules::metadata::check_selector;
 use crate::rules::{Action, Context, Done, Rule, Stop, Target, rule};
 
@@ -52,9 +52,19 @@ fn ordering<'a>(cx: &Context<'a>) -> Result<Option<Ordering<'a>>, Stop> {
 }
 
 fn check_priority(cx: &Context<'_>, check: &mut Check) -> Done {
-    let Some(priority) = ordering(cx)?.and_then(|ordering| ordering.priority_strategy().if_set()) else {
-        return Ok(());
-    };
+    ordering(cx)?.into_iter().for_each(|ordering| check_priority_terms(ordering.priority_strategy(), check));
+    Ok(())
+}
+
+fn check_scatter(cx: &Context<'_>, check: &mut Check) -> Done {
+    ordering(cx)?.into_iter().for_each(|ordering| check_scatter_terms(ordering.scatter_strategy(), check));
+    Ok(())
+}
+
+pub fn check_priority_terms(priority: PriorityStrategy<'_>, check: &mut Check) {
+    if !priority.is_set() {
+        return;
+    }
     check.at_most_one(priority, &["weightPriority", "orderPriority"]);
     for term in priority.weight_priority() {
         let selector = term.match_selector();
@@ -63,13 +73,10 @@ fn check_priority(cx: &Context<'_>, check: &mut Check) -> Done {
         check_selector(selector, check);
     }
     priority.order_priority().iter().for_each(|term| _ = check.that(term.ordered_key()).required());
-    Ok(())
 }
 
-fn check_scatter(cx: &Context<'_>, check: &mut Check) -> Done {
-    let Some(terms) = ordering(cx)?.map(|ordering| ordering.scatter_strategy()) else { return Ok(()) };
+pub fn check_scatter_terms<'a>(terms: List<'a, ScatterTerm<'a>>, check: &mut Check) {
     terms.iter().for_each(|term| _ = check.that(term.key()).required());
     // Kruise joins the two with a colon, so `a:b` and `c` repeat `a` and `b:c`.
     check.unique_by(terms.iter().map(|term| (term, format!("{}:{}", term.key().get(), term.value().get()))));
-    Ok(())
 }

@@ -3,11 +3,11 @@
 use serde_json::json;
 
 use super::conversion::{NEWER_DAEMON_SET_FIELDS, NEWER_STATEFUL_SET_FIELDS};
-use super::types::{CloneSet, CloneSetStrategy, DaemonSet, StatefulSet, UnitedDeployment};
+use super::types::{CloneSet, DaemonSet, StatefulSet, UnitedDeployment};
+use super::zeros;
 use crate::admission::Check;
 use crate::cluster::resources::{ADVANCED_DAEMON_SET, ADVANCED_STATEFUL_SET, CLONE_SET, UNITED_DEPLOYMENT};
 use crate::document::{Any, Edits, View};
-use crate::rules::kruise::update_strategy::PriorityStrategy;
 use crate::rules::{Action, Context, Done, Gate, Rule, Target, rule};
 
 const REVISIONS_KEPT: i32 = 10;
@@ -63,7 +63,7 @@ fn fill_clone_set(cx: &Context<'_>, edits: &mut Edits, _: &mut Check) -> Done {
     if matches!(strategy.type_().get(), "InPlaceIfPossible" | "InPlaceOnly") {
         edits.fill(strategy.in_place_update_strategy(), json!({}));
     }
-    complete_terms(strategy, edits);
+    zeros::fill_clone_set_strategy(strategy, edits);
     Ok(())
 }
 
@@ -80,7 +80,7 @@ fn fill_stateful_set(cx: &Context<'_>, edits: &mut Edits, check: &mut Check) -> 
         edits.fill(rolling.pod_update_policy(), "ReCreate");
         edits.fill(rolling.min_ready_seconds(), 0);
     }
-    complete_weights(rolling.unordered_update().priority_strategy(), edits);
+    zeros::fill_stateful_set_strategy(strategy, edits);
     if cx.version() == "v1alpha1" {
         prune(spec.cast(), NEWER_STATEFUL_SET_FIELDS, edits, check);
         return Ok(());
@@ -103,6 +103,7 @@ fn fill_daemon_set(cx: &Context<'_>, edits: &mut Edits, check: &mut Check) -> Do
     if is_older {
         prune(spec.cast(), NEWER_DAEMON_SET_FIELDS, edits, check);
     }
+    zeros::fill_selector(rolling.selector(), edits);
     edits.fill(spec.burst_replicas(), 250);
     edits.fill(spec.revision_history_limit(), REVISIONS_KEPT);
     edits.fill(strategy.type_(), "RollingUpdate");
@@ -132,23 +133,8 @@ fn fill_united_deployment(cx: &Context<'_>, edits: &mut Edits, _: &mut Check) ->
     if subsets.iter().any(|subset| subset.is_elastic()) && !subsets.iter().any(|subset| subset.replicas().is_set()) {
         subsets.iter().for_each(|subset| edits.fill(subset.min_replicas(), 0));
     }
-    let (clone_set, advanced) =
-        (spec.template().clone_set_template(), spec.template().advanced_stateful_set_template());
-    complete_terms(clone_set.spec().update_strategy(), edits);
-    complete_weights(advanced.spec().update_strategy().rolling_update().unordered_update().priority_strategy(), edits);
+    zeros::fill_subset_templates(spec.template(), edits);
     Ok(())
-}
-
-/// The CRDs require these fields, but kruise-manager writes their zeros out before the schema is applied.
-fn complete_terms(strategy: CloneSetStrategy<'_>, edits: &mut Edits) {
-    complete_weights(strategy.priority_strategy(), edits);
-    let values = strategy.scatter_strategy().iter().map(|term| term.value());
-    values.filter(|value| !value.is_present()).for_each(|value| edits.set(value, ""));
-}
-
-fn complete_weights(priority: PriorityStrategy<'_>, edits: &mut Edits) {
-    let weights = priority.weight_priority().iter().map(|term| term.weight());
-    weights.filter(|weight| !weight.is_present()).for_each(|weight| edits.set(weight, 0));
 }
 
 /// Only a file gets here with these fields: the API server drops them before it calls a webhook.

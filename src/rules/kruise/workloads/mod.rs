@@ -18,6 +18,7 @@ mod subsets;
 mod tests;
 mod types;
 mod united_deployment;
+mod zeros;
 
 pub use conversion::convert;
 

@@ -167,3 +167,38 @@ fn a_clone_set_reads_percentages_as_go_floats() {
     assert!(["partition: 0x1p3%", "partition: 1_0%", "maxSurge: NaN%"].into_iter().all(is_allowed));
     assert!(!["partition: inf%", "partition: 1e30%", "maxSurge: 1e999%"].into_iter().any(is_allowed));
 }
+
+#[test]
+fn an_incomplete_subset_template_is_stored_with_zeros_and_warnings() {
+    let spec = "replicas: 1
+template:
+  metadata: null
+  spec: null
+  cloneSetTemplate:
+    spec:
+      selector: {matchExpressions: [{}]}
+      updateStrategy: {scatterStrategy: [{}], priorityStrategy: {weightPriority: [{}], orderPriority: [{}]}}";
+    let played = World::new("", &[]).create(&workload("v1alpha1", "UnitedDeployment", spec));
+    let stored = "template: {}
+selector: {matchExpressions: [{key: '', operator: ''}]}
+updateStrategy:
+  scatterStrategy: [{key: '', value: ''}]
+  priorityStrategy: {weightPriority: [{weight: 0, matchSelector: {}}], orderPriority: [{orderedKey: ''}]}";
+    assert_eq!(played.errors(), [""; 0]);
+    assert_eq!(played.object["spec"]["template"]["cloneSetTemplate"]["spec"], yaml(stored));
+    let warned = paths(played.warnings());
+    for field in ["containers", "scatterStrategy[0].key", "matchSelector", "orderedKey"] {
+        assert!(warned.iter().any(|path| path.ends_with(field)), "{field}: {warned:?}");
+    }
+}
+
+#[test]
+fn an_incomplete_rollout_selector_is_stored_with_zeros_and_a_warning() {
+    let spec = "updateStrategy: {rollingUpdate: {selector: {matchExpressions: [{key: canary}]}}}";
+    let played = World::new("", &[]).create(&workload("v1beta1", "DaemonSet", spec));
+    assert_eq!(
+        played.object["spec"]["updateStrategy"]["rollingUpdate"]["selector"]["matchExpressions"][0]["operator"],
+        ""
+    );
+    assert_eq!((played.errors().len(), played.warnings().len()), (0, 1));
+}

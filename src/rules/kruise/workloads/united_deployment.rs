@@ -4,13 +4,15 @@ use super::types::{NativeStrategy, ReplicatedSpec, SubsetTemplate, UnitedDeploym
 use crate::admission::Check;
 use crate::cluster::resources::UNITED_DEPLOYMENT;
 use crate::document::View;
+use crate::rules::kruise::update_strategy::{check_priority_terms, check_scatter_terms};
 use crate::rules::{Action, Context, Done, Rule, Target, rule};
 
 pub const SPEC: Rule = Rule {
     summary: "A UnitedDeployment has one workload template, which leaves replicas and partitions to the subsets",
     why: "Kruise makes each subset's workload from the one template, and sets its `replicas` and `partition` itself. \
           Only Deployments and CloneSets can reserve unschedulable pods. The CRD has no schema for the templates of \
-          Kubernetes' own kinds, so a value of the wrong type is denied here, and an unknown field gets a warning.",
+          Kubernetes' own kinds, so a value of the wrong type is denied here, and an unknown field gets a warning. \
+          So does an update priority or a scatter term for which the subsets would be refused.",
     targets: &[Target::writes(UNITED_DEPLOYMENT)],
     action: Action::Validate(check_spec),
     ..rule!("kruise/uniteddeployment-spec")
@@ -49,10 +51,16 @@ fn check_templates(templates: SubsetTemplate<'_>, check: &mut Check) {
         check.that(template.spec().selector()).required();
         check_no_replicas(template.spec().cast(), check);
         check_no_partition(template.spec().update_strategy().cast(), check);
+        let unordered = template.spec().update_strategy().rolling_update().unordered_update();
+        check.as_warnings(|check| check_priority_terms(unordered.priority_strategy(), check));
     }
     if let Some(template) = templates.clone_set_template().if_set() {
         check.that(template.spec().selector()).required();
-        check.as_warnings(|check| check_no_replicas(template.spec().cast(), check));
+        check.as_warnings(|check| {
+            check_no_replicas(template.spec().cast(), check);
+            check_priority_terms(template.spec().update_strategy().priority_strategy(), check);
+            check_scatter_terms(template.spec().update_strategy().scatter_strategy(), check);
+        });
     }
     if let Some(template) = templates.deployment_template().if_set() {
         check_no_replicas(template.spec().cast(), check);
