@@ -1,16 +1,17 @@
 //! `wicket check`.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use clap::Args;
 
-use super::input::{self, Input, Origin, Reader};
+use super::input::{self, Input, Origin, Reader, Unreadable};
 use super::report::{Judged, OutputArgs, Report};
 use super::{Exit, PolicyArgs, block_on, dns_label};
 use crate::admission::meta::Object;
-use crate::admission::{Operation, Request};
+use crate::admission::{Operation, Request, split_api_version};
 use crate::cluster::{Lookups, Snapshot};
-use crate::document::{Any, Document, Step, View};
+use crate::document::{Any, Document, Edits, Step, View};
 use crate::engine::Policy;
 use crate::engine::rehearsal::{self, Change, Rehearsal};
 use crate::rules::kruise::injection;
@@ -20,7 +21,7 @@ pub struct CheckFiles {
     /// Manifests, folders of them, or - for standard input
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// The manifests before the change: what differs is an update, and what is gone a delete; repeatable
+    /// The manifests before the change: what is in both is an update, and what is gone a delete; repeatable
     #[arg(long, value_name = "PATH")]
     old: Vec<PathBuf>,
     /// The cluster's other objects; with it, an object that is in no file is taken not to exist; repeatable
@@ -35,7 +36,7 @@ pub struct CheckFiles {
     /// Say why each SidecarSet matches each pod and pod template, or does not
     #[arg(long)]
     explain: bool,
-    /// Pass over documents that are not Kubernetes objects, as is done in folders
+    /// Pass over documents that are not Kubernetes objects, as is done in folders, even if nothing else is left
     #[arg(long)]
     skip_non_manifests: bool,
     #[command(flatten)]
@@ -53,9 +54,11 @@ impl CheckFiles {
     }
 
     async fn report(&self) -> Result<Report, String> {
-        let (policy, state) = (self.policy.policy(None)?, input::read_state(&self.state, &self.namespace)?);
+        let (policy, mut state) = (self.policy.policy(None)?, input::read_state(&self.state, &self.namespace)?);
         let reader = Reader { namespace: &self.namespace, skips_others: self.skip_non_manifests };
-        let (new, old) = (reader.read(&self.paths), reader.read(&self.old));
+        let (mut new, mut old) = (reader.read(&self.paths), reader.read(&self.old));
+        let written = new.objects.iter_mut().chain(&mut old.objects).map(|(_, object)| object);
+        self.place_other_kinds(written.chain(&mut state).collect(), &policy);
         let (new_objects, old_objects) = (objects(&new), objects(&old));
         let all = state.iter().chain(old_objects.iter().chain(&new_objects).copied());
         let cluster = rehearsal::snapshot(&policy, all, !self.state.is_empty()).await;
@@ -73,7 +76,34 @@ impl CheckFiles {
             let field = if review.request.operation == Operation::Delete { "oldObject" } else { "object" };
             results.push(self.judge(review.request, &origin.below([Step::Key(field.into())]), &policy, &cluster).await);
         }
-        Ok(Report { results, errors: new.errors.into_iter().chain(old.errors).collect(), others: new.others })
+        let mut errors = Vec::from_iter(new.errors.into_iter().chain(old.errors));
+        if results.is_empty() && errors.is_empty() && !self.skip_non_manifests {
+            // A command that failed before the pipe, or the wrong folder, must not pass for a clean check.
+            errors.extend(self.paths.iter().filter(|path| *path == "-" || path.is_dir()).map(|path| Unreadable {
+                file: path.to_string_lossy().into(),
+                line: None,
+                message: "there is no Kubernetes object to check; pass --skip-non-manifests if that is expected".into(),
+            }));
+        }
+        Ok(Report { results, errors, others: new.others })
+    }
+
+    /// A kind that wicket does not know is namespaced if it is searched for in namespaces, or if any object of it is in one.
+    fn place_other_kinds(&self, objects: Vec<&mut Document>, policy: &Policy) {
+        let kind_of = |object: Object<'_>| {
+            (split_api_version(object.api_version().get()).0.to_owned(), object.kind().get().to_owned())
+        };
+        let placed = objects.iter().map(|object| object.view::<Object<'_>>());
+        let placed = placed.filter(|object| object.metadata().namespace().is_set()).map(kind_of);
+        let searched = policy.settings.searched_kinds.iter().map(|served| (served.group.clone(), served.kind.clone()));
+        let namespaced: HashSet<_> = placed.chain(searched).collect();
+        for object in objects {
+            let (view, mut edits) = (object.view::<Object<'_>>(), Edits::default());
+            if !view.metadata().namespace().is_set() && namespaced.contains(&kind_of(view)) {
+                edits.set(view.metadata().namespace(), self.namespace.as_str());
+                _ = object.apply(&edits, None);
+            }
+        }
     }
 
     async fn judge(&self, mut request: Request, origin: &Origin, policy: &Policy, cluster: &Snapshot) -> Judged {

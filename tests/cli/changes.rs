@@ -63,3 +63,11 @@ fn diff_and_explain_show_what_a_pod_would_get() {
     );
     insta::assert_snapshot!(wicket("check pod.yaml workload.yaml --state sets.yaml --explain", &files).stdout);
 }
+
+#[test]
+fn a_custom_object_that_leaves_out_its_namespace_is_still_the_same() {
+    let new = NAMESPACE.replace("v1\nkind: Namespace", "example.com/v1\nkind: Database");
+    let files = [("old.yaml", new.replace("name: shop", "name: shop, namespace: data")), ("new.yaml", new)];
+    let codes = ["data", "other"].map(|name| wicket(&format!("check new.yaml --old old.yaml -n {name}"), &files).code);
+    assert_eq!(codes, [0, 1]);
+}

@@ -103,3 +103,45 @@ fn a_captured_review_is_judged_as_it_was_sent() {
         format!("{:#}", json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request}));
     assert_eq!(wicket("check r.json -o json", &[("r.json", review)]).findings()[0], "shop error protection/always 11");
 }
+
+#[test]
+fn joined_files_keep_their_lines() {
+    let joined = format!("{}---\n\u{feff}{BAD_CLONE_SET}", GOOD_CLONE_SET.replace("name: web}", "name: good}"));
+    assert_eq!(wicket("check - -o json", &[("-", joined)]).findings(), bad_at([24, 23]));
+    let object: Value = serde_saphyr::from_str(BAD_CLONE_SET).unwrap();
+    let ran = wicket("check - -o json", &[("-", format!("{object}\n{{\"a\": 1,\n\"b\": \"c\" \"d\"}}"))]);
+    assert_eq!((ran.findings(), ran.json()["errors"][0]["line"].take()), (bad_at([1, 1]).into(), json!(3)));
+}
+
+#[test]
+fn a_file_is_read_once_however_often_it_is_named() {
+    assert_eq!(
+        wicket("check m/a.yaml m ./m/a.yaml -o json", &[("m/a.yaml", BAD_CLONE_SET)]).findings(),
+        bad_at([10, 9])
+    );
+}
+
+#[test]
+fn nothing_to_check_is_no_pass() {
+    let files = [("m/values.yaml", "replicas: 3"), ("empty.yaml", "# Nothing yet.\n"), ("old/a.yaml", GOOD_CLONE_SET)];
+    let codes = ["-", "m", "- --skip-non-manifests", "empty.yaml", "m --old old", "old --old m"];
+    assert_eq!(codes.map(|arguments| wicket(&format!("check {arguments}"), &files).code), [2, 2, 0, 0, 0, 0]);
+    let miscased = wicket("check -", &[("-", BAD_CLONE_SET.replace("CloneSet", "Cloneset"))]);
+    assert!(miscased.code == 2 && miscased.stdout.contains("did you mean CloneSet?"), "{}", miscased.stdout);
+}
+
+#[test]
+fn only_an_action_outside_text_marks_a_template() {
+    let errors = |text: &str| wicket("check - -o json", &[("-", text)]).stderr;
+    let template = errors("{{- if .Values.on }}\nkind: Pod\n---\nlabels:\n  {{- include \"labels\" . }}\n");
+    assert!(template.lines().count() == 1 && template.contains("-:1: this is a Helm template"), "{template}");
+    let alert = errors("summary: |\n  {{ $labels.pod }} is down\nfor: a: b\n");
+    assert!(alert.contains("-:3: not valid YAML"), "{alert}");
+}
+
+#[test]
+fn any_number_of_comments_may_stand_anywhere() {
+    let file =
+        BAD_CLONE_SET.replacen("      - {", &format!("      -\n{}        {{", "# - {key: rack}\n".repeat(199)), 1);
+    assert_eq!(wicket("check - -o json", &[("-", file)]).findings(), bad_at([210, 209]));
+}

@@ -4,8 +4,9 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use serde_saphyr::granit_parser::{Event, Parser, Span};
+use serde_saphyr::granit_parser::{Event, Span};
 
+use super::yaml;
 use crate::document::{MAX_DEPTH, Step};
 
 /// A longer line, as in minified JSON, is not shown.
@@ -29,6 +30,7 @@ pub struct Place {
 }
 
 struct Outline {
+    /// A map has no text of its own, so it has that of its first key.
     span: Span,
     is_scalar: bool,
     items: Vec<Arc<Outline>>,
@@ -43,19 +45,19 @@ impl Source {
 
     /// The field at `path` or, if it was not written, the nearest one above it.
     pub fn locate(&self, path: &[Step]) -> Option<Place> {
-        let outline = self
-            .outline
-            .get_or_init(|| Outliner { events: Parser::new_from_str(&self.text), anchors: HashMap::new() }.next(0));
+        let outline = self.outline.get_or_init(|| {
+            Outliner { events: yaml::events(&self.text), anchors: HashMap::new() }.next(0).map(|(root, _)| root)
+        });
         let mut node: &Outline = outline.as_ref()?;
-        let mut span = node.first_key();
+        let mut span = node.span;
         for step in path {
             (span, node) = match step {
-                Step::Index(at) if let Some(item) = node.items.get(*at) => (item.first_key(), &**item),
-                Step::Key(key) if let Some((key, value)) = node.member(key) => {
+                Step::Index(at) if let Some(item) = node.items.get(*at) => (item.span, &**item),
+                Step::Key(key) if let Some((key, value)) = node.members.get(key) => {
                     let is_beside_key = value.is_scalar
                         && value.span.start.line() == key.start.line()
                         && value.span.end.index() > key.end.index();
-                    (if is_beside_key { Span::new(key.start, value.span.end) } else { key }, value)
+                    (if is_beside_key { Span::new(key.start, value.span.end) } else { *key }, &**value)
                 }
                 _ => break,
             };
@@ -75,53 +77,38 @@ impl Source {
     }
 }
 
-impl Outline {
-    /// A map has no text of its own.
-    fn first_key(&self) -> Span {
-        self.members.values().map(|(key, _)| *key).min_by_key(|key| key.start.index()).unwrap_or(self.span)
-    }
-
-    /// Its own member `key`, or one that it merges with `<<`.
-    fn member(&self, key: &str) -> Option<(Span, &Self)> {
-        if let Some((span, value)) = self.members.get(key) {
-            return Some((*span, value));
-        }
-        let (_, merged) = self.members.get("<<")?;
-        merged.member(key).or_else(|| merged.items.iter().find_map(|map| map.member(key)))
-    }
-}
-
 struct Outliner<I> {
     events: I,
     anchors: HashMap<usize, Arc<Outline>>,
 }
 
 impl<'t, E, I: Iterator<Item = Result<(Event<'t>, Span), E>>> Outliner<I> {
-    /// `None` at the end of a collection.
-    fn next(&mut self, depth: usize) -> Option<Arc<Outline>> {
-        self.next_with_text(depth).map(|(node, _)| node)
-    }
-
-    fn next_with_text(&mut self, depth: usize) -> Option<(Arc<Outline>, String)> {
-        let matters =
-            |(event, _): &(Event<'t>, Span)| event.is_node() || matches!(event, Event::SequenceEnd | Event::MappingEnd);
-        let (event, span) =
-            self.events.by_ref().map_while(Result::ok).find(matters).filter(|_| depth <= 2 * MAX_DEPTH)?;
+    /// The next value, with the event that starts it; `None` at the end of a collection.
+    fn next(&mut self, depth: usize) -> Option<(Arc<Outline>, Event<'t>)> {
+        let (event, span) = self.events.next()?.ok().filter(|_| depth <= 2 * MAX_DEPTH)?;
         let mut node =
             Outline { span, is_scalar: event.scalar().is_some(), items: Vec::new(), members: HashMap::new() };
         match event {
-            Event::Alias(anchor) => return Some((Arc::clone(self.anchors.get(&anchor)?), String::new())),
+            Event::Alias(anchor) => return Some((Arc::clone(self.anchors.get(&anchor)?), event)),
             Event::SequenceEnd | Event::MappingEnd => return None,
-            Event::SequenceStart(..) => node.items = std::iter::from_fn(|| self.next(depth + 1)).collect(),
+            Event::SequenceStart(..) => node.items = std::iter::from_fn(|| Some(self.next(depth + 1)?.0)).collect(),
             Event::MappingStart(..) => {
-                while let Some((key, name)) = self.next_with_text(depth + 1) {
-                    node.members.insert(name, (key.span, self.next(depth + 1)?));
+                let mut first_key = None;
+                while let Some((key, name)) = self.next(depth + 1) {
+                    node.span = *first_key.get_or_insert(key.span);
+                    let (value, _) = self.next(depth + 1)?;
+                    if yaml::is_merge_key(&name) {
+                        node.members
+                            .extend(value.items.iter().rev().chain([&value]).flat_map(|map| map.members.clone()));
+                    } else if let Some((name, _)) = name.scalar() {
+                        node.members.insert(name.into(), (key.span, value));
+                    }
                 }
             }
             _ => {}
         }
         let node = Arc::new(node);
         self.anchors.extend(event.anchor_id().map(|anchor| (anchor, Arc::clone(&node))));
-        Some((node, event.scalar().map(|(text, _)| text.to_owned()).unwrap_or_default()))
+        Some((node, event))
     }
 }

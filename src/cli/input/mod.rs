@@ -1,23 +1,23 @@
 //! Reads manifests from files, folders and standard input, as kubectl would.
 
 mod documents;
+mod files;
 mod locate;
+mod yaml;
 
+use std::collections::HashSet;
 use std::fmt::{self, Display};
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use locate::{Place, Source};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::admission::Review;
+use crate::admission::{Review, split_api_version};
+use crate::cluster::resources;
 use crate::document::{Document, Step};
 use crate::engine::rehearsal;
-
-const MAX_FILE_BYTES: u64 = 256 << 20;
-const EXTENSIONS: &[&str] = &["yaml", "yml", "json"];
 
 #[derive(Default)]
 pub struct Input {
@@ -62,15 +62,15 @@ pub fn read_state(paths: &[PathBuf], namespace: &str) -> Result<Vec<Document>, S
 
 impl Reader<'_> {
     pub fn read(self, paths: &[PathBuf]) -> Input {
-        let (mut input, mut sources) = (Input::default(), Vec::new());
+        let (mut input, mut sources, mut seen) = (Input::default(), Vec::new(), HashSet::new());
         for path in paths {
             let reader = Self { skips_others: self.skips_others || path.is_dir(), ..self };
-            for file in files(path) {
-                let text = file.and_then(|file| Ok((text_of(&file).map_err(|error| unreadable(&file, error))?, file)));
-                match text {
-                    Ok((text, file)) => sources.extend(
-                        documents::split(&file.to_string_lossy(), &text).into_iter().map(|source| (reader, source)),
-                    ),
+            let is_new = |file: &PathBuf| seen.insert(file.canonicalize().unwrap_or_else(|_| file.clone()));
+            let (found, errors) = files::at(path);
+            input.errors.extend(errors);
+            for file in found.into_iter().filter(is_new) {
+                match files::text(&file).map(|text| documents::split(&file.to_string_lossy(), &text)) {
+                    Ok(documents) => sources.extend(documents.into_iter().map(|source| (reader, source))),
                     Err(error) => input.errors.push(error),
                 }
             }
@@ -83,6 +83,8 @@ impl Reader<'_> {
                 input.append(parser.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
             }
         });
+        // Every document of a template is broken, and for one reason.
+        input.errors.dedup_by(|next, first| next.file == first.file && first.message == documents::UNRENDERED);
         input
     }
 
@@ -95,12 +97,11 @@ impl Reader<'_> {
                 Err(error) => error.to_string(),
             },
             (_, Some(kind))
-                if kind.ends_with("List")
+                if let Some(kind) = kind.strip_suffix("List")
                     && value.get("items").is_some_and(|items| items.is_array() || items.is_null()) =>
             {
                 // The API server leaves the type out of the items of a list of built-in objects.
-                let types =
-                    [("apiVersion", value["apiVersion"].clone()), ("kind", kind.trim_end_matches("List").into())];
+                let types = [("apiVersion", value["apiVersion"].clone()), ("kind", kind.into())];
                 for (at, item) in value["items"].as_array_mut().into_iter().flatten().enumerate() {
                     if let Some(fields) = item.as_object_mut().filter(|fields| !fields.contains_key("kind")) {
                         fields.extend(types.clone().map(|(field, value)| (field.to_owned(), value)));
@@ -111,6 +112,9 @@ impl Reader<'_> {
             }
             _ if value["metadata"]["name"].as_str().is_some_and(|name| name.contains("{{")) => {
                 documents::UNRENDERED.into()
+            }
+            (Some(api_version), Some(kind)) if let Some(meant) = miscased(api_version, kind) => {
+                format!("there is no kind {kind}; did you mean {meant}?")
             }
             (Some(_), Some(_)) => match Document::from_value(&value) {
                 Ok(mut object) => {
@@ -127,6 +131,13 @@ impl Reader<'_> {
         let line = origin.locate(&[]).map(|place| place.line);
         input.errors.push(Unreadable { file: origin.source.file.to_string(), line, message: problem });
     }
+}
+
+/// No rule would match such an object, so it would pass unseen.
+fn miscased(api_version: &str, kind: &str) -> Option<&'static str> {
+    let group = split_api_version(api_version).0;
+    let known = resources::KNOWN.iter().find(|known| known.group == group && known.kind.eq_ignore_ascii_case(kind));
+    known.map(|known| known.kind).filter(|known| *known != kind)
 }
 
 fn parse_all(sources: &[(Reader<'_>, Arc<Source>)]) -> Input {
@@ -162,42 +173,6 @@ impl Origin {
 
 fn key(name: &str) -> Step {
     Step::Key(name.into())
-}
-
-/// `path` itself, or the manifests below it in order of name. Hidden files and folders are left out.
-fn files(path: &Path) -> Vec<Result<PathBuf, Unreadable>> {
-    if !path.is_dir() {
-        return vec![Ok(path.into())];
-    }
-    let is_shown =
-        |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
-    let is_manifest = |file: &Path| {
-        file.extension().is_some_and(|found| EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)))
-    };
-    let entries = walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_shown);
-    let files = entries.filter_map(|entry| match entry {
-        Ok(entry) => (entry.file_type().is_file() && is_manifest(entry.path())).then(|| Ok(entry.into_path())),
-        Err(error) if error.loop_ancestor().is_some() => None,
-        Err(error) => Some(Err(unreadable(error.path().unwrap_or(path), &error))),
-    });
-    files.collect()
-}
-
-fn text_of(file: &Path) -> std::io::Result<String> {
-    let source: Box<dyn Read> =
-        if file == "-" { Box::new(std::io::stdin()) } else { Box::new(std::fs::File::open(file)?) };
-    let mut bytes = Vec::new();
-    if source.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_FILE_BYTES {
-        return Err(std::io::Error::other(format!("the file is larger than {} MiB", MAX_FILE_BYTES >> 20)));
-    }
-    match encoding_rs::UTF_8.decode(&bytes) {
-        (text, _, false) => Ok(text.into_owned()),
-        _ => Err(std::io::Error::other("the file is not UTF-8, nor UTF-16 with a byte-order mark; save it as UTF-8")),
-    }
-}
-
-fn unreadable(file: &Path, error: impl Display) -> Unreadable {
-    Unreadable { file: file.to_string_lossy().into(), line: None, message: error.to_string() }
 }
 
 impl Display for Unreadable {

@@ -1,0 +1,242 @@
+//! Gives a YAML document the values that kubectl would send.
+//!
+//! kubectl reads a YAML 1.1 of its own, which no Rust library follows: `0644` is octal, `yes` is true even as a key,
+//! `8e71234` is text, and a `<<` overrides the keys before it. The library parses, and the meaning is given here.
+
+use std::collections::HashMap;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Map, Number, Value};
+use serde_saphyr::granit_parser::{Event, Options, Parser, ScalarStyle, ScanError, Span, Tag};
+
+use crate::document::MAX_DEPTH;
+
+/// How many values anchors and aliases may copy, beyond one for each byte of the text.
+const MAX_COPIED: usize = 1 << 20;
+/// Text of this length takes as much memory as a value.
+const BYTES_PER_VALUE: usize = 64;
+
+/// Its lines count from 1, in the document.
+pub struct Invalid {
+    pub line: usize,
+    /// The lines before this one were read without fault.
+    pub first_unread_line: usize,
+    pub cause: String,
+}
+
+pub fn events(text: &str) -> impl Iterator<Item = Result<(Event<'_>, Span), ScanError>> {
+    let mut options = Options::default();
+    options.set_emit_comments(false);
+    Parser::new_from_str_with_options(text, options).filter(|event| match event {
+        Ok((event, _)) => event.is_node() || matches!(event, Event::SequenceEnd | Event::MappingEnd),
+        Err(_) => true,
+    })
+}
+
+pub fn is_merge_key(event: &Event<'_>) -> bool {
+    event.scalar() == Some(("<<", ScalarStyle::Plain))
+}
+
+pub fn parse(text: &str) -> Result<Value, Invalid> {
+    let room = MAX_COPIED + text.len();
+    let mut loader = Loader { events: events(text), anchors: HashMap::new(), room, line: 1, first_unread_line: 1 };
+    loader.document().map_err(|cause| Invalid { line: loader.line, first_unread_line: loader.first_unread_line, cause })
+}
+
+struct Loader<I> {
+    events: I,
+    anchors: HashMap<usize, Value>,
+    /// What is left of `MAX_COPIED`.
+    room: usize,
+    line: usize,
+    first_unread_line: usize,
+}
+
+impl<'t, I: Iterator<Item = Result<(Event<'t>, Span), ScanError>>> Loader<I> {
+    fn document(&mut self) -> Result<Value, String> {
+        let Some(root) = self.next()? else { return Ok(Value::Null) };
+        let value = self.value(root, 0)?;
+        while let Some(event) = self.next()? {
+            if !event.scalar().is_some_and(|(text, _)| matches!(text, "" | "~")) {
+                return Err(
+                    "kubectl would ignore this document: put a line of --- before it, ended by LF or CRLF".into()
+                );
+            }
+        }
+        Ok(value)
+    }
+
+    /// The start of the next value; `None` at the end of a collection or of the text.
+    fn next(&mut self) -> Result<Option<Event<'t>>, String> {
+        let next = self.events.next().transpose().map_err(|error| {
+            self.line = error.marker().line();
+            format!("not valid YAML or JSON: {}", error.info())
+        })?;
+        let Some((event, span)) = next else { return Ok(None) };
+        self.line = span.start.line();
+        if event.scalar().is_some() {
+            self.first_unread_line = span.end.line();
+        }
+        Ok(event.is_node().then_some(event))
+    }
+
+    fn value(&mut self, event: Event<'t>, depth: usize) -> Result<Value, String> {
+        expect_depth(depth)?;
+        let value = match &event {
+            Event::Scalar(text, style, ..) => scalar(text, *style, event.tag())?,
+            Event::SequenceStart(..) => {
+                let mut items = Vec::new();
+                while let Some(item) = self.next()? {
+                    items.push(self.value(item, depth + 1)?);
+                }
+                items.into()
+            }
+            Event::MappingStart(..) => self.members(depth + 1)?.into(),
+            _ => {
+                let anchored = event.alias_id().and_then(|anchor| self.anchors.get(&anchor));
+                return copy(anchored.ok_or("an alias stands inside its own anchor")?, depth, &mut self.room);
+            }
+        };
+        if let Some(anchor) = event.anchor_id() {
+            self.anchors.insert(anchor, copy(&value, depth, &mut self.room)?);
+        }
+        Ok(value)
+    }
+
+    /// Of two equal keys the later wins, whether it is written out or merged.
+    fn members(&mut self, depth: usize) -> Result<Map<String, Value>, String> {
+        let mut members = Map::new();
+        while let Some(key) = self.next()? {
+            let is_merge = is_merge_key(&key);
+            let key = match self.value(key, depth)? {
+                Value::String(key) => key,
+                key @ (Value::Number(_) | Value::Bool(_)) => key.to_string(),
+                _ => return Err("a key must be text, a number or a boolean".into()),
+            };
+            let value = self.next()?.map_or(Ok(Value::Null), |value| self.value(value, depth))?;
+            if !is_merge {
+                members.insert(key, value);
+                continue;
+            }
+            let merged = if let Value::Array(maps) = value { maps } else { vec![value] };
+            for map in merged.into_iter().rev() {
+                let Value::Object(map) = map else { return Err("<< must be given a map, or a list of maps".into()) };
+                members.extend(map);
+            }
+        }
+        Ok(members)
+    }
+}
+
+fn expect_depth(depth: usize) -> Result<(), String> {
+    if depth > MAX_DEPTH { Err(format!("the document is nested more than {MAX_DEPTH} levels deep")) } else { Ok(()) }
+}
+
+/// A few lines of aliases can stand for more than any memory holds.
+fn copy(value: &Value, depth: usize, room: &mut usize) -> Result<Value, String> {
+    fn spend(key: &str, value: &Value, depth: usize, room: &mut usize) -> Result<(), String> {
+        expect_depth(depth)?;
+        let cost = 1 + (key.len() + value.as_str().map_or(0, str::len)) / BYTES_PER_VALUE;
+        *room = room.checked_sub(cost).ok_or("the document is too large, with its aliases written out")?;
+        match value {
+            Value::Array(items) => items.iter().try_for_each(|item| spend("", item, depth + 1, room)),
+            Value::Object(members) => members.iter().try_for_each(|(key, value)| spend(key, value, depth + 1, room)),
+            _ => Ok(()),
+        }
+    }
+    spend("", value, depth, room).map(|()| value.clone())
+}
+
+fn scalar(text: &str, style: ScalarStyle, tag: Option<&Tag>) -> Result<Value, String> {
+    match tag.map(|tag| tag.suffix_in_namespace("tag:yaml.org,2002:").unwrap_or_default()).as_deref() {
+        None if style == ScalarStyle::Plain => unquoted(text),
+        Some("null" | "bool" | "int" | "float") => unquoted(text),
+        Some("binary") => {
+            let bytes =
+                BASE64_STANDARD.decode(text.replace('\n', "")).map_err(|_| "a !!binary value must be base64")?;
+            Ok(String::from_utf8_lossy(&bytes).into())
+        }
+        _ => Ok(text.into()),
+    }
+}
+
+fn unquoted(text: &str) -> Result<Value, String> {
+    Ok(match text {
+        "" | "~" | "null" | "Null" | "NULL" => Value::Null,
+        "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "true" | "True" | "TRUE" => true.into(),
+        "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "false" | "False" | "FALSE" => false.into(),
+        _ if matches!(text, ".nan" | ".NaN" | ".NAN")
+            || matches!(text.strip_prefix(['+', '-']).unwrap_or(text), ".inf" | ".Inf" | ".INF") =>
+        {
+            return Err(format!("{text} is a number that JSON cannot hold; put it in quotes"));
+        }
+        _ => number(text).map_or_else(|| text.into(), Value::Number),
+    })
+}
+
+/// Underscores count for nothing. A decimal that is too large for a float is text.
+fn number(text: &str) -> Option<Number> {
+    text.starts_with(|c: char| c.is_ascii_digit() || matches!(c, '+' | '-' | '.')).then_some(())?;
+    let plain = text.replace('_', "").to_ascii_lowercase();
+    let unsigned = plain.strip_prefix(['+', '-']).unwrap_or(&plain);
+    let (digits, radix) = match unsigned.split_at_checked(2) {
+        Some(("0x", digits)) => (digits, 16),
+        Some(("0o", digits)) => (digits, 8),
+        Some(("0b", digits)) => (digits, 2),
+        _ => (unsigned, if unsigned.starts_with('0') { 8 } else { 10 }),
+    };
+    let size = u64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+')).map(i128::from);
+    let whole = size.and_then(|size| Number::from_i128(if text.starts_with('-') { -size } else { size }));
+    whole.or_else(|| Number::from_f64(plain.parse().ok()?))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn read(yaml: &str) -> Result<Value, String> {
+        parse(yaml).map_err(|invalid| invalid.cause)
+    }
+
+    /// Each value is the one that kubectl 1.34 gives.
+    #[test]
+    fn scalars_keys_and_merges_mean_what_they_do_to_kubectl() {
+        for (yaml, value) in [
+            ("[0644, 0O644, 0X1f, -0x1, 0b11, 1__0, 1_, +1, 0]", json!([420, 420, 31, -1, 3, 10, 1, 1, 0])),
+            ("[1e3, 089, 1_0.5, -.5, 1.]", json!([1000.0, 89.0, 10.5, -0.5, 1.0])),
+            ("[8e71234, 22:22, 2024-01-02, _1, 1.2.3]", json!(["8e71234", "22:22", "2024-01-02", "_1", "1.2.3"])),
+            ("[inf, -inf, ., 0x, 0+1]", json!(["inf", "-inf", ".", "0x", "0+1"])),
+            ("[y, On, NO, yEs, tRUE, Null, nULL, 'no']", json!([true, true, false, "yEs", "tRUE", null, "nULL", "no"])),
+            ("[!!str 1, !!int '1', !other 1, ! 1, !!binary aGk=]", json!(["1", 1, "1", "1", "hi"])),
+            (
+                "{on: a, 0x10: b, 1.5: c, '<<': d, e: }",
+                json!({"true": "a", "16": "b", "1.5": "c", "<<": "d", "e": null}),
+            ),
+            ("{a: 1, <<: {a: 2, b: 2}, b: 3}", json!({"a": 2, "b": 3})),
+            ("{<<: [{a: 1}, {a: 2, b: 2}]}", json!({"a": 1, "b": 2})),
+            ("a: 1\r---\r", json!({"a": 1})),
+        ] {
+            assert_eq!(read(yaml), Ok(value), "{yaml}");
+        }
+    }
+
+    #[test]
+    fn what_kubectl_refuses_or_drops_is_named() {
+        let deep = format!("- &a {0}{1}\n- {0}*a{1}", "[".repeat(100), "]".repeat(100));
+        let large = format!("- &a {}\n- [{}]", "x".repeat(1 << 20), "*a,".repeat(200));
+        for (yaml, cause) in [
+            ("-.inf", "put it in quotes"),
+            ("{null: a}", "a key must be"),
+            ("{<<: 1}", "must be given a map"),
+            ("&a [*a]", "its own anchor"),
+            ("a: 1\n...\nb: 2", "would ignore"),
+            ("a: 1\r---\rb: 2", "would ignore"),
+            (&deep, "nested more than"),
+            (&large, "too large"),
+        ] {
+            assert!(read(yaml).unwrap_err().contains(cause), "{cause}");
+        }
+    }
+}
