@@ -14,7 +14,7 @@ use super::{Exit, PolicyArgs, block_on, dns_label};
 use crate::admission::meta::Object;
 use crate::admission::{Decision, Operation, Request};
 use crate::cluster::resources::{CONTAINER_RECREATE_REQUEST, POD};
-use crate::cluster::{Cluster, Live, Query, Resource};
+use crate::cluster::{Cluster, Live, Query, Resource, deletable_kinds};
 use crate::document::{Document, Edits};
 use crate::engine::Policy;
 use crate::engine::rehearsal::Rehearsal;
@@ -50,7 +50,7 @@ impl Scan {
     pub fn run(self) -> Exit {
         block_on(async {
             let (policy, cluster) = (self.policy.policy(None)?, Live::new(self.cluster.client().await?));
-            let (served, undiscovered) = cluster.listable().await?;
+            let (served, undiscovered) = deletable_kinds(cluster.client()).await?;
             let cluster = cluster.watching(&policy.watches(), &policy.settings.kruise_namespace);
             cluster.first_attempts().await;
 

@@ -3,6 +3,8 @@
 //! Small policy objects are watched, and compiled into an [`Index`] that requests only read. Everything else is a
 //! lookup, made when a policy applies. [`Live`] answers from an API server and [`Snapshot`] from objects in memory.
 
+mod api;
+mod discovery;
 mod index;
 mod ledger;
 mod live;
@@ -15,9 +17,11 @@ mod watcher;
 use futures_util::future::BoxFuture;
 use serde_json::Value;
 
+pub use api::call;
+pub use discovery::deletable_kinds;
 pub use index::{ByName, Compiled, Index, ObjectKey, Watch, Watched};
 pub use ledger::{Ledger, Queues, now};
-pub use live::{Live, call};
+pub use live::Live;
 pub use lookups::Lookups;
 pub use passes::Passes;
 pub use resources::{Resource, Served};

@@ -11,7 +11,8 @@ use kube::api::{WatchEvent, WatchParams};
 use tokio::task::AbortHandle;
 use tokio::time::{sleep, timeout};
 
-use super::live::{collection, found, list_page};
+use super::api::{collection, found, list_page};
+use super::discovery::resources_of;
 use super::{Index, Lookup, LookupError, ObjectKey, Query, Watch};
 use crate::admission::meta::Object;
 use crate::document::Document;
@@ -163,9 +164,9 @@ impl Watcher {
 
     async fn serves(&self, version: &str) -> Lookup<bool> {
         let resource = self.watch.resource;
-        let listed = self.client.list_api_group_resources(&format!("{}/{version}", resource.group)).await;
+        let listed = resources_of(&self.client, &format!("{}/{version}", resource.group)).await;
         Ok(found(listed, "discover", &resource)?
-            .is_some_and(|list| list.resources.iter().any(|served| served.name == resource.plural)))
+            .is_some_and(|list| list.iter().any(|served| served.name == resource.plural)))
     }
 
     /// Applies events until the objects must be listed again.

@@ -1,0 +1,74 @@
+//! Which kinds an API server serves.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::APIResource;
+
+use super::api::{call, found};
+use super::{Lookup, Served};
+use crate::admission::split_api_version;
+use crate::formats::names::{DNS_LABEL, DNS_SUBDOMAIN};
+
+const LIFETIME: Duration = Duration::from_secs(60);
+
+/// Remembers only kinds that are served, so users cannot make it grow.
+#[derive(Default)]
+pub struct Discovery(Mutex<HashMap<(String, String), (Instant, Served)>>);
+
+impl Discovery {
+    pub async fn kind(&self, client: &kube::Client, api_version: &str, kind: &str) -> Lookup<Option<Served>> {
+        let key = (api_version.to_owned(), kind.to_owned());
+        let known = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, served)) = known().get(&key).filter(|(when, _)| when.elapsed() < LIFETIME) {
+            return Ok(Some(served.clone()));
+        }
+        let (group, version) = split_api_version(api_version);
+        if !DNS_LABEL.accepts(version) || !(group.is_empty() || DNS_SUBDOMAIN.accepts(group)) {
+            return Ok(None);
+        }
+        let listed = found(resources_of(client, api_version).await, "discover", &api_version)?.unwrap_or_default();
+        let served =
+            listed.into_iter().find(|resource| resource.kind == kind).map(|found| served_as(api_version, found));
+        known().extend(served.clone().map(|served| (key, (Instant::now(), served))));
+        Ok(served)
+    }
+}
+
+/// Every kind that can be listed and deleted, in its group's preferred version, and the errors of groups that did not
+/// answer. Views such as PodMetrics, which only mirror the labels of other objects, cannot be deleted.
+pub async fn deletable_kinds(client: &kube::Client) -> Result<(Vec<Served>, Vec<String>), String> {
+    let groups = call("discover", "the API groups", client.list_api_groups()).await?.unwrap_or_default().groups;
+    let versions = groups.into_iter().flat_map(|group| group.preferred_version.into_iter().chain(group.versions));
+    let (mut served, mut errors, mut asked, mut seen) = (Vec::new(), Vec::new(), HashSet::new(), HashSet::new());
+    let versions = ["v1".to_owned()].into_iter().chain(versions.map(|version| version.group_version));
+    for api_version in versions.filter(|api_version| asked.insert(api_version.clone())) {
+        match call("discover", &api_version, resources_of(client, &api_version)).await {
+            Ok(resources) => served.extend(
+                (resources.into_iter().flatten())
+                    .filter(|resource| {
+                        ["list", "delete"].iter().all(|verb| resource.verbs.iter().any(|has| has == verb))
+                    })
+                    .map(|resource| served_as(&api_version, resource))
+                    .filter(|kind| seen.insert((kind.group.clone(), kind.plural.clone()))),
+            ),
+            Err(error) => errors.push(error),
+        }
+    }
+    Ok((served, errors))
+}
+
+/// Without subresources.
+pub async fn resources_of(client: &kube::Client, api_version: &str) -> kube::Result<Vec<APIResource>> {
+    let list = match split_api_version(api_version) {
+        ("", version) => client.list_core_api_resources(version).await?,
+        _ => client.list_api_group_resources(api_version).await?,
+    };
+    Ok(list.resources.into_iter().filter(|resource| !resource.name.contains('/')).collect())
+}
+
+fn served_as(api_version: &str, APIResource { kind, name, namespaced, .. }: APIResource) -> Served {
+    let (group, version) = split_api_version(api_version);
+    Served { group: group.into(), version: version.into(), kind, plural: name, namespaced }
+}
