@@ -12,7 +12,7 @@ use super::{Exit, PolicyArgs, block_on, dns_label, input};
 use crate::cluster::Live;
 use crate::formats::duration;
 use crate::server::logs::Logging;
-use crate::server::{self, CertificateSource, Options, Rules};
+use crate::server::{self, CertificateSource, ConfigFile, Options, Rules};
 
 #[derive(Args)]
 pub struct Serve {
@@ -62,13 +62,14 @@ impl Serve {
     pub fn run(self) -> Exit {
         let _logging = Logging::start(self.log_level);
         block_on(async {
+            let config = self.policy.config.clone().map(ConfigFile::new);
             let rules = self.rules().await?;
             let options = Options {
                 certificates: self.certificates(),
                 listen: self.listen,
                 ops_listen: self.ops_listen,
                 client_ca: self.client_ca,
-                config: self.policy.config,
+                config,
                 registration_name: self.name,
                 shutdown_delay: self.shutdown_delay,
             };

@@ -20,6 +20,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use certs::CertificateSource;
+pub use reload::ConfigFile;
 pub use state::Rules;
 
 use self::listener::Listener;
@@ -31,7 +32,7 @@ pub struct Options {
     pub certificates: CertificateSource,
     pub client_ca: Option<PathBuf>,
     /// The file that `rules` was read from.
-    pub config: Option<PathBuf>,
+    pub config: Option<ConfigFile>,
     /// Of both webhook configurations.
     pub registration_name: String,
     pub shutdown_delay: Duration,
@@ -49,8 +50,8 @@ pub async fn serve(rules: Rules, options: Options) -> Result<(), String> {
     let ops = Listener::bind(options.ops_listen, None, ops::router(Arc::clone(&state))).await?;
     tracing::info!(version = env!("CARGO_PKG_VERSION"), listen = %webhook.address, ops_listen = %ops.address, "serving");
 
-    if let Some(path) = options.config {
-        tokio::spawn(reload::follow(path, Arc::clone(&state)));
+    if let Some(file) = options.config {
+        tokio::spawn(reload::follow(file, Arc::clone(&state)));
     }
     if let Some(client) = client {
         tokio::spawn(permissions::report(client.clone(), Arc::clone(&state)));

@@ -1,8 +1,8 @@
 //! Reports what the rules need and RBAC does not grant, before a request finds out.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use k8s_openapi::api::authorization::v1::{ResourceAttributes, SelfSubjectAccessReview, SelfSubjectAccessReviewSpec};
 use kube::api::{Api, PostParams};
@@ -10,31 +10,43 @@ use kube::api::{Api, PostParams};
 use super::logs::Trouble;
 use super::state::State;
 use crate::cluster::call;
+use crate::engine::Policy;
 use crate::engine::registration::{Permission, permissions};
 
 const POLL: Duration = Duration::from_secs(10);
+/// A permission that was granted is asked about again after this long, since it can be taken away.
+const GRANT_LIFETIME: Duration = Duration::from_secs(300);
 
-/// Asks once about each permission that is granted, and again and again about the rest.
 pub async fn report(client: kube::Client, state: Arc<State>) {
-    let (mut granted, mut trouble) = (BTreeSet::new(), Trouble::default());
+    let (mut granted, mut trouble) = (BTreeMap::new(), Trouble::default());
     loop {
-        let (rules, mut missing) = (state.rules.load_full(), Vec::new());
-        for permission in &permissions(&rules.policy) - &granted {
-            match is_granted(&client, &permission, &rules.policy.settings.kruise_namespace).await {
-                Ok(true) => _ = granted.insert(permission),
-                Ok(false) => missing.push(permission.to_string()),
-                // The watches report an API server that is away.
-                Err(_) => break,
-            }
+        granted.retain(|_, asked: &mut Instant| asked.elapsed() < GRANT_LIFETIME);
+        // With the API server away, which the watches report, the last answer stands.
+        if let Ok(missing) = missing(&client, &state.rules.load_full().policy, &mut granted).await {
+            state.metrics.missing_permissions.set(missing.len() as i64);
+            let result = if missing.is_empty() { Ok(()) } else { Err(missing.join(", ")) };
+            trouble.note("RBAC does not grant all that the rules need", result);
         }
-        drop(rules);
-        state.metrics.missing_permissions.set(missing.len() as i64);
-        trouble.note(
-            "RBAC does not grant all that the rules need",
-            if missing.is_empty() { Ok(()) } else { Err(missing.join(", ")) },
-        );
         tokio::time::sleep(POLL).await;
     }
+}
+
+async fn missing(
+    client: &kube::Client,
+    policy: &Policy,
+    granted: &mut BTreeMap<Permission, Instant>,
+) -> Result<Vec<String>, String> {
+    let mut missing = Vec::new();
+    for permission in permissions(policy) {
+        if granted.contains_key(&permission) {
+            continue;
+        }
+        match is_granted(client, &permission, &policy.settings.kruise_namespace).await? {
+            true => _ = granted.insert(permission, Instant::now()),
+            false => missing.push(permission.to_string()),
+        }
+    }
+    Ok(missing)
 }
 
 async fn is_granted(client: &kube::Client, permission: &Permission, kruise_namespace: &str) -> Result<bool, String> {

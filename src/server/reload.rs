@@ -14,13 +14,28 @@ use crate::engine::{Config, Policy};
 const POLL: Duration = Duration::from_millis(500);
 const SYNC_TIMEOUT: Duration = Duration::from_secs(20);
 
-pub async fn follow(path: PathBuf, state: Arc<State>) {
-    let read = || std::fs::read(&path).map_err(|error| format!("{}: {error}", path.display()));
-    let (mut in_force, mut seen, mut trouble) = (read(), read(), Trouble::default());
+pub struct ConfigFile {
+    path: PathBuf,
+    in_force: Result<Vec<u8>, String>,
+}
+
+impl ConfigFile {
+    /// To be called before the first policy is read from `path`, so that no change can fall between the two.
+    pub fn new(path: PathBuf) -> Self {
+        Self { in_force: read(&path), path }
+    }
+}
+
+fn read(path: &Path) -> Result<Vec<u8>, String> {
+    std::fs::read(path).map_err(|error| format!("{}: {error}", path.display()))
+}
+
+pub async fn follow(ConfigFile { path, mut in_force }: ConfigFile, state: Arc<State>) {
+    let (mut seen, mut trouble) = (in_force.clone(), Trouble::default());
     loop {
         sleep(POLL).await;
         // A file caught while it is being written is shorter, and may still parse: wait until it holds still.
-        let now = read();
+        let now = read(&path);
         if std::mem::replace(&mut seen, now.clone()) != now {
             continue;
         }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{Cluster, Https, NAMESPACE, Setup, eventually, protected_config_map, run, wicket};
+use crate::harness::{Cluster, Https, NAMESPACE, Setup, Wicket, eventually, protected_config_map, run, wicket};
 
 const SIDECAR_SETS: &str = "/apis/apps.kruise.io/v1beta1/sidecarsets";
 
@@ -87,6 +87,17 @@ async fn it_reports_missing_permissions_and_kruises_webhooks_and_speaks_http2() 
         )
         .ok();
     cluster.calls_wicket().await;
+}
+
+#[tokio::test]
+async fn it_says_why_it_has_no_certificate() {
+    let cluster = Cluster::start().await;
+    let arguments = ["--kubeconfig=admin.kubeconfig", "--namespace=late", "--cert-secret=tls"];
+    let replica = Wicket::start(&cluster.path(""), arguments);
+    eventually("the cause is logged", async || replica.log().contains("does its namespace exist?")).await;
+    assert!(replica.ops("/readyz").contains("no certificate yet"));
+    cluster.kubectl("create namespace late").ok();
+    replica.ready().await;
 }
 
 #[tokio::test]

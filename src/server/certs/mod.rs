@@ -58,10 +58,10 @@ impl ServedCertificate {
         match self.0.load().as_ref() {
             Some(served) if served.key.cert == loaded.key.cert => {}
             Some(served) if loaded.expiry < OffsetDateTime::now_utc().min(served.expiry) => {
-                return Err(format!("the certificate expired at {}", loaded.expiry));
+                return Err(format!("the certificate expired on {}", loaded.expiry.date()));
             }
             _ => {
-                tracing::info!(expires = %loaded.expiry, "loaded a certificate");
+                tracing::info!(expires = %loaded.expiry.date(), "loaded a certificate");
                 self.0.store(Some(Arc::new(loaded)));
             }
         }

@@ -87,7 +87,7 @@ impl Keeper {
             );
             secret = call("create", &description, self.secrets.patch(&self.name, &parameters, &empty)).await?;
         }
-        let Some(mut secret) = secret else { return Ok(None) };
+        let mut secret = secret.ok_or_else(|| format!("could not create {description}: does its namespace exist?"))?;
         let data = secret.data.get_or_insert_default();
         let stored = KEYS
             .map(|key| data.get(key).map(|bytes| String::from_utf8_lossy(&bytes.0).into_owned()).unwrap_or_default());
