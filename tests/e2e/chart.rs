@@ -112,6 +112,8 @@ fn a_slip_in_the_values_is_named() {
         (json!({"config": {"rules": {"protection/alwyas": "warn"}}}), r#"there is no rule "protection/alwyas""#),
         (json!({"featureGates": "PodWebhok=true"}), r#""PodWebhok" is not a feature gate"#),
         (json!({"config": {"families": {"kruise": {"mode": "loud"}}}}), "mode"),
+        (json!({"config": {"exemptions": [{"users": []}]}}), "exemptions"),
+        (json!({"certificates": {"existingSecret": "mine"}}), "needs certificates.caBundle"),
     ] {
         let error = template(&values).failure();
         assert!(error.contains(complaint), "{error}");

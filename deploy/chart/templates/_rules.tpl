@@ -119,9 +119,7 @@ configuration. A test holds the two against each other.
       port: {{ $root.Values.service.port }}
       path: /{{ lower $phase }}
     {{- if $root.Values.certificates.existingSecret }}
-    {{- with $root.Values.certificates.caBundle }}
-    caBundle: {{ b64enc . }}
-    {{- end }}
+    caBundle: {{ required "certificates.existingSecret needs certificates.caBundle" $root.Values.certificates.caBundle | b64enc }}
     {{- end }}
   failurePolicy: {{ $webhook.enforces | ternary ($webhook.settings.failurePolicy | default "Fail") "Ignore" }}
   sideEffects: {{ $webhook.writes | ternary "NoneOnDryRun" "None" }}

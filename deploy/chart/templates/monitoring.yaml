@@ -8,6 +8,9 @@ spec:
       {{- include "wicket.selector" . | nindent 6 }}
   endpoints:
     - port: ops
+      # Prometheus also scrapes replicas that are not ready, to which the Service sends no calls.
+      relabelings:
+        - {sourceLabels: [__meta_kubernetes_pod_ready], targetLabel: ready}
 {{- end }}
 {{- if .Values.alerts.enabled }}
 {{- $of := printf `namespace="%s",job="%s"` .Release.Namespace (include "wicket.name" .) }}
@@ -20,7 +23,7 @@ spec:
     - name: wicket
       rules:
         {{- range list
-          (list "WicketDown" "critical" "2m" "absent(up{OF} == 1)" "No replica answers")
+          (list "WicketDown" "critical" "2m" `absent(up{OF,ready!="false"} == 1)` "No replica is ready")
           (list "WicketRulesFailing" "critical" "5m" `sum by (rule) (rate(wicket_decisions_total{OF,outcome="failed"}[3m])) > 0` "A rule cannot decide, and so denies")
           (list "WicketCertificateExpiring" "critical" "10m" "wicket_certificate_expiry_timestamp_seconds{OF} - time() < 7 * 86400" "The certificate expires within a week")
           (list "WicketCertificateError" "warning" "10m" "wicket_certificate_error{OF} > 0" "The certificate cannot be loaded, renewed or published")
