@@ -5,11 +5,14 @@ RUN cargo build --release --locked
 
 # The binary needs only the C library, so the image holds nothing else: no shell, no package manager.
 RUN mkdir /image && cp target/release/wicket /image/ \
-    && ldd /image/wicket | grep -o '/[^ ]*' | xargs cp --parents --dereference --target-directory /image
+    && ldd /image/wicket | grep -o '/[^ ]*' | xargs cp --parents --dereference --target-directory /image \
+    && mkdir --mode 1777 /image/tmp
 
 FROM scratch
 COPY --from=build /image /
 USER 65532:65532
+# Where a development certificate goes, if none is given.
+WORKDIR /tmp
 EXPOSE 8443 8080
 ENTRYPOINT ["/wicket"]
 CMD ["serve", "--listen=0.0.0.0:8443", "--ops-listen=0.0.0.0:8080"]

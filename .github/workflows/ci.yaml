@@ -14,6 +14,7 @@ jobs:
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
-      - uses: mamba-org/setup-micromamba@v2
+      # The runner comes with conda, which scripts/tool uses.
+      - run: echo "$CONDA/condabin" >>"$GITHUB_PATH"
       - run: rustup default 1.95
       - run: .ci/run
