@@ -3,6 +3,9 @@
 //! The result is what Go would have after decoding it as a pod: the patch's field names match in any letter case, and
 //! those that a pod does not have are left out. All that the pod itself holds survives, known or not.
 
+#[cfg(test)]
+mod tests;
+
 use std::collections::{HashMap, HashSet};
 
 use serde_json::{Map, Value};
@@ -17,6 +20,8 @@ const PATCH: &str = "$patch";
 const RETAIN_KEYS: &str = "$retainKeys";
 const SET_ORDER: &str = "$setElementOrder/";
 const DELETE_FROM: &str = "$deleteFromPrimitiveList/";
+/// Each time that a patch returns to a field or an item, all of that is merged again.
+const MAX_REPEATS: usize = 64;
 
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
@@ -33,8 +38,29 @@ pub fn merge(pod: &mut Value, patch: &Value) -> Result<(), BadPatch> {
 
 /// The same for an object of another `shape`, whose lists are a pod's.
 pub fn merge_as(shape: &'static Shape, object: &mut Value, patch: &Value) -> Result<(), BadPatch> {
-    let patch = patch.as_object().ok_or_else(|| BadPatch("a patch must be an object".into()))?;
-    merge_object(object, patch, shape)
+    let members = patch.as_object().ok_or_else(|| BadPatch("a patch must be an object".into()))?;
+    let repeated = repeats("", patch, shape);
+    ensure(repeated <= MAX_REPEATS, || format!("it repeats {repeated} fields or list items: give each once"))?;
+    merge_object(object, members, shape)
+}
+
+/// How often the part `name` of a patch names a list item again, or a field again in another letter case.
+fn repeats(name: &str, patch: &Value, shape: &'static Shape) -> usize {
+    let mut seen = HashSet::new();
+    match (patch, Identity::in_list(name)) {
+        // What replaces its target is not merged.
+        (Value::Object(members), _) if !members.contains_key(PATCH) => members
+            .iter()
+            .filter_map(|(key, value)| Some((member(shape, key)?, value)))
+            .map(|((name, shape, _), value)| usize::from(!seen.insert(name)) + repeats(name, value, shape))
+            .sum(),
+        // A port is small, and is rightly listed once for each protocol.
+        (Value::Array(items), Some(identity)) if name != "ports" => {
+            let nested: usize = items.iter().map(|item| repeats("", item, item_of(shape))).sum();
+            nested + items.len() - identity.positions(items).len()
+        }
+        _ => 0,
+    }
 }
 
 /// How the items of a list are told apart.
@@ -266,54 +292,4 @@ fn arrange(items: &mut Vec<Value>, identity: Identity, wanted: &HashMap<Value, u
         items.push(item);
     }
     items.extend(others);
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::testing::yaml;
-
-    fn merged(spec: &str, patch: &str) -> Result<Value, String> {
-        let mut pod = yaml(&format!("spec: {spec}"));
-        merge(&mut pod, &yaml(&format!("spec: {patch}"))).map_err(|error| error.to_string())?;
-        Ok(pod["spec"].take())
-    }
-
-    #[test]
-    fn each_kind_of_patch_gives_what_kubernetes_does() {
-        let three = "{volumes: [{name: a}, {name: b}, {name: c}]}";
-        for (spec, patch, expected) in [
-            (three, "{volumes: [{name: b}, {name: x}]}", "{volumes: [{name: a}, {name: b}, {name: x}, {name: c}]}"),
-            (three, "{volumes: [{name: c}, {name: a}]}", "{volumes: [{name: b}, {name: c}, {name: a}]}"),
-            (three, "{volumes: [{name: b, $patch: delete}]}", "{volumes: [{name: a}, {name: c}]}"),
-            (three, "{volumes: [{$patch: replace}, {name: x}]}", "{volumes: [{name: x}]}"),
-            (
-                three,
-                "{$setElementOrder/volumes: [{name: b}, {name: a}]}",
-                "{volumes: [{name: b}, {name: a}, {name: c}]}",
-            ),
-            ("{}", "{volumes: [{name: a, $patch: delete}], nodeSelector: {$patch: replace, a: b}}", "{volumes: []}"),
-            ("{nodeSelector: {a: b}}", "{nodeSelector: {$patch: replace, c: d}}", "{nodeSelector: {c: d}}"),
-            ("{future: {a: 1}}", "{future: {a: 2}, HostName: web}", "{future: {a: 1}, hostname: web}"),
-            (
-                "{containers: [{name: a, args: [p, q]}]}",
-                "{containers: [{name: a, $deleteFromPrimitiveList/args: [p], resources: {$patch: replace, limits: {cpu: 1}}}]}",
-                "{containers: [{name: a, args: [q], resources: {limits: {cpu: 1}}}]}",
-            ),
-        ] {
-            assert_eq!(merged(spec, patch), Ok(yaml(expected)), "{patch}");
-        }
-    }
-
-    #[test]
-    fn a_malformed_directive_is_explained() {
-        for (patch, expected) in [
-            ("{volumes: [{$patch: delete}]}", "each item of volumes needs a name"),
-            ("{volumes: [{name: a, $patch: merge}]}", r#"must be replace or delete, not "merge""#),
-            ("{volumes: [{name: a, $retainKeys: [name], emptyDir: {}}]}", r#"must list "emptyDir""#),
-            ("{volumes: [{name: x}], $setElementOrder/volumes: [{name: a}]}", "must name each item"),
-        ] {
-            assert!(merged("{volumes: [{name: a}]}", patch).unwrap_err().contains(expected), "{patch}");
-        }
-    }
 }
