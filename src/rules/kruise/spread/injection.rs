@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::{PLACEMENT_ANNOTATION, Placement, Spread, Subset, patch, placement_of};
 use crate::admission::Check;
-use crate::document::{Edits, List, View};
+use crate::document::{Document, Edits, List, View};
 use crate::rules::kruise::sidecarset::encoding::encoded;
 use crate::rules::pod_spec::types::Pod;
 use crate::rules::{Context, Done};
@@ -42,11 +42,11 @@ pub fn inject(
         check.deny_request(problem).remedy("correct that subset");
         return Ok(());
     }
-    let mut placement = json!({"name": spread.name(), "subset": subset.name().get()});
-    uid.into_iter().for_each(|uid| placement["uid"] = uid.into());
+    let placement = Document::from_value(&json!({"name": spread.name(), "subset": subset.name().get(), "uid": uid}))?;
+    let placement = encoded(placement.view::<Placement<'_>>(), &[]).to_string();
     // After the patch, which may have replaced the annotations.
     let placed = if subset.patch().is_set() { document.with_edits(edits)? } else { Cow::Borrowed(document) };
-    edits.set(placed.view::<Pod<'_>>().metadata().annotations().entry(PLACEMENT_ANNOTATION), placement.to_string());
+    edits.set(placed.view::<Pod<'_>>().metadata().annotations().entry(PLACEMENT_ANNOTATION), placement);
     Ok(())
 }
 

@@ -54,7 +54,7 @@ views! {
     struct Condition { type_: Text, status: Text }
 
     /// `uid` stands in the status for a pod that had no name yet.
-    struct Placement { name: Text, subset: Text, uid: Text }
+    struct Placement { name: Text = always, subset: Text = always, uid: Text }
 }
 
 impl<'a> Spread<'a> {

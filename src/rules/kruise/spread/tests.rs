@@ -58,6 +58,12 @@ fn a_second_pass_changes_nothing() {
 }
 
 #[test]
+fn the_annotation_is_spelled_as_kruise_spells_it() {
+    let placed = World::new("", &[spread("[{name: 'r&d'}]")]).create(&pod()).object;
+    assert_eq!(placed["metadata"]["annotations"][PLACEMENT_ANNOTATION], r#"{"name":"web","subset":"r\u0026d"}"#);
+}
+
+#[test]
 fn owners_that_lead_nowhere_block_no_pod() {
     let own_owner = owned("ReplicaSet", "loop", ["apps/v1", "ReplicaSet", "loop"]);
     let listing = json!({"workloads": [{"group": "example.com", "kind": "Trainer"}]}).to_string();
