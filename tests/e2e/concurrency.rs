@@ -36,8 +36,9 @@ fn expect(status: u16, answer: (u16, Value)) -> Value {
     answer.1
 }
 
+/// It is on a node, so once it is deleted it stays, terminating, for kubelet to remove.
 fn pod(metadata: Value) -> Value {
-    json!({"metadata": metadata, "spec": {"containers": [{"name": "app", "image": "shop:1"}]}})
+    json!({"metadata": metadata, "spec": {"nodeName": "node-1", "containers": [{"name": "app", "image": "shop:1"}]}})
 }
 
 fn decisions(replica: &Wicket, rule: &str) -> f64 {
@@ -66,10 +67,16 @@ async fn a_burst_of_evictions_takes_exactly_what_the_budget_allows() {
         expect(200, cluster.call("PATCH", &format!("{PODS}/{name}/status"), &ready).await);
     }
 
-    let evict = async |name: &String| {
-        let eviction = json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": name}});
-        cluster.call("POST", &format!("{PODS}/{name}/eviction"), &eviction).await.0
-    };
+    let eviction = |name: &str| json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": name}});
+    let evict = async |name: &String| cluster.call("POST", &format!("{PODS}/{name}/eviction"), &eviction(name)).await.0;
+    // An eviction may carry its dry-run flag only in its body.
+    let mut rehearsed = eviction("shop-0");
+    rehearsed["deleteOptions"] = json!({"dryRun": ["All"]});
+    expect(201, cluster.call("POST", &format!("{PODS}/shop-0/eviction"), &rehearsed).await);
+    expect(200, cluster.call("DELETE", &format!("{PODS}/shop-1?dryRun=All"), &Value::Null).await);
+    let untouched = expect(200, cluster.call("GET", &format!("{BUDGETS}/shop"), &Value::Null).await);
+    assert_eq!(untouched["status"], status["status"]);
+
     let answers = join_all(names.iter().map(evict)).await;
     assert_eq!(tally(answers.iter().copied()), [(201, 5), (429, BURST - 5)]);
     assert!(replicas.iter().all(|replica| decisions(replica, "kruise/budget-removal") > 0.0));
@@ -88,8 +95,23 @@ async fn a_burst_of_evictions_takes_exactly_what_the_budget_allows() {
     expect(403, cluster.call("DELETE", &survivor, &Value::Null).await);
     expect(403, cluster.call("PATCH", &survivor, &json!({"spec": {"activeDeadlineSeconds": 60}})).await);
     expect(403, cluster.call("PATCH", &survivor, &labelled("unavailable-pod.kruise.io/offline")).await);
+    let [offline, finished] = [1, 2].map(|at| format!("{PODS}/{}", kept[at].0));
+    let exempt = json!({"metadata": {"annotations": {"pub.kruise.io/no-protect": "true"}}});
+    expect(200, cluster.call("PATCH", &offline, &exempt).await);
+    expect(200, cluster.call("PATCH", &offline, &labelled("unavailable-pod.kruise.io/offline")).await);
+    expect(200, cluster.call("PATCH", &format!("{finished}/status"), &json!({"status": {"phase": "Failed"}})).await);
+
+    // An outage stops nothing that could not spend the budget.
     drop(replicas);
-    expect(200, cluster.call("PATCH", &survivor, &labelled("canary")).await);
+    let (terminating, at_once) = (format!("{PODS}/{}", evicted[0].0), json!({"gracePeriodSeconds": 0}));
+    expect(500, cluster.call("DELETE", &survivor, &at_once).await);
+    for pod in [&survivor, &offline] {
+        expect(200, cluster.call("PATCH", pod, &labelled("canary")).await);
+    }
+    for pod in [&terminating, &finished] {
+        expect(200, cluster.call("DELETE", pod, &at_once).await);
+        expect(404, cluster.call("GET", pod, &Value::Null).await);
+    }
 }
 
 #[tokio::test]

@@ -1,5 +1,8 @@
 //! Deletions and evictions of pods, which budgets and spreads both count.
 
+#[cfg(test)]
+mod tests;
+
 use std::borrow::Cow;
 
 use super::PODS;
@@ -12,13 +15,23 @@ use crate::rules::{Context, Hook, Stop, Target};
 pub const TARGETS: &[Target] =
     &[Target::deletes(POD).through(&DELETIONS), Target::creates(POD).subresource("eviction").through(&PODS)];
 
+/// Neither counts a pod that has finished or is terminating. So kubelet's last delete, and the removal of a finalizer,
+/// do not wait for wicket.
+pub const WAS_ACTIVE: (&str, &str) = (
+    "active",
+    "!has(oldObject.metadata.deletionTimestamp) && !(oldObject.?status.?phase.orValue('') in ['Succeeded', 'Failed'])",
+);
+
 const DELETIONS: Hook = Hook {
     name: "pod-deletions",
-    conditions: &[(
-        "has-budget-or-spread",
-        "has(oldObject.metadata.annotations) && ('kruise.io/related-pub' in oldObject.metadata.annotations \
-         || 'apps.kruise.io/matched-workloadspread' in oldObject.metadata.annotations)",
-    )],
+    conditions: &[
+        WAS_ACTIVE,
+        (
+            "has-budget-or-spread",
+            "has(oldObject.metadata.annotations) && ('kruise.io/related-pub' in oldObject.metadata.annotations \
+             || 'apps.kruise.io/matched-workloadspread' in oldObject.metadata.annotations)",
+        ),
+    ],
     ..PODS
 };
 

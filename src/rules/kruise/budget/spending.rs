@@ -46,11 +46,16 @@ pub const UPDATE: Rule = Rule {
 const UPDATES: Hook = Hook {
     name: "pod-updates",
     conditions: &[
+        departure::WAS_ACTIVE,
+        (
+            "not-marked-unavailable",
+            "!oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('unavailable-pod.kruise.io/'))",
+        ),
         ("has-budget", "has(object.metadata.annotations) && 'kruise.io/related-pub' in object.metadata.annotations"),
         (
             "may-become-unavailable",
-            "object.spec != oldObject.spec || has(object.metadata.labels) \
-             && object.metadata.labels.exists(key, key.startsWith('unavailable-pod.kruise.io/'))",
+            "object.spec != oldObject.spec \
+             || object.metadata.?labels.orValue({}).exists(key, key.startsWith('unavailable-pod.kruise.io/'))",
         ),
     ],
     ..PODS

@@ -29,7 +29,7 @@ pub const RULE: Rule = Rule {
 };
 
 async fn record(cx: &Context<'_>, check: &mut Check) -> Done {
-    // A drain repeats each refused eviction every few seconds, and those must not cost further lookups.
+    // An eviction that writes nothing is not worth its lookups: a drain repeats a refused one every few seconds.
     let is_moot = cx.request.dry_run || departure::is_eviction(cx) && !cx.cluster.keeps_writes();
     if is_moot || cx.cluster.read(|all: &ByName<Watched>| all.in_namespace(cx.namespace()).next().is_none())? {
         return Ok(());
