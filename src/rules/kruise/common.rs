@@ -1,19 +1,40 @@
 //! Checks that several of Kruise's kinds share.
 
 use std::collections::HashMap;
+use std::sync::OnceLock;
 
 use crate::admission::Check;
 use crate::admission::meta::LabelSelector;
 use crate::document::{Map, Text};
+use crate::formats::selector::Labels;
 use crate::formats::text::quoted;
 
 /// Up to this many labels, searching them costs less than indexing them.
 const FEW_LABELS: usize = 16;
 
+/// Labels that a long selector can be matched against. Many are indexed when the first is asked for.
+pub struct IndexedLabels<'a>(Map<'a, Text<'a>>, OnceLock<HashMap<&'a str, &'a str>>);
+
+impl<'a> From<Map<'a, Text<'a>>> for IndexedLabels<'a> {
+    fn from(labels: Map<'a, Text<'a>>) -> Self {
+        Self(labels, OnceLock::new())
+    }
+}
+
+impl Labels for IndexedLabels<'_> {
+    fn label(&self, key: &str) -> Option<&str> {
+        let Self(labels, index) = self;
+        if labels.len() <= FEW_LABELS {
+            return labels.get(key);
+        }
+        index.get_or_init(|| labels.pairs().collect()).get(key).copied()
+    }
+}
+
 /// `labels` satisfy the object's `spec.selector`. Whether that is well formed is `check_selector`'s to say.
 pub fn check_selected<'a>(labels: Map<'a, Text<'a>>, selector: LabelSelector<'a>, check: &mut Check) {
-    let index: Option<HashMap<&str, &str>> = (labels.len() > FEW_LABELS).then(|| labels.pairs().collect());
-    let label = |key: &str| index.as_ref().map_or_else(|| labels.get(key), |index| index.get(key).copied());
+    let indexed = IndexedLabels::from(labels);
+    let label = |key: &str| indexed.label(key);
     for (key, value) in selector.match_labels().iter() {
         let problem = format_args!("must include {}: {value}, to match spec.selector", quoted(key));
         check.that(labels).holds(label(key) == Some(value.get()), problem);

@@ -11,6 +11,7 @@ use crate::cluster::resources::{
 use crate::cluster::{ByName, Lookup, LookupError};
 use crate::document::{Document, Edits};
 use crate::rules::kruise::NEW_PODS;
+use crate::rules::kruise::common::IndexedLabels;
 use crate::rules::kruise::owners::Workload;
 use crate::rules::{Action, Context, Done, Gate, Need, Rule, rule};
 
@@ -43,10 +44,11 @@ async fn annotate(cx: &Context<'_>, edits: &mut Edits) -> Done {
         return Ok(());
     }
     let metadata = cx.document()?.view::<Object<'_>>().metadata();
+    let labels = IndexedLabels::from(metadata.labels());
     let owner = || metadata.controller().map(Workload::from);
     let may_cover = |budget: &&Arc<Scope>| match (budget.target(), &budget.selector) {
         (Some(target), _) => owner().is_some_and(|it| it == target || it.is_a(REPLICA_SET) && target.is_a(DEPLOYMENT)),
-        (None, selector) => selector.as_ref().is_some_and(|selector| selector.matches(&metadata.labels())),
+        (None, selector) => selector.as_ref().is_some_and(|selector| selector.matches(&labels)),
     };
     let candidates: Vec<Arc<Scope>> =
         cx.cluster.read(|all: &ByName<Scope>| all.in_namespace(cx.namespace()).filter(may_cover).cloned().collect())?;

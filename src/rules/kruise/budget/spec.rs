@@ -44,7 +44,9 @@ fn check_spec(cx: &Context<'_>, check: &mut Check) -> Done {
     if check.exactly_one(spec, &["selector", "targetRef"]) {
         check.that(selector).must_be("a selector with matchLabels or matchExpressions", |it| !it.is_empty());
         check_selector(selector, check);
-        spec.target_ref().if_set().iter().for_each(|target| _ = target.check(check));
+        if let Some(target) = spec.target_ref().if_set() {
+            target.check(check);
+        }
     }
     check.exactly_one(spec, &["maxUnavailable", "minAvailable"]);
     for limit in [spec.max_unavailable(), spec.min_available()] {

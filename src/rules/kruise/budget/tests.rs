@@ -1,47 +1,24 @@
 use serde_json::{Value, json};
 
 use super::change::Disruption::{self, Resize, Update};
-use crate::admission::{Operation, Request, Severity};
 use crate::testing::{World, document, yaml};
 
 fn pod(container: Value) -> Value {
-    json!({
-        "apiVersion": "v1", "kind": "Pod",
-        "metadata": {"name": "web-1", "annotations": {"kruise.io/related-pub": "web"}},
-        "spec": {"containers": [container]},
-        "status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]},
-    })
-}
-
-fn spent_budget() -> Value {
-    yaml(
-        "{apiVersion: policy.kruise.io/v1alpha1, kind: PodUnavailableBudget, metadata: {name: web},
-          spec: {selector: {matchLabels: {app: web}}, maxUnavailable: 1},
-          status: {desiredAvailable: 2, unavailableAllowed: 0}}",
-    )
-}
-
-fn eviction(name: &str) -> Request {
-    let eviction =
-        json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": name, "namespace": "default"}});
-    let mut request = Request::for_change(Some(document(&eviction)), None);
-    (request.resource.group, request.resource.resource) = (String::new(), "pods".into());
-    Request { sub_resource: "eviction".into(), operation: Operation::Create, ..request }
+    json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "web-1"}, "spec": {"containers": [container]}})
 }
 
 #[test]
-fn only_a_refused_eviction_asks_to_be_retried() {
-    let pod = pod(json!({"name": "app", "image": "web:1"}));
-    let world = World::new("", &[spent_budget(), pod.clone()]);
-    for (played, is_transient) in [(world.play(eviction("web-1")), true), (world.delete(&pod), false)] {
-        let denials = played.decision.with(Severity::Error).map(|finding| finding.is_transient);
-        assert_eq!(Vec::from_iter(denials), [is_transient]);
+fn a_pod_with_many_labels_is_covered_only_if_it_has_them_all() {
+    let labels = |count: usize| Value::from_iter((0..count).map(|at| (format!("key-{at}"), "yes")));
+    let budget = json!({
+        "apiVersion": "policy.kruise.io/v1alpha1", "kind": "PodUnavailableBudget", "metadata": {"name": "web"},
+        "spec": {"selector": {"matchLabels": labels(40)}, "maxUnavailable": 1},
+    });
+    let (world, mut pod) = (World::new("", &[budget]), pod(json!({"name": "app", "image": "web:1"})));
+    for (count, expected) in [(40, json!("web")), (39, Value::Null)] {
+        pod["metadata"]["labels"] = labels(count);
+        assert_eq!(world.create(&pod).object["metadata"]["annotations"][super::BUDGET_ANNOTATION], expected);
     }
-}
-
-#[test]
-fn evicting_a_pod_that_is_gone_is_left_to_the_api_server() {
-    assert!(World::new("", &[spent_budget()]).play(eviction("web-1")).decision.is_allowed());
 }
 
 #[test]

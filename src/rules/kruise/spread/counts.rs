@@ -120,9 +120,8 @@ fn record<'a>(
 async fn first_statuses(cx: &Context<'_>, spread: Spread<'_>, check: &mut Check) -> Result<Option<Value>, Stop> {
     let subsets = spread.spec().subsets();
     let has_percent = subsets.iter().any(|subset| subset.max_replicas().text().is_some_and(|it| it.ends_with('%')));
-    let Some(total) = (if has_percent { total_replicas(cx, spread, check).await? } else { Some(0) }) else {
-        return Ok(None);
-    };
+    let total = if has_percent { total_replicas(cx, spread, check).await? } else { Some(0) };
+    let Some(total) = total else { return Ok(None) };
     let statuses = subsets.iter().map(|subset| {
         let room = subset.max_replicas().if_set().map_or(UNLIMITED, |limit| {
             limit.count(Spelling::Signed).map_or(0, |count| count.of(total).min(i32::MAX.into()))

@@ -12,6 +12,7 @@ use crate::admission::meta::Object;
 use crate::cluster::ByName;
 use crate::cluster::resources::WORKLOAD_SPREAD;
 use crate::document::{Document, Edits, View};
+use crate::rules::kruise::common::IndexedLabels;
 use crate::rules::kruise::owners::Workload;
 use crate::rules::kruise::{NEW_PODS, configuration};
 use crate::rules::pod_spec::types::Pod;
@@ -63,7 +64,7 @@ async fn spread_of(
     check: &mut Check,
 ) -> Result<Option<Arc<Watched>>, Stop> {
     let (pod, mut fetched) = (cx.document()?, None::<Document>);
-    let labels = pod.view::<Object<'_>>().metadata().labels();
+    let labels = IndexedLabels::from(pod.view::<Object<'_>>().metadata().labels());
     for _ in 0..MAX_OWNERS {
         let owned = fetched.as_ref().unwrap_or(pod).view::<Object<'_>>();
         let Some(owner) = owned.metadata().controller().map(Workload::from) else { break };
@@ -71,11 +72,10 @@ async fn spread_of(
         if !is_followed && fetched.is_none() {
             break;
         }
-        let mut targeting = spreads.extract_if(.., |it| it.spread().target() == owner);
-        if let Some(found) = targeting.find(|it| it.filter.as_ref().is_some_and(|filter| filter.matches(&labels))) {
+        let lets_through = |it: &Arc<Watched>| it.filter.as_ref().is_some_and(|filter| filter.matches(&labels));
+        if let Some(found) = spreads.extract_if(.., |it| it.spread().target() == owner).find(lets_through) {
             return Ok(Some(found));
         }
-        drop(targeting);
         if spreads.is_empty() || !is_followed {
             break;
         }

@@ -41,7 +41,9 @@ fn check_spec(cx: &Context<'_>, check: &mut Check) -> Done {
     }
     check_limits(spread, check);
     check_strategy(spec, check);
-    spec.target_filter().if_set().into_iter().for_each(|filter| check_filter(filter, check));
+    if let Some(filter) = spec.target_filter().if_set() {
+        check_filter(filter, check);
+    }
     Ok(())
 }
 
