@@ -122,6 +122,14 @@ async fn custom_kinds_are_protected_and_their_crds_as_far_as_rbac_allows() {
     follow_remedy(&cluster, &refused);
     delete(&cluster, "-n shop widget red");
 
+    // A condition that failed on an odd `spec` would refuse the delete without asking wicket.
+    for spec in [json!("text"), json!({"replicas": "three"}), json!({"replicas": {"min": 1}})] {
+        let mut odd = widget("odd", Some("Cascading"));
+        odd["spec"] = spec;
+        create(&cluster, &[odd]);
+        says(&delete(&cluster, "-n shop widget odd"), "Cascading does not apply to kind Widget");
+    }
+
     // A collection delete names no object, so the name comes from the object itself.
     let refused = cluster.kubectl("delete --raw /apis/example.com/v1/namespaces/shop/widgets").failure();
     says(&refused, "kubectl label -n shop widget.example.com/blue");
