@@ -38,6 +38,9 @@ fn check_spec(cx: &Context<'_>, check: &mut Check) -> Done {
     let set: SidecarSet<'_> = cx.object()?;
     let spec = set.spec();
     check_object_meta(set.metadata(), NAME, check);
+    // Unlike Kubernetes, Kruise counts the dash at the end of a prefix.
+    let prefix = set.metadata().generate_name();
+    check.that(prefix).when(NAME.accepts_prefix(prefix.get())).is(NAME);
     check.that(spec.selector()).required();
     check_narrowing(spec.selector(), check);
     match set.only_namespace() {

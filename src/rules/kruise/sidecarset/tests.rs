@@ -123,3 +123,12 @@ fn what_kruise_accepts_and_then_ignores_draws_a_warning() {
         assert!(matches!(&played.warnings()[..], [only] if only.contains(warning)), "{:?}", played.warnings());
     }
 }
+
+#[test]
+fn the_dash_after_a_generate_name_counts_towards_its_length() {
+    for (letters, errors) in [(62, 0), (63, 1), (70, 1)] {
+        let metadata = json!({"name": null, "generateName": "a".repeat(letters) + "-"});
+        let played = World::new("", &[]).create(&sidecar_set("agent", json!({"metadata": metadata})));
+        assert_eq!(played.errors().len(), errors, "{letters}");
+    }
+}
