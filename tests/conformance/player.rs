@@ -25,6 +25,8 @@ pub struct Player<'f> {
     /// By handle: each object as it was first sent, and as its last write left it.
     sent: HashMap<String, Value>,
     written: HashMap<String, Value>,
+    /// Every write, since two objects can share a handle.
+    stored: Vec<Value>,
     aliases: Vec<(String, String)>,
     pub played: usize,
     pub left: usize,
@@ -46,6 +48,7 @@ impl<'f> Player<'f> {
             wicket,
             sent: HashMap::new(),
             written: HashMap::new(),
+            stored: Vec::new(),
             aliases: Vec::new(),
             played: 0,
             left: 0,
@@ -125,7 +128,7 @@ impl<'f> Player<'f> {
     async fn write(&mut self, step: &Step, new: &Value, old: &Value) -> Vec<String> {
         let handle = step.name.as_deref().unwrap_or(step.action().1);
         let state = Vec::from_iter(
-            namespaces().iter().chain(self.written.values()).filter_map(|object| self.wicket.get(object).unwrap()),
+            namespaces().iter().chain(&self.stored).filter_map(|object| self.wicket.get(object).unwrap()),
         );
         let mut answer = self.admit(step, new, old, step.dry_run).await;
         if old.is_null() {
@@ -146,6 +149,7 @@ impl<'f> Player<'f> {
                 // The answer to a write has been through the stored version.
                 answer.object = self.wicket.get(&answer.object).unwrap().unwrap_or(answer.object);
                 self.sent.entry(handle.into()).or_insert_with(|| new.clone());
+                self.stored.push(answer.object.clone());
                 self.written.insert(handle.into(), answer.object.clone());
             }
         }
