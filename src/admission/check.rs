@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::hash::Hash;
 
 use super::finding::{Finding, Severity};
@@ -97,13 +97,15 @@ impl Check {
     pub fn unique_by<'a, V: View<'a>, K: Eq + Hash>(&mut self, keyed: impl IntoIterator<Item = (V, K)>) {
         let mut seen: HashMap<K, V> = HashMap::new();
         for (field, key) in keyed {
-            match (seen.entry(key), field.node().json()) {
-                (Entry::Vacant(slot), _) => _ = slot.insert(field),
-                (Entry::Occupied(first), Json::List | Json::Map) => {
-                    _ = self.deny(field, format_args!("repeats {}", first.get().path()))
-                }
-                (Entry::Occupied(first), value) => {
-                    _ = self.deny(field, format_args!("{value} is already used at {}", first.get().path()))
+            match seen.entry(key) {
+                Entry::Vacant(slot) => _ = slot.insert(field),
+                // Past the limit of findings, the path is never built.
+                Entry::Occupied(first) => {
+                    let problem = fmt::from_fn(|f| match field.node().json() {
+                        Json::List | Json::Map => write!(f, "repeats {}", first.get().path()),
+                        value => write!(f, "{value} is already used at {}", first.get().path()),
+                    });
+                    self.deny(field, problem);
                 }
             }
         }

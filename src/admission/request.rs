@@ -167,7 +167,8 @@ impl Request {
     }
 
     pub fn is_kind(&self, group: &str, kind: &str) -> bool {
-        self.kind.kind == kind && self.kind.group == group
+        // glibc's memcmp is slow on two empty strings, whose pointers lead nowhere.
+        self.kind.kind == kind && if group.is_empty() { self.kind.group.is_empty() } else { self.kind.group == group }
     }
 
     /// The namespace that the object is in, or that it is. `None` for other cluster-wide objects.

@@ -11,6 +11,9 @@ use super::parse::Filler;
 use super::tree::{Children, Data, Document, Id, NONE, Span};
 use super::view::View;
 
+/// Far more than could be stored. Each operation repeats the keys above it, so a patch can outgrow its object.
+const MAX_PATCH_BYTES: usize = 16 << 20;
+
 /// Changes to one document, in order. Views go on showing the document as it was, and an edit finds its place
 /// wherever earlier edits have moved it. Missing parents are made. An edit inside something that an earlier edit
 /// replaced or removed does nothing.
@@ -104,6 +107,9 @@ impl Patch {
         }
         out.push(b'}');
         self.count += 1;
+        if out.len() > MAX_PATCH_BYTES {
+            return Err(Error::custom(format_args!("the patch would be larger than {} MiB", MAX_PATCH_BYTES >> 20)));
+        }
         Ok(())
     }
 }

@@ -28,7 +28,11 @@ impl Engine<'_> {
     /// Adds to `decision`. Mutators leave their edits in `request.object`, where later rules read them.
     pub async fn decide(&self, phase: Phase, request: &mut Request, decision: &mut Decision) {
         let fitted = AtomicUsize::new(0);
-        for active in self.policy.active.iter().filter(|active| active.rule.phase() == phase) {
+        for active in self.policy.candidates(phase, &request.kind.kind) {
+            // One reason is enough to keep an object, and a client that retries must not set off a search each time.
+            if request.operation == Operation::Delete && active.rule.looks_up() && !decision.is_allowed() {
+                continue;
+            }
             let cluster = Lookups::new(self.cluster, false);
             let mut targets = active.targets.iter();
             let Some((target, _)) = targets

@@ -1,5 +1,7 @@
 //! The rules that are on, each with its mode: a configuration, ready for requests.
 
+use std::collections::HashMap;
+
 use super::config::{Config, FamilyConfig};
 
 use super::namespaces;
@@ -14,6 +16,8 @@ pub struct Policy {
     pub settings: Settings,
     pub(super) config: Config,
     pub(super) active: Vec<Active>,
+    /// For each kind that a rule names, and for any other as `*`: the positions in `active` of the rules to try.
+    by_kind: HashMap<&'static str, Vec<usize>>,
 }
 
 pub(super) struct Active {
@@ -57,8 +61,19 @@ impl Policy {
             None => protection::SEARCHED_KINDS.iter().map(|kind| kind.to_served()).collect(),
         };
         let settings = Settings { gates, own_namespace, kruise_namespace, searched_kinds };
-        let active = table.filter_map(|rule| Active::new(rule, &config, &settings)).collect();
-        Self { settings, config, active }
+        let active: Vec<Active> = table.filter_map(|rule| Active::new(rule, &config, &settings)).collect();
+        let kinds_of = |active: &Active| active.rule.targets.iter().map(Target::request_kind);
+        let rules_for = |kind| {
+            (0..active.len()).filter(|at| kinds_of(&active[*at]).any(|named| named == kind || named == "*")).collect()
+        };
+        let by_kind = active.iter().flat_map(kinds_of).map(|kind| (kind, rules_for(kind))).collect();
+        Self { settings, config, active, by_kind }
+    }
+
+    /// The rules that could match a request for `kind`, in order.
+    pub(super) fn candidates(&self, phase: Phase, kind: &str) -> impl Iterator<Item = &Active> + use<'_> {
+        let positions = self.by_kind.get(kind).or_else(|| self.by_kind.get("*")).into_iter().flatten();
+        positions.map(|at| &self.active[*at]).filter(move |active| active.rule.phase() == phase)
     }
 
     pub fn rules(&self) -> impl Iterator<Item = (&'static Rule, Mode)> {

@@ -122,6 +122,11 @@ impl Rule {
         }
     }
 
+    /// Whether it may wait for the API server.
+    pub fn looks_up(&self) -> bool {
+        matches!(self.action, Action::ValidateAsync(_) | Action::MutateAsync(_))
+    }
+
     pub fn writes(&self) -> bool {
         self.needs.iter().any(|need| matches!(need, Need::UpdateStatus(_)))
     }

@@ -94,14 +94,20 @@ impl Target {
         self.resource.older_version.into_iter().chain([self.resource.version])
     }
 
+    /// The kind that its requests state, or `*`. A subresource has its own: an eviction of a pod is an Eviction.
+    pub fn request_kind(&self) -> &'static str {
+        if self.subresource.is_empty() { self.resource.kind } else { "*" }
+    }
+
     pub fn matches(&self, request: &Request) -> bool {
         let Resource { group, kind, plural, .. } = self.resource;
-        if !self.operations.contains(&request.operation) || request.sub_resource != self.subresource {
+        if !self.operations.contains(&request.operation) || request.sub_resource.len() != self.subresource.len() {
             return false;
         }
-        // The kind of a subresource is its own: an eviction of a pod is an Eviction.
         if !self.subresource.is_empty() {
-            return request.resource.resource == plural && request.resource.group == group;
+            return request.sub_resource == self.subresource
+                && request.resource.resource == plural
+                && request.resource.group == group;
         }
         kind == "*" || request.is_kind(group, kind) && self.versions().any(|version| version == request.kind.version)
     }
