@@ -134,7 +134,11 @@ impl Document {
         let Data::Map(children) = self.slot(map).data else { return None };
         self.siblings_from(children.first).find(|id| {
             let span = self.slot(*id).key;
-            span.len as usize == key.len() && self.text.as_bytes()[span.range()] == *key.as_bytes()
+            // Most keys asked for are absent. Their length or first byte says so, without a call of memcmp.
+            span.len as usize == key.len() && {
+                let held = &self.text.as_bytes()[span.range()];
+                held.first() == key.as_bytes().first() && held == key.as_bytes()
+            }
         })
     }
 }

@@ -99,7 +99,7 @@ impl Config {
 
     pub fn parse(bytes: &[u8]) -> Result<Self, String> {
         let text = encoding_rs::UTF_8.decode(bytes).0;
-        let options = serde_saphyr::options! { with_snippet: false };
+        let options = serde_saphyr::options! { with_snippet: false, emit_comments: false };
         let config: Option<Self> =
             serde_saphyr::from_str_with_options(&text, options).map_err(|error| error.to_string())?;
         Ok(config.unwrap_or_default())

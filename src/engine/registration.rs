@@ -58,10 +58,12 @@ pub fn configuration(policy: &Policy, phase: Phase, name: &str, address: &Addres
     }
     let mut webhooks = webhooks(policy, phase);
     webhooks.iter_mut().for_each(|webhook| webhook["clientConfig"] = client.clone());
+    // Argo CD registers wicket last and removes the registration first, and AKS leaves the namespace selectors alone.
+    let annotations = json!({"argocd.argoproj.io/sync-wave": "1", "admissions.enforcer/disabled": "true"});
     json!({
         "apiVersion": "admissionregistration.k8s.io/v1",
         "kind": phase.configuration_kind(),
-        "metadata": {"name": name, "labels": {"app.kubernetes.io/name": "wicket", KEEP_AS_IS: "true"}},
+        "metadata": {"name": name, "labels": {"app.kubernetes.io/name": "wicket", KEEP_AS_IS: "true"}, "annotations": annotations},
         "webhooks": webhooks,
     })
 }

@@ -11,6 +11,7 @@ use crate::cluster::{ByName, Compiled, Watch};
 use crate::document::{Document, Edits, View};
 use crate::formats::selector::Selector;
 use crate::rules::kruise::NEW_PODS;
+use crate::rules::kruise::common::IndexedLabels;
 use crate::rules::kruise::sidecarset::encoding::encoded;
 use crate::rules::pod_spec::types::Pod;
 use crate::rules::{Action, Context, Done, Gate, Need, Rule, rule};
@@ -68,7 +69,8 @@ fn markers_of(pod: ObjectMeta<'_>, namespace: &str, index: &ByName<Marker>) -> V
         let names = names.split(',').filter(|name| seen.insert(*name));
         return names.filter_map(|name| index.get(namespace, name)).cloned().collect();
     }
-    let selects = |selector: &Selector| selector.matches(&pod.labels());
+    let labels = IndexedLabels::from(pod.labels());
+    let selects = |selector: &Selector| selector.matches(&labels);
     index.in_namespace(namespace).filter(|marker| marker.selector.as_ref().is_some_and(selects)).cloned().collect()
 }
 
