@@ -1,6 +1,8 @@
-//! Lets a unit test play a change through the whole engine.
+//! What unit tests share: above all, a way to play a change through the whole engine.
 
 use futures_util::FutureExt;
+use proptest::prelude::ProptestConfig;
+use proptest::test_runner::RngSeed;
 use serde_json::Value;
 
 use crate::admission::{Decision, Request, Severity};
@@ -23,6 +25,11 @@ pub struct Played {
 
 pub fn yaml(text: &str) -> Value {
     serde_saphyr::from_str(text).unwrap()
+}
+
+/// A property test draws the same `cases` on each run.
+pub fn seeded(cases: u32) -> ProptestConfig {
+    ProptestConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
 }
 
 /// In the namespace `default`, unless it names another.

@@ -48,6 +48,13 @@ impl Check {
         Self { rule, denial: Severity::Error, findings: Vec::new(), errors: 0, warnings: 0, annotations: Vec::new() }
     }
 
+    /// What `checks` find in something that is no part of the request, or that is reported in other words.
+    pub fn findings_of<R>(checks: impl FnOnce(&mut Self) -> R) -> Vec<Finding> {
+        let mut check = Self::new("");
+        checks(&mut check);
+        check.findings
+    }
+
     /// Starts a chain of checks on one field.
     #[inline]
     pub fn that<'a, V: View<'a>>(&mut self, field: V) -> That<'_, V> {
@@ -83,9 +90,20 @@ impl Check {
         result
     }
 
+    /// Runs `checks`, as warnings if `is_lenient`.
+    pub fn only_warn_if<R>(&mut self, is_lenient: bool, checks: impl FnOnce(&mut Self) -> R) -> R {
+        if is_lenient { self.as_warnings(checks) } else { checks(self) }
+    }
+
     /// Adds an annotation to the API server's audit log. The key takes no `/`.
     pub fn annotate(&mut self, key: &'static str, value: impl Display) {
         self.annotations.push((key, value.to_string()));
+    }
+
+    /// Each of `fields` is set, and not an empty string.
+    #[inline]
+    pub fn required<'a>(&mut self, fields: impl IntoIterator<Item = impl View<'a>>) {
+        fields.into_iter().for_each(|field| _ = self.that(field).required());
     }
 
     /// No two of `fields` hold the same text. Empty ones are passed over.
@@ -141,7 +159,7 @@ impl Check {
         shape.mismatches(node, &mut |mismatch| {
             if let Mismatch::WrongType { node, expected } = mismatch {
                 fits = false;
-                // What stands in for a string, a list or an object may be a variable's value, so only its type is named.
+                // What stands in for a string, a list or an object may be a variable's value, so name only its type.
                 let is_private = matches!(expected, "a string" | "a list" | "an object");
                 let found: &dyn Display = match node.json() {
                     Json::Int(_) | Json::Float(_) if is_private => &"a number",

@@ -1,6 +1,6 @@
 //! Views of what every object has.
 
-use crate::document::{View, views};
+use crate::document::{Document, View, views};
 use crate::formats::selector::{BadSelector, Requirement, Selector};
 
 views! {
@@ -25,6 +25,13 @@ views! {
     pub struct LabelSelectorRequirement { key: Text = always, operator: Text = always, values: [Text] }
 }
 
+impl Document {
+    #[inline]
+    pub fn metadata(&self) -> ObjectMeta<'_> {
+        self.view::<Object<'_>>().metadata()
+    }
+}
+
 impl<'a> ObjectMeta<'a> {
     pub fn label(&self, key: &str) -> Option<&'a str> {
         self.labels().get(key)
@@ -47,6 +54,11 @@ impl LabelSelector<'_> {
     /// Whether it has no terms, which includes being absent.
     pub fn is_empty(&self) -> bool {
         self.match_labels().is_empty() && self.match_expressions().is_empty()
+    }
+
+    /// `None` for one that is absent, empty or broken, by which Kruise selects no pod.
+    pub fn compile_if_selective(&self) -> Option<Selector> {
+        self.compile().ok().filter(|selector| !selector.is_empty())
     }
 
     /// An absent selector compiles like an empty one, which matches everything. To Kubernetes an absent one

@@ -19,7 +19,10 @@ pub enum BadReview {
     Encoding(#[from] std::str::Utf8Error),
     #[error("the body is not an AdmissionReview: {}", shortened(&.0.to_string(), 300))]
     Json(#[from] serde_json::Error),
-    #[error("the body is not an AdmissionReview of admission.k8s.io/v1: its apiVersion is {} and its kind {}", quoted(.0), quoted(.1))]
+    #[error(
+        "the body is not an AdmissionReview of admission.k8s.io/v1: its apiVersion is {} and its kind {}",
+        quoted(.0), quoted(.1)
+    )]
     Kind(String, String),
     #[error("the AdmissionReview has no {0}")]
     Missing(&'static str),
@@ -155,7 +158,7 @@ impl Request {
     }
 
     pub fn metadata(&self) -> Option<ObjectMeta<'_>> {
-        self.subject().map(|subject| subject.view::<Object<'_>>().metadata())
+        self.subject().map(Document::metadata)
     }
 
     /// The object's name or, until it has one, its `generateName`.

@@ -4,7 +4,8 @@ use std::fmt::Display;
 use std::ops::RangeInclusive;
 
 use super::check::Check;
-use crate::document::{Int32, Int64, IntOrString, Json, Text, View};
+use super::meta::LabelSelector;
+use crate::document::{Int32, Int64, IntOrString, Json, Path, Quantity, Text, View};
 use crate::formats::Format;
 use crate::formats::percent::{Count, Spelling};
 use crate::formats::text::listed;
@@ -43,6 +44,13 @@ impl<'c, 'a, V: View<'a>> That<'c, V> {
     pub fn required(self) -> Self {
         let is_given = self.field.is_set() && !matches!(self.field.node().json(), Json::Null | Json::Text(""));
         self.holds(is_given, "is required")
+    }
+
+    /// It is written, if only as `0`, `""` or `[]`.
+    #[inline]
+    pub fn present(self) -> Self {
+        let is_present = self.field.is_present();
+        self.holds(is_present, "is required")
     }
 
     /// It is not set. `reason` completes "must not be set ...".
@@ -101,7 +109,7 @@ impl<'c, 'a, V: View<'a>> That<'c, V> {
     }
 
     #[cold]
-    fn fail(&mut self, path: Option<crate::document::Path>, problem: &dyn Display) {
+    fn fail(&mut self, path: Option<Path>, problem: &dyn Display) {
         self.failed = true;
         let added = match path {
             Some(path) => self.check.deny_at(path, problem),
@@ -150,6 +158,22 @@ impl That<'_, IntOrString<'_>> {
     }
 }
 
+impl That<'_, Quantity<'_>> {
+    #[inline]
+    pub fn not_negative(self) -> Self {
+        self.must_be("at least 0", |amount| !amount.get().is_negative())
+    }
+}
+
+impl That<'_, LabelSelector<'_>> {
+    /// It is neither absent nor empty.
+    #[inline]
+    pub fn has_terms(self) -> Self {
+        let is_empty = self.field.is_empty();
+        self.holds(!is_empty, "needs matchLabels or matchExpressions")
+    }
+}
+
 macro_rules! integer_checks {
     ($($name:ident),*) => {$(
         impl<'a> That<'_, $name<'a>> {
@@ -160,7 +184,8 @@ macro_rules! integer_checks {
 
             #[inline]
             pub fn within(self, range: RangeInclusive<i64>) -> Self {
-                self.must_be(format_args!("from {} to {}", range.start(), range.end()), |number| range.contains(&number.get()))
+                let (least, most) = (range.start(), range.end());
+                self.must_be(format_args!("from {least} to {most}"), |number| range.contains(&number.get()))
             }
         }
     )*};

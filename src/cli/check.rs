@@ -88,7 +88,7 @@ impl CheckFiles {
         Ok(Report { results, errors, others: new.others })
     }
 
-    /// A kind that wicket does not know is namespaced if it is searched for in namespaces, or if any object of it is in one.
+    /// An unknown kind is namespaced if it is searched for in namespaces, or if any object of it is in one.
     fn place_other_kinds(&self, objects: Vec<&mut Document>, policy: &Policy) {
         let kind_of = |object: Object<'_>| {
             (split_api_version(object.api_version().get()).0.to_owned(), object.kind().get().to_owned())

@@ -55,9 +55,10 @@ impl Manifests {
             Self::Webhooks(webhooks) => webhooks.objects()?,
             Self::Rbac { installation: Installation { name, namespace, policy } } => {
                 let rules = registration::rbac_rules(&policy.policy(namespace)?, &name);
-                vec![
-                    json!({"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole", "metadata": {"name": name}, "rules": rules}),
-                ]
+                vec![json!({
+                    "apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole", "metadata": {"name": name},
+                    "rules": rules,
+                })]
             }
         };
         let documents: Result<Vec<String>, _> = objects.iter().map(serde_saphyr::to_string).collect();

@@ -75,7 +75,8 @@ fn explanation(rule: &Rule) -> String {
 
 fn reference() -> String {
     let mut text = String::from(
-        "# Rules\n\n<!-- Written by `wicket rules --markdown`. -->\n\n`wicket rules ID` prints one rule with its examples. \
+        "# Rules\n\n<!-- Written by `wicket rules --markdown`. -->\n\n\
+         `wicket rules ID` prints one rule with its examples. \
          [Configuration](configuration.md) says how to change a rule's mode.\n",
     );
     for family in sorted().chunk_by(|one, next| one.family() == next.family()) {

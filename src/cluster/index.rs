@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use super::resources::Resource;
-use crate::admission::meta::Object;
 use crate::document::Document;
 
 /// The namespace is empty for a cluster-wide object.
@@ -17,7 +16,7 @@ pub struct ObjectKey<'k> {
 
 impl<'k> ObjectKey<'k> {
     pub fn of(object: &'k Document) -> Self {
-        let metadata = object.view::<Object<'k>>().metadata();
+        let metadata = object.metadata();
         Self { namespace: metadata.namespace().get(), name: metadata.name().get() }
     }
 }

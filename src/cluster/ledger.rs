@@ -96,11 +96,6 @@ impl<'a> Ledger<'a> {
     }
 }
 
-/// The present, as a status records it.
-pub fn now() -> String {
-    format!("{:.0}", jiff::Timestamp::now())
-}
-
 #[cfg(test)]
 mod tests {
     use std::sync::atomic::{AtomicI64, Ordering::SeqCst};

@@ -20,7 +20,7 @@ use serde_json::Value;
 pub use api::call;
 pub use discovery::deletable_kinds;
 pub use index::{ByName, Compiled, Index, ObjectKey, Watch, Watched};
-pub use ledger::{Ledger, Queues, now};
+pub use ledger::{Ledger, Queues};
 pub use live::Live;
 pub use lookups::Lookups;
 pub use passes::Passes;

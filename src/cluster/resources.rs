@@ -127,7 +127,8 @@ resources! {
     PERSISTENT_POD_STATE = kruise("v1alpha1", "PersistentPodState", "persistentpodstates");
     RESOURCE_DISTRIBUTION = Resource::cluster_wide(KRUISE, "v1alpha1", "ResourceDistribution", "resourcedistributions");
     WORKLOAD_SPREAD = kruise("v1alpha1", "WorkloadSpread", "workloadspreads");
-    POD_UNAVAILABLE_BUDGET = Resource::namespaced("policy.kruise.io", "v1alpha1", "PodUnavailableBudget", "podunavailablebudgets");
+    POD_UNAVAILABLE_BUDGET =
+        Resource::namespaced("policy.kruise.io", "v1alpha1", "PodUnavailableBudget", "podunavailablebudgets");
 
     SEED = Resource::cluster_wide(GARDENER_CORE, "v1beta1", "Seed", "seeds").and_v1alpha1();
     PROJECT = Resource::cluster_wide(GARDENER_CORE, "v1beta1", "Project", "projects");

@@ -135,9 +135,7 @@ impl Cluster for Snapshot {
             .flat_map(|named| named.range(pair(namespace.unwrap_or_default(), "")..))
             .take_while(|((held_in, _), _)| namespace.is_none_or(|namespace| namespace == held_in))
             .map(|(_, object)| object)
-            .filter(|object| {
-                query.labels.is_none_or(|selector| selector.matches(&object.view::<Object<'_>>().metadata().labels()))
-            });
+            .filter(|object| query.labels.is_none_or(|selector| selector.matches(&object.metadata().labels())));
         ready(Ok(Page { items: items.cloned().collect(), next: None })).boxed()
     }
 

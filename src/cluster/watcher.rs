@@ -14,7 +14,6 @@ use tokio::time::{sleep, timeout};
 use super::api::{collection, found, list_page};
 use super::discovery::resources_of;
 use super::{Index, Lookup, LookupError, ObjectKey, Query, Watch};
-use crate::admission::meta::Object;
 use crate::document::Document;
 
 /// The API server ends each watch after this long, so a healthy index is never older.
@@ -218,13 +217,14 @@ impl Watcher {
             WatchEvent::Bookmark(bookmark) => return Some(bookmark.metadata.resource_version.clone()),
             WatchEvent::Error(_) => return None,
         };
-        Some(object.view::<Object<'_>>().metadata().resource_version().get().to_owned())
+        Some(object.metadata().resource_version().get().to_owned())
     }
 
     fn upsert(&self, index: &mut dyn Index, object: &Document) {
         let key = ObjectKey::of(object);
         if catch_unwind(AssertUnwindSafe(|| index.upsert(key, object))).is_err() {
-            tracing::error!(resource = %self.watch.resource, key.namespace, key.name, "the object could not be indexed");
+            let resource = self.watch.resource;
+            tracing::error!(%resource, key.namespace, key.name, "the object could not be indexed");
         }
     }
 

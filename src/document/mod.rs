@@ -7,6 +7,7 @@
 
 mod collections;
 mod edits;
+mod encoding;
 mod node;
 mod parse;
 mod path;
@@ -20,6 +21,7 @@ mod view;
 
 pub use collections::{List, Map};
 pub use edits::{Edits, Patch};
+pub use encoding::encoded;
 pub use node::{Json, Node, Presence};
 pub use parse::MAX_DEPTH;
 pub use path::{Path, Step};

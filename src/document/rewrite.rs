@@ -61,7 +61,6 @@ impl Edits {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
     use serde_json::json;
 
     use super::*;
@@ -96,7 +95,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+        #![proptest_config(crate::testing::seeded(256))]
 
         #[test]
         fn the_patch_leads_to_the_value(old in values(), new in values()) {

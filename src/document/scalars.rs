@@ -1,5 +1,6 @@
 //! Views of single values. `get` gives Go's zero value for what is absent, and `opt` gives `None`.
 
+use std::borrow::Cow;
 use std::fmt::{self, Display};
 
 use jiff::Timestamp;
@@ -139,7 +140,17 @@ macro_rules! integers {
 
 integers!(Int32, Int64);
 
-impl Quantity<'_> {
+impl<'a> Quantity<'a> {
+    /// As Go writes it back: some spellings are kept, and the others become canonical.
+    pub fn printed(&self) -> Cow<'a, str> {
+        let typed: Option<Cow<'a, str>> = match self.0.json() {
+            Json::Text(text) => Some(text.trim().into()),
+            Json::Float(number) if number.abs() < 1e21 => Some(number.to_string().into()),
+            _ => None,
+        };
+        typed.filter(|typed| Amount::keeps_spelling(typed)).unwrap_or_else(|| self.get().to_string().into())
+    }
+
     pub fn opt(&self) -> Option<Amount> {
         match self.0.json() {
             Json::Text(text) => Amount::parse(text.trim()),

@@ -123,7 +123,7 @@ fn places<'a>(node: Node<'a>, listed: bool, found: &mut Vec<(Any<'a>, bool)>) {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(crate::testing::seeded(256))]
 
     #[test]
     fn the_patch_turns_the_original_into_the_edited_document(
@@ -143,7 +143,8 @@ proptest! {
             }
         }
         edited.apply(&edits, Some(&mut patch)).unwrap();
-        json_patch::patch(&mut original, &serde_json::from_slice::<json_patch::Patch>(&patch.to_json()).unwrap()).unwrap();
+        let patch: json_patch::Patch = serde_json::from_slice(&patch.to_json()).unwrap();
+        json_patch::patch(&mut original, &patch).unwrap();
         prop_assert_eq!(&original["untouched"], &json!([1]));
         prop_assert_eq!(original, serde_json::to_value(&edited).unwrap());
     }

@@ -6,8 +6,8 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::admission::Request;
 use crate::admission::meta::LabelSelector;
+use crate::admission::{Check, Request, split_api_version};
 use crate::cluster::{Resource, Served, resources};
 use crate::document::Document;
 use crate::formats::names::{DNS_LABEL, DNS_SUBDOMAIN};
@@ -166,10 +166,12 @@ impl TryFrom<Value> for NamespaceSelector {
 
     fn try_from(value: Value) -> Result<Self, String> {
         let document = Document::from_value(&value).map_err(|error| error.to_string())?;
-        let (selector, mut check) = (document.view::<LabelSelector<'_>>(), crate::admission::Check::new(""));
-        check.types(selector);
-        check.known_fields(selector, "is not a field of a label selector");
-        if let Some(fault) = check.finish().0.first() {
+        let selector = document.view::<LabelSelector<'_>>();
+        let faults = Check::findings_of(|check| {
+            check.types(selector);
+            check.known_fields(selector, "is not a field of a label selector");
+        });
+        if let Some(fault) = faults.first() {
             return Err(format!("namespaceSelector: {} {}", fault.path, fault.message()));
         }
         selector.compile().map(Self).map_err(|error| format!("namespaceSelector: {error}"))
@@ -180,7 +182,7 @@ impl TryFrom<KindFields> for SearchedKind {
     type Error = String;
 
     fn try_from(KindFields { api_version, kind, resource }: KindFields) -> Result<Self, String> {
-        let (group, version) = crate::admission::split_api_version(&api_version);
+        let (group, version) = split_api_version(&api_version);
         let plural = resource.as_deref().or(resources::known(group, &kind).map(|known| known.plural));
         let plural = plural.ok_or_else(|| {
             format!("kind {} needs its resource: the plural name that `kubectl api-resources` shows", quoted(&kind))

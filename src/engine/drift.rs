@@ -82,11 +82,17 @@ mod tests {
 
     #[test]
     fn only_a_change_of_meaning_is_drift() {
-        let rule = |resources| json!({"apiGroups": [""], "apiVersions": ["v1"], "operations": ["DELETE"], "resources": resources});
+        let rule = |resources| {
+            json!({
+                "apiGroups": [""], "apiVersions": ["v1"], "operations": ["DELETE"], "resources": resources,
+            })
+        };
         let wanted = [json!({"name": "a", "failurePolicy": "Fail", "rules": [rule(json!(["pods", "services"]))]})];
         let mut registered = json!({
             "name": "a", "failurePolicy": "Fail", "rules": [rule(json!(["services"])), rule(json!(["pods"]))],
-            "namespaceSelector": {"matchExpressions": [{"key": "control-plane", "operator": "NotIn", "values": ["true"]}]},
+            "namespaceSelector": {
+                "matchExpressions": [{"key": "control-plane", "operator": "NotIn", "values": ["true"]}],
+            },
         });
         assert_eq!(drift(&wanted, &[registered.clone()]), [""; 0]);
         registered["failurePolicy"] = "Ignore".into();

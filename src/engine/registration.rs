@@ -50,7 +50,9 @@ pub fn configuration(policy: &Policy, phase: Phase, name: &str, address: &Addres
     let mut client = match address {
         Address::Url(url) => json!({"url": format!("{}/{}", url.trim_end_matches('/'), phase.route())}),
         Address::Service { namespace, name, port } => {
-            json!({"service": {"namespace": namespace, "name": name, "port": port, "path": format!("/{}", phase.route())}})
+            json!({
+                "service": {"namespace": namespace, "name": name, "port": port, "path": format!("/{}", phase.route())},
+            })
         }
     };
     if let Some(pem) = ca_pem {
@@ -63,7 +65,10 @@ pub fn configuration(policy: &Policy, phase: Phase, name: &str, address: &Addres
     json!({
         "apiVersion": "admissionregistration.k8s.io/v1",
         "kind": phase.configuration_kind(),
-        "metadata": {"name": name, "labels": {"app.kubernetes.io/name": "wicket", KEEP_AS_IS: "true"}, "annotations": annotations},
+        "metadata": {
+            "name": name, "labels": {"app.kubernetes.io/name": "wicket", KEEP_AS_IS: "true"},
+            "annotations": annotations,
+        },
         "webhooks": webhooks,
     })
 }
@@ -90,6 +95,9 @@ impl Webhook<'_> {
         let enforcing = || self.rules.iter().filter(|active| active.mode == Mode::Enforce);
         let failure_policy = enforcing().next().map(|active| active.family.failure_policy);
         let namespaces = self.namespaces.requirements.iter();
+        let namespaces =
+            namespaces.map(|term| expression(&term.key, &format!("{:?}", term.operator), json!(term.values)));
+        let labels = self.hook.labels.iter().map(|(key, operator, values)| expression(key, operator, json!(values)));
         let mut webhook = json!({
             "name": name,
             "admissionReviewVersions": ["v1"],
@@ -97,8 +105,8 @@ impl Webhook<'_> {
             "matchPolicy": if self.hook.exact_version { "Exact" } else { "Equivalent" },
             "sideEffects": if self.rules.iter().any(|active| active.rule.writes()) { "NoneOnDryRun" } else { "None" },
             "timeoutSeconds": if failure_policy.is_some() { TIMEOUT_SECONDS } else { ADVISORY_TIMEOUT_SECONDS },
-            "namespaceSelector": selector(namespaces.map(|term| expression(&term.key, &format!("{:?}", term.operator), json!(term.values)))),
-            "objectSelector": selector(self.hook.labels.iter().map(|(key, operator, values)| expression(key, operator, json!(values)))),
+            "namespaceSelector": selector(namespaces),
+            "objectSelector": selector(labels),
             "rules": self.resource_rules(),
         });
         if !self.hook.conditions.is_empty() {
@@ -123,7 +131,10 @@ impl Webhook<'_> {
             merged.entry((group, versions, operations)).or_default().push(resource);
         }
         let rules = merged.into_iter().map(|((group, versions, operations), resources)| {
-            json!({"apiGroups": [group], "apiVersions": versions, "operations": operations, "resources": resources, "scope": "*"})
+            json!({
+                "apiGroups": [group], "apiVersions": versions, "operations": operations, "resources": resources,
+                "scope": "*",
+            })
         });
         rules.collect()
     }

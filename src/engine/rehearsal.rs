@@ -44,7 +44,7 @@ pub fn pair(new: &[&Document], old: &[&Document]) -> Vec<Change> {
 /// Puts an object of a namespaced kind that names no namespace in `namespace`, and takes a cluster-wide one out of any.
 pub fn place(object: &mut Document, namespace: &str) {
     let [group, kind, ..] = identity(object);
-    let (field, mut edits) = (object.view::<Object<'_>>().metadata().namespace(), Edits::default());
+    let (field, mut edits) = (object.metadata().namespace(), Edits::default());
     match resources::known(group, kind) {
         Some(resource) if resource.namespaced => edits.fill(field, namespace),
         Some(_) => edits.remove(field),

@@ -88,7 +88,6 @@ mod tests {
     use std::net::Ipv4Addr;
 
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -138,12 +137,13 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+        #![proptest_config(crate::testing::seeded(256))]
 
         #[test]
         fn ipv4_ranges_overlap_when_their_bounds_do(a: u32, bit in 0..32u32, p in 0..=32u32, q in 0..=32u32) {
             let b = a ^ (1 << bit);
-            let [one, other] = [(a, p), (b, q)].map(|(bits, prefix)| range(&format!("{}/{prefix}", Ipv4Addr::from(bits))));
+            let [one, other] =
+                [(a, p), (b, q)].map(|(bits, prefix)| range(&format!("{}/{prefix}", Ipv4Addr::from(bits))));
             let (first, second) = (bounds(a.into(), 32 - p), bounds(b.into(), 32 - q));
             prop_assert_eq!(one.overlaps(other), first.0 <= second.1 && second.0 <= first.1);
             prop_assert_eq!(one.has_host_bits(), first.0 != u128::from(a));
@@ -152,7 +152,8 @@ mod tests {
         #[test]
         fn ipv6_ranges_overlap_when_their_bounds_do(a: u128, bit in 0..128u32, p in 0..=128u32, q in 0..=128u32) {
             let b = a ^ (1 << bit);
-            let [one, other] = [(a, p), (b, q)].map(|(bits, prefix)| range(&format!("{}/{prefix}", Ipv6Addr::from(bits))));
+            let [one, other] =
+                [(a, p), (b, q)].map(|(bits, prefix)| range(&format!("{}/{prefix}", Ipv6Addr::from(bits))));
             let (first, second) = (bounds(a, 128 - p), bounds(b, 128 - q));
             prop_assert_eq!(one.overlaps(other), first.0 <= second.1 && second.0 <= first.1);
             prop_assert_eq!(one.has_host_bits(), first.0 != a);
@@ -161,13 +162,16 @@ mod tests {
         #[test]
         fn a_mapped_range_is_its_ipv4_range(bits: u32, prefix in 0..=32u32) {
             let address = Ipv4Addr::from(bits);
-            let (plain, mapped) = (range(&format!("{address}/{prefix}")), range(&format!("::ffff:{address}/{}", prefix + 96)));
+            let (plain, mapped) =
+                (range(&format!("{address}/{prefix}")), range(&format!("::ffff:{address}/{}", prefix + 96)));
             prop_assert!(mapped.is_ipv4() && mapped.overlaps(plain) && !mapped.overlaps(range("::/0")));
             prop_assert_eq!(mapped.to_string(), plain.to_string());
         }
 
         #[test]
-        fn what_parses_prints_as_the_same_range(text in "(::|::ffff:|[0-9a-f]{1,5}::)?([0-9]{1,2}\\.){3}[0-9]{1,3}/[+0]?1?[0-9]{1,2}") {
+        fn what_parses_prints_as_the_same_range(
+            text in "(::|::ffff:|[0-9a-f]{1,5}::)?([0-9]{1,2}\\.){3}[0-9]{1,3}/[+0]?1?[0-9]{1,2}"
+        ) {
             if let Some(written) = Cidr::parse(&text) {
                 let printed = range(&written.to_string());
                 prop_assert!(printed.overlaps(written) && !printed.has_host_bits());

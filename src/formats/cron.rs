@@ -216,12 +216,13 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+        #![proptest_config(crate::testing::seeded(256))]
 
         #[test]
         fn a_stepped_range_holds_the_values_that_it_counts(first in 0..70u64, last in 0..70u64, step in 0..70u64) {
             let expected = (first <= last && last < 60 && step > 0)
-                .then(|| (first..=last).filter(|value| (value - first) % step == 0).map(|value| 1 << value).sum::<u64>());
+                .then(|| (first..=last).filter(|value| (value - first) % step == 0)
+                    .map(|value| 1 << value).sum::<u64>());
             prop_assert_eq!(MINUTE.parse(&format!("{first}-{last}/{step}")).ok().map(|values| values.bits), expected);
         }
 

@@ -157,7 +157,7 @@ mod tests {
     });
 
     proptest! {
-        #![proptest_config(ProptestConfig { cases: 2000, rng_seed: prop::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+        #![proptest_config(crate::testing::seeded(2000))]
 
         #[test]
         fn agrees_with_the_grammar(image in "([a1]{1,2}[-._:/]|[a1]|[-._:/Aé]){0,6}[a1]?") {

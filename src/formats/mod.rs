@@ -1,5 +1,7 @@
 //! Value formats of Kubernetes and Go, as plain functions of text.
 
+pub mod boolean;
+pub mod bytes;
 pub mod cidr;
 pub mod cron;
 pub mod duration;
@@ -11,6 +13,7 @@ pub mod quantity;
 pub mod re2;
 pub mod selector;
 pub mod text;
+pub mod time;
 pub mod url_reference;
 
 /// A set of valid strings, and the words that describe it to a user.

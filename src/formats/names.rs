@@ -12,13 +12,15 @@ pub const DNS_LABEL: Format = Format {
 
 /// Kubernetes bounds the whole name, and not each part of it.
 pub const DNS_SUBDOMAIN: Format = Format {
-    expected: "a DNS name: up to 253 lowercase letters, digits, '-' and '.', with a letter or digit at each end of each part",
+    expected: "a DNS name: up to 253 lowercase letters, digits, '-' and '.', with a letter or digit at each end of \
+               each part",
     accepts: |text| text.len() <= 253 && text.split('.').all(is_dns_word),
 };
 
 /// Label keys, taint keys, finalizers and resource names.
 pub const QUALIFIED_NAME: Format = Format {
-    expected: "a name like app or example.com/app: up to 63 letters, digits, '-', '_' and '.', with a letter or digit at each end",
+    expected: "a name like app or example.com/app: up to 63 letters, digits, '-', '_' and '.', with a letter or digit \
+               at each end",
     accepts: |text| match text.split_once('/') {
         Some((prefix, name)) => DNS_SUBDOMAIN.accepts(prefix) && is_label_word(name),
         None => is_label_word(text),

@@ -24,6 +24,29 @@ pub enum Operator {
     DoesNotExist,
 }
 
+impl Operator {
+    pub fn parse(name: &str) -> Option<Self> {
+        match name {
+            "In" => Some(Self::In),
+            "NotIn" => Some(Self::NotIn),
+            "Exists" => Some(Self::Exists),
+            "DoesNotExist" => Some(Self::DoesNotExist),
+            _ => None,
+        }
+    }
+
+    /// Whether a label with this `value`, or none, satisfies a term whose values are those that `is_listed` accepts.
+    #[inline]
+    pub fn admits(self, value: Option<&str>, is_listed: impl FnOnce(&str) -> bool) -> bool {
+        match self {
+            Self::In => value.is_some_and(is_listed),
+            Self::NotIn => !value.is_some_and(is_listed),
+            Self::Exists => value.is_some(),
+            Self::DoesNotExist => value.is_none(),
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Requirement {
     pub key: String,
@@ -58,13 +81,7 @@ impl Requirement {
     }
 
     pub fn matches(&self, labels: &impl Labels) -> bool {
-        let value = labels.label(&self.key);
-        match self.operator {
-            Operator::In => value.is_some_and(|value| self.values.contains(value)),
-            Operator::NotIn => !value.is_some_and(|value| self.values.contains(value)),
-            Operator::Exists => value.is_some(),
-            Operator::DoesNotExist => value.is_none(),
-        }
+        self.operator.admits(labels.label(&self.key), |value| self.values.contains(value))
     }
 }
 

@@ -44,6 +44,11 @@ pub fn listed(items: impl IntoIterator<Item = impl Display>, last: &str) -> Stri
     }
 }
 
+/// "a and b" or, if there are others, "a, b and more".
+pub fn first_few(items: impl IntoIterator<Item = impl Display>, has_more: bool) -> String {
+    listed(items.into_iter().map(|item| item.to_string()).chain(has_more.then(|| "more".into())), "and")
+}
+
 /// The name that `typed` is most likely a slip for.
 pub fn nearest<'n>(typed: &str, names: impl IntoIterator<Item = &'n str>) -> Option<&'n str> {
     let typed = shortened(typed, QUOTED_CHARS).to_lowercase();

@@ -53,9 +53,9 @@ impl<'a> Context<'a> {
     pub fn object<V: View<'a>>(&self) -> Result<V, Stop> {
         let (object, shape) = (self.document()?.view::<V>(), std::ptr::from_ref(V::SHAPE).addr());
         if self.request.operation != Operation::Delete && self.fitted.load(Relaxed) != shape {
-            let mut check = Check::new("");
-            if !check.types(object) {
-                return Err(Stop::Misfit(check.finish().0));
+            let misfits = Check::findings_of(|check| check.types(object));
+            if !misfits.is_empty() {
+                return Err(Stop::Misfit(misfits));
             }
             self.fitted.store(shape, Relaxed);
         }

@@ -3,6 +3,7 @@
 use std::str::FromStr;
 
 use self::Gate::*;
+use crate::formats::boolean;
 use crate::formats::text::{nearest, quoted};
 
 macro_rules! gates {
@@ -28,6 +29,13 @@ gates! {
         EnhancedLivenessProbe, RecreatePodWhenChangeVCTInCloneSetGate, StatefulSetStartOrdinal, EnableExternalCerts,
         StatefulSetAutoResizePVCGate, ForceDeleteTimeoutExpectationGate, InPlaceWorkloadVerticalScaling,
         EnablePodProbeMarkerOnServerless, EnableSortSidecarContainerByName, InPlacePodVerticalScaling;
+}
+
+impl Gate {
+    /// The remedy for an object that needs it.
+    pub fn how_to_turn_on(self) -> String {
+        format!("give both wicket and kruise-manager --feature-gates={self:?}=true")
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -85,11 +93,8 @@ impl FromStr for Gates {
         for setting in text.split(',').map(str::trim).filter(|setting| !setting.is_empty()) {
             let (name, value) = setting.split_once('=').unwrap_or((setting, ""));
             let (name, value) = (name.trim(), value.trim());
-            let on = match value {
-                "true" | "True" | "TRUE" | "t" | "T" | "1" => true,
-                "false" | "False" | "FALSE" | "f" | "F" | "0" => false,
-                _ => return Err(format!("feature gate {} must be followed by =true or =false", quoted(name))),
-            };
+            let on = boolean::parse(value)
+                .ok_or_else(|| format!("feature gate {} must be followed by =true or =false", quoted(name)))?;
             match (name, NAMES.iter().find(|(known, _)| *known == name)) {
                 (_, Some((_, gate))) => named.push((*gate, on)),
                 ("AllAlpha" | "AllBeta", _) => {

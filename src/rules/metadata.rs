@@ -77,7 +77,7 @@ pub fn check_object_meta(metadata: ObjectMeta<'_>, format: Format, check: &mut C
             let version = split_api_version(api_version.get()).1;
             !version.is_empty() && !version.contains('/')
         });
-        [owner.kind(), owner.name(), owner.uid()].into_iter().for_each(|field| _ = check.that(field).required());
+        check.required([owner.kind(), owner.name(), owner.uid()]);
         check
             .that(owner.kind())
             .holds(owner.api_version() != "v1" || owner.kind() != "Event", "an Event cannot be an owner");

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use super::Need;
-use crate::admission::meta::Object;
 use crate::cluster::resources::NAMESPACE;
 use crate::cluster::{ByName, Compiled, Lookup, Lookups, Watch};
 use crate::document::Document;
@@ -27,7 +26,7 @@ impl Compiled for NamespaceLabels {
     const WATCH: Watch = Watch { metadata_only: true, ..Watch::all::<ByName<Self>>(NAMESPACE) };
 
     fn compile(namespace: &Document) -> Self {
-        let metadata = namespace.view::<Object<'_>>().metadata();
+        let metadata = namespace.metadata();
         let mut labels: BTreeMap<String, String> = metadata.labels().to_owned_map();
         labels.insert(NAME_LABEL.into(), metadata.name().get().into());
         Self(labels)

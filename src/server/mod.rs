@@ -48,7 +48,8 @@ pub async fn serve(rules: Rules, options: Options) -> Result<(), String> {
     certs::start(options.certificates, &state, client.clone(), &options.registration_name)?;
     let webhook = Listener::bind(options.listen, Some(tls), routes::router(Arc::clone(&state))).await?;
     let ops = Listener::bind(options.ops_listen, None, ops::router(Arc::clone(&state))).await?;
-    tracing::info!(version = env!("CARGO_PKG_VERSION"), listen = %webhook.address, ops_listen = %ops.address, "serving");
+    let version = env!("CARGO_PKG_VERSION");
+    tracing::info!(version,  listen = %webhook.address, ops_listen = %ops.address, "serving");
 
     if let Some(file) = options.config {
         tokio::spawn(reload::follow(file, Arc::clone(&state)));

@@ -54,7 +54,8 @@ fn a_rule_without_its_state_says_that_it_was_skipped() {
 
 #[test]
 fn diff_and_explain_show_what_a_pod_would_get() {
-    let pod = "apiVersion: v1\nkind: Pod\nmetadata: {name: web, labels: {app: web}}\nspec: {containers: [{name: web, image: 'web:1'}]}\n";
+    let pod = "apiVersion: v1\nkind: Pod\nmetadata: {name: web, labels: {app: web}}\n\
+        spec: {containers: [{name: web, image: 'web:1'}]}\n";
     let files = [("pod.yaml", pod), ("workload.yaml", GOOD_CLONE_SET), ("sets.yaml", SIDECAR_SETS)];
     let diff = wicket("check pod.yaml sets.yaml --diff -o json", &files).json()["results"][0]["diff"].take();
     assert!(

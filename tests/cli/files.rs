@@ -97,8 +97,13 @@ fn what_cannot_be_read_is_named_and_the_rest_is_still_checked() {
 
 #[test]
 fn a_captured_review_is_judged_as_it_was_sent() {
-    let namespace = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "shop", "labels": {"policy.kruise.io/delete-protection": "Always"}}});
-    let request = json!({"uid": "1", "operation": "DELETE", "kind": {"version": "v1", "kind": "Namespace"}, "oldObject": namespace});
+    let namespace = json!({
+        "apiVersion": "v1", "kind": "Namespace",
+        "metadata": {"name": "shop", "labels": {"policy.kruise.io/delete-protection": "Always"}},
+    });
+    let request = json!({
+        "uid": "1", "operation": "DELETE", "kind": {"version": "v1", "kind": "Namespace"}, "oldObject": namespace,
+    });
     let review =
         format!("{:#}", json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request}));
     assert_eq!(wicket("check r.json -o json", &[("r.json", review)]).findings()[0], "shop error protection/always 11");

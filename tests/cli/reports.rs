@@ -2,7 +2,8 @@
 
 use crate::{BAD_CLONE_SET, GOOD_CLONE_SET, wicket};
 
-const VOID_LABEL: &str = "apiVersion: v1\nkind: Namespace\nmetadata:\n  name: shop\n  labels:\n    policy.kruise.io/delete-protection: Allways\n";
+const VOID_LABEL: &str = "apiVersion: v1\nkind: Namespace\n\
+    metadata:\n  name: shop\n  labels:\n    policy.kruise.io/delete-protection: Allways\n";
 
 #[test]
 fn each_format_says_the_same() {

@@ -20,7 +20,8 @@ static QUANTITY: LazyLock<Regex> =
 /// The cases leave these out of every pod.
 static UNRECORDED: LazyLock<Value> = LazyLock::new(|| {
     json!({
-        "dnsPolicy": "ClusterFirst", "enableServiceLinks": true, "schedulerName": "default-scheduler", "securityContext": {},
+        "dnsPolicy": "ClusterFirst", "enableServiceLinks": true, "schedulerName": "default-scheduler",
+        "securityContext": {},
         "terminationGracePeriodSeconds": 30, "terminationMessagePath": "/dev/termination-log",
         "terminationMessagePolicy": "File", "imagePullPolicy": "IfNotPresent",
     })

@@ -209,7 +209,10 @@ impl<'f> Player<'f> {
                     &json!({
                         "operation": "CREATE", "subResource": "eviction", "oldObject": null, "dryRun": step.dry_run,
                         "kind": {"group": "policy", "kind": "Eviction"},
-                        "object": {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": metadata, "deleteOptions": step.options},
+                        "object": {
+                            "apiVersion": "policy/v1", "kind": "Eviction", "metadata": metadata,
+                            "deleteOptions": step.options,
+                        },
                     }),
                 );
             }

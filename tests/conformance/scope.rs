@@ -57,8 +57,9 @@ pub fn follows_from_default(sent: &Value, pointer: &str) -> bool {
 }
 
 static POD_DEFAULTS: LazyLock<Regex> = LazyLock::new(|| {
-    let fields = "restartPolicy|imagePullPolicy|protocol|hostPort|apiVersion|defaultMode|expirationSeconds|scheme|path|timeoutSeconds|\
-                  periodSeconds|successThreshold|failureThreshold|serviceAccount|volumeMode|requests/[^/]+";
+    let fields = "restartPolicy|imagePullPolicy|protocol|hostPort|apiVersion|defaultMode|expirationSeconds|\
+                  scheme|path|timeoutSeconds|periodSeconds|successThreshold|failureThreshold|serviceAccount|\
+                  volumeMode|requests/[^/]+";
     Regex::new(&format!("(^/spec|/livenessProbe)/(.*/)?({fields})$")).unwrap()
 });
 

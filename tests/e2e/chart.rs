@@ -45,12 +45,26 @@ fn webhooks_and_rbac_are_those_of_the_rule_table() {
     let settings = [
         json!({}),
         json!({"config": {"families": {"kruise": on, "gardener": on}}}),
-        json!({"config": {"families": {"kruise": on}, "kruiseNamespace": "kruise"}, "featureGates": "AllAlpha=true, WorkloadSpread=false"}),
-        json!({"config": {"families": {"kruise": on}}, "featureGates": "PodWebhook=false,PreDownloadImageForInPlaceUpdate=true,ResourcesDeletionProtection=false"}),
+        json!({
+            "config": {"families": {"kruise": on}, "kruiseNamespace": "kruise"},
+            "featureGates": "AllAlpha=true, WorkloadSpread=false",
+        }),
+        json!({
+            "config": {"families": {"kruise": on}},
+            "featureGates": "PodWebhook=false,PreDownloadImageForInPlaceUpdate=true,ResourcesDeletionProtection=false",
+        }),
         json!({"config": {
-            "families": {"protection": {"failurePolicy": "Ignore", "namespaceSelector": selector}, "kruise": {"enabled": true, "mode": "audit"}},
-            "rules": {"protection/label-removal": "enforce", "protection/crd-contents": "off", "kruise/scatter-strategy": "enforce"},
-            "searchedKinds": [{"apiVersion": "v1", "kind": "Pod"}, {"apiVersion": "example.com/v1", "kind": "Db", "resource": "dbs"}],
+            "families": {
+                "protection": {"failurePolicy": "Ignore", "namespaceSelector": selector},
+                "kruise": {"enabled": true, "mode": "audit"},
+            },
+            "rules": {
+                "protection/label-removal": "enforce", "protection/crd-contents": "off",
+                "kruise/scatter-strategy": "enforce",
+            },
+            "searchedKinds": [
+                {"apiVersion": "v1", "kind": "Pod"}, {"apiVersion": "example.com/v1", "kind": "Db", "resource": "dbs"},
+            ],
         }}),
     ];
     for values in settings {
@@ -133,7 +147,10 @@ fn the_runbook_explains_every_alert() {
 #[tokio::test]
 async fn it_installs_agrees_on_one_ca_restores_it_and_uninstalls() {
     let (cluster, balancer) = (Cluster::start().await, Balancer::start(&[]));
-    let values = json!({"config": {"families": {"kruise": {"enabled": true}, "gardener": {"enabled": true}}}, "networkPolicy": {"enabled": true}});
+    let values = json!({
+        "config": {"families": {"kruise": {"enabled": true}, "gardener": {"enabled": true}}},
+        "networkPolicy": {"enabled": true},
+    });
     cluster.helm("install", balancer.port, values.clone());
     let registered = || cluster.kubectl(&format!("get {CONFIGURATIONS} -o jsonpath={{.items[*].webhooks}}")).ok();
     let before = registered();
@@ -156,7 +173,8 @@ async fn it_installs_agrees_on_one_ca_restores_it_and_uninstalls() {
     }
     assert_eq!(pods.iter().map(|pod| pod.log().matches(r#""new_ca":true"#).count()).sum::<usize>(), 1);
 
-    cluster.kubectl(r#"patch validatingwebhookconfiguration wicket --type=json -p [{"op":"remove","path":"/webhooks/0/clientConfig/caBundle"}]"#).ok();
+    let removal = r#"[{"op":"remove","path":"/webhooks/0/clientConfig/caBundle"}]"#;
+    cluster.kubectl(&format!("patch validatingwebhookconfiguration wicket --type=json -p {removal}")).ok();
     eventually("a wiped bundle is restored", is_injected).await;
     cluster.kubectl(&format!("delete secret -n {NAMESPACE} wicket-tls")).ok();
     eventually("a deleted Secret is restored, with the same CA", async || secret() == ca).await;
@@ -188,9 +206,13 @@ async fn the_api_server_accepts_the_plain_manifests_and_every_option() {
     }
     let on = json!({"enabled": true});
     let rendered = template(&json!({
-        "certificates": {"certManager": on, "clientCA": "a\nb"}, "serviceMonitor": on, "alerts": {"enabled": true, "labels": {"team": "a"}},
-        "image": {"registry": "registry.example", "digest": format!("sha256:{}", "0".repeat(64)), "pullSecrets": ["pull"]},
-        "tolerations": [{"operator": "Exists"}], "podAnnotations": {"a": "b"}, "hostNetwork": true, "bindAddress": "[::]",
+        "certificates": {"certManager": on, "clientCA": "a\nb"}, "serviceMonitor": on,
+        "alerts": {"enabled": true, "labels": {"team": "a"}},
+        "image": {
+            "registry": "registry.example", "digest": format!("sha256:{}", "0".repeat(64)), "pullSecrets": ["pull"],
+        },
+        "tolerations": [{"operator": "Exists"}], "podAnnotations": {"a": "b"}, "hostNetwork": true,
+        "bindAddress": "[::]",
         "rbac": {"extraRules": [{"apiGroups": ["example.com"], "resources": ["dbs"], "verbs": ["list"]}]},
     }))
     .ok();

@@ -14,7 +14,10 @@ fn sidecar_set(name: &str) -> Value {
 
 fn pod(app: &str) -> Value {
     let metadata = json!({"name": "web", "namespace": "default", "labels": {"app": app}});
-    json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": {"containers": [{"name": "web", "image": "web"}]}})
+    json!({
+        "apiVersion": "v1", "kind": "Pod", "metadata": metadata,
+        "spec": {"containers": [{"name": "web", "image": "web"}]},
+    })
 }
 
 #[tokio::test]
@@ -67,7 +70,10 @@ async fn it_reports_missing_permissions_and_kruises_webhooks_and_speaks_http2() 
     let kruise = json!({
         "apiVersion": "admissionregistration.k8s.io/v1", "kind": "MutatingWebhookConfiguration",
         "metadata": {"name": "kruise-mutating-webhook-configuration"},
-        "webhooks": [{"name": "mpod.kb.io", "admissionReviewVersions": ["v1"], "sideEffects": "None", "clientConfig": {"url": "https://127.0.0.1:1"}}],
+        "webhooks": [{
+            "name": "mpod.kb.io", "admissionReviewVersions": ["v1"], "sideEffects": "None",
+            "clientConfig": {"url": "https://127.0.0.1:1"},
+        }],
     });
     cluster.apply(&kruise.to_string()).ok();
     let replica = setup.replica(&cluster).await;

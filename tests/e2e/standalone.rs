@@ -20,7 +20,9 @@ fn is_serving(https: &Https) -> bool {
 }
 
 fn ordered_pod() -> Value {
-    let metadata = json!({"name": "web", "namespace": "shop", "annotations": {"apps.kruise.io/container-launch-priority": "Ordered"}});
+    let metadata = json!({
+        "name": "web", "namespace": "shop", "annotations": {"apps.kruise.io/container-launch-priority": "Ordered"},
+    });
     let containers = json!([{"name": "a", "image": "a"}, {"name": "b", "image": "b"}]);
     json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": {"containers": containers}})
 }

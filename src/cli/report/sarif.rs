@@ -13,7 +13,9 @@ const ESCAPED_IN_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').re
 pub fn render(report: &Report) -> Value {
     let used = BTreeSet::from_iter(report.entries().map(|(_, entry)| entry.rule));
     let rules = used.into_iter().flat_map(rules::find).map(|rule| {
-        json!({"id": rule.id, "shortDescription": {"text": rule.summary}, "help": {"text": rule.why, "markdown": rule.why}})
+        json!({
+            "id": rule.id, "shortDescription": {"text": rule.summary}, "help": {"text": rule.why, "markdown": rule.why},
+        })
     });
     let results = report.entries().map(|(judged, entry)| {
         let level = match entry.severity {
@@ -23,17 +25,27 @@ pub fn render(report: &Report) -> Value {
         };
         let text = format!("{judged}: {}", entry.at_path(&entry.message));
         let place = entry.place.as_ref().map(|place| (place.line, place.column));
-        json!({"ruleId": entry.rule, "level": level, "message": message(&text), "locations": [location(&judged.file, place)]})
+        json!({
+            "ruleId": entry.rule, "level": level, "message": message(&text),
+            "locations": [location(&judged.file, place)],
+        })
     });
     let errors = report.errors.iter().map(|error| {
-        json!({"level": "error", "message": message(&error.message), "locations": [location(&error.file, error.line.map(|line| (line, 1)))]})
+        json!({
+            "level": "error", "message": message(&error.message),
+            "locations": [location(&error.file, error.line.map(|line| (line, 1)))],
+        })
     });
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
         "runs": [{
-            "tool": {"driver": {"name": "wicket", "version": env!("CARGO_PKG_VERSION"), "rules": Value::from_iter(rules)}},
-            "invocations": [{"executionSuccessful": report.errors.is_empty(), "toolExecutionNotifications": Value::from_iter(errors)}],
+            "tool": {
+                "driver": {"name": "wicket", "version": env!("CARGO_PKG_VERSION"), "rules": Value::from_iter(rules)},
+            },
+            "invocations": [{
+                "executionSuccessful": report.errors.is_empty(), "toolExecutionNotifications": Value::from_iter(errors),
+            }],
             "columnKind": "unicodeCodePoints",
             "results": Value::from_iter(results),
         }],

@@ -1,5 +1,4 @@
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use super::*;
 
@@ -82,7 +81,7 @@ fn spelled() -> impl Strategy<Value = (String, i128)> {
 const ANY_QUANTITY: &str = "[-+]?[0-9]{1,24}(\\.[0-9]{0,12})?([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]{1,2})?";
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(crate::testing::seeded(256))]
 
     #[test]
     fn amounts_have_their_exact_value_and_order((left, left_nanos) in spelled(), (right, right_nanos) in spelled()) {

@@ -4,13 +4,13 @@ use std::time::Instant;
 
 use super::extensions::{KINDS, targets};
 use super::obstacles::Obstacles;
-use super::shared::CONFIRMATION;
 use crate::admission::Check;
 use crate::admission::Operation::Delete;
-use crate::admission::meta::{Object, ObjectMeta};
+use crate::admission::meta::ObjectMeta;
 use crate::cluster::resources::{self, CRD};
 use crate::cluster::{Lookup, Lookups, Query, Resource};
 use crate::document::Document;
+use crate::formats::boolean;
 use crate::formats::selector::Selector;
 use crate::formats::text::{quoted, shell_word};
 use crate::rules::{Action, Context, Done, Hook, Need, Rule, Target, rule};
@@ -39,6 +39,7 @@ const CRDS: Rule = Rule {
     ..rule!("gardener/crd-deletion-confirmation", old)
 };
 
+pub const CONFIRMATION: &str = "confirmation.gardener.cloud/deletion";
 const PROTECTED: &str = "gardener.cloud/deletion-protected";
 const PROTECTED_CRDS: Hook = Hook { labels: &[(PROTECTED, "In", &["true"])], ..Hook::named("protected-crds") };
 
@@ -52,7 +53,7 @@ const LIST_EACH_KIND: [Need; KINDS.len()] = {
 };
 
 async fn check_confirmed(cx: &Context<'_>, check: &mut Check) -> Done {
-    let (object, kind) = (metadata(cx.document()?), &cx.request.kind);
+    let (object, kind) = (cx.document()?.metadata(), &cx.request.kind);
     let Some(resource) = resources::known(&kind.group, &kind.kind).filter(|resource| is_guarded(*resource, object))
     else {
         return Ok(());
@@ -90,7 +91,7 @@ async fn unconfirmed_beside(
     let (labelled, mut to_come) = ((resource == CRD).then(|| Selector::having(PROTECTED)), Vec::new());
     let query = Query { namespace, labels: labelled.as_ref(), metadata_only: true, ..Query::default() };
     let is_unconfirmed = |other: &Document| {
-        let other = metadata(other);
+        let other = other.metadata();
         if other.name().get() > item.name().get() {
             to_come.extend(other.uid().opt().map(str::to_owned));
         }
@@ -103,17 +104,12 @@ async fn unconfirmed_beside(
     Ok(unconfirmed)
 }
 
-fn metadata(object: &Document) -> ObjectMeta<'_> {
-    object.view::<Object<'_>>().metadata()
-}
-
 fn is_guarded(resource: Resource<'_>, object: ObjectMeta<'_>) -> bool {
     resource != CRD || object.label(PROTECTED) == Some("true")
 }
 
-/// Gardener takes each of Go's spellings of true.
 fn is_confirmed(object: ObjectMeta<'_>) -> bool {
-    matches!(object.annotation(CONFIRMATION), Some("1" | "t" | "T" | "true" | "True" | "TRUE"))
+    object.annotation(CONFIRMATION).and_then(boolean::parse) == Some(true)
 }
 
 fn command(resource: Resource<'_>, namespace: Option<&str>, name: &str) -> String {

@@ -1,11 +1,13 @@
 //! Gardener's Seeds, extension resources and deletion guards.
 
+mod amounts;
 mod confirmation;
 mod extensions;
 mod obstacles;
 mod project_namespace;
+mod ranges;
+mod references;
 mod seed;
-mod shared;
 #[cfg(test)]
 mod tests;
 

@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 
 use crate::cluster::{Lookup, Lookups, ObjectKey, Query, Resource};
 use crate::document::Document;
-use crate::formats::text::{listed, quoted};
+use crate::formats::text::{first_few, quoted};
 
 /// How many objects a message names.
 const NAMED: usize = 5;
@@ -41,7 +41,6 @@ impl Obstacles {
 
 impl Display for Obstacles {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let names = self.0.iter().take(NAMED).map(|name| quoted(name).to_string());
-        f.write_str(&listed(names.chain((self.0.len() > NAMED).then(|| "more".into())), "and"))
+        f.write_str(&first_few(self.0.iter().take(NAMED).map(|name| quoted(name)), self.0.len() > NAMED))
     }
 }

@@ -1,7 +1,7 @@
 //! The namespace of a Project goes last: after the Project, and after its Shoots.
 
+use super::confirmation::CONFIRMATION;
 use super::obstacles::Obstacles;
-use super::shared::CONFIRMATION;
 use crate::admission::Check;
 use crate::admission::meta::Object;
 use crate::cluster::Query;
@@ -33,10 +33,14 @@ async fn check_deletion(cx: &Context<'_>, check: &mut Check) -> Done {
     }
     let owner = metadata.label(PROJECT_NAME).unwrap_or_default();
     let project = if owner.is_empty() { Ok(None) } else { cx.cluster.get(PROJECT, "", owner).await };
-    if matches!(&project, Ok(Some(project)) if !project.view::<Object<'_>>().metadata().is_being_deleted()) {
-        check
-            .deny_request(format_args!("namespace {} belongs to Project {}", quoted(name), quoted(owner)))
-            .remedy(format_args!("delete the Project instead: annotate it with {CONFIRMATION}=true, and run `kubectl delete {PROJECT} {}`", shell_word(owner)));
+    if matches!(&project, Ok(Some(project)) if !project.metadata().is_being_deleted()) {
+        check.deny_request(format_args!("namespace {} belongs to Project {}", quoted(name), quoted(owner))).remedy(
+            format_args!(
+                "delete the Project instead: annotate it with {CONFIRMATION}=true, and run \
+                 `kubectl delete {PROJECT} {}`",
+                shell_word(owner)
+            ),
+        );
         return Ok(());
     }
     let query = Query { namespace: Some(name), metadata_only: true, ..Query::default() };

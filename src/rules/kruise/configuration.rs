@@ -4,9 +4,7 @@ use std::any::Any;
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
-use serde_json::Value;
-
-use crate::admission::Check;
+use super::embedded_json::decode;
 use crate::cluster::resources::CONFIG_MAP;
 use crate::cluster::{ByName, Compiled, Lookup, Watch};
 use crate::document::{Document, Shape, views};
@@ -52,35 +50,4 @@ pub fn setting<S: Setting>(cx: &Context<'_>) -> Lookup<Option<Arc<Result<S, Stri
         let compiled = compiled.get_or_init(|| Arc::new(decode(text, S::SHAPE).and_then(|json| S::compile(&json))));
         Arc::clone(compiled).downcast().ok()
     }))
-}
-
-/// Reads JSON as Go's `encoding/json` would into `shape`: field names match in any letter case.
-pub fn decode(text: &str, shape: &'static Shape) -> Result<Document, String> {
-    let mut value: Value = serde_json::from_str(text).map_err(|error| format!("not valid JSON: {error}"))?;
-    respell_fields(&mut value, shape);
-    let document = Document::from_value(&value).map_err(|error| error.to_string())?;
-    let mut check = Check::new("");
-    check.types_of(shape, &document.root());
-    match check.finish().0.first() {
-        Some(misfit) if misfit.path.is_root() => Err(format!("the JSON {}", misfit.problem)),
-        Some(misfit) => Err(format!("{} {}", misfit.path, misfit.problem)),
-        None => Ok(document),
-    }
-}
-
-fn respell_fields(value: &mut Value, shape: &Shape) {
-    match (value, shape) {
-        (Value::Array(items), Shape::List(item)) => items.iter_mut().for_each(|value| respell_fields(value, item)),
-        (Value::Object(members), Shape::Map(item)) => {
-            members.values_mut().for_each(|value| respell_fields(value, item))
-        }
-        (Value::Object(members), Shape::Struct(parent)) => {
-            for (key, mut value) in std::mem::take(members) {
-                let field = parent.all_fields().find(|field| field.name.eq_ignore_ascii_case(&key));
-                field.iter().for_each(|field| respell_fields(&mut value, field.shape));
-                members.insert(field.map_or(key, |field| field.name.to_owned()), value);
-            }
-        }
-        _ => {}
-    }
 }

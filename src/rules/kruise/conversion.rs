@@ -16,7 +16,7 @@ pub fn convert(object: &mut Value, api_version: &str) -> Result<(), String> {
     }
     match (split_api_version(&from), split_api_version(api_version), kind.as_str()) {
         ((KRUISE, "v1alpha1" | "v1beta1"), (KRUISE, to @ ("v1alpha1" | "v1beta1")), "SidecarSet") => {
-            sidecarset::convert(&kind, object, to)?
+            sidecarset::convert(object, to)?
         }
         ((KRUISE, "v1alpha1" | "v1beta1"), (KRUISE, to @ ("v1alpha1" | "v1beta1")), "StatefulSet" | "DaemonSet") => {
             workloads::convert(&kind, object, to)?

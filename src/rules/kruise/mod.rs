@@ -1,12 +1,13 @@
 //! What kruise-manager's webhooks decide and store.
 
 mod budget;
-mod common;
 mod configuration;
 mod conversion;
 mod departure;
+mod embedded_json;
 pub mod injection;
 mod jobs;
+mod labels;
 mod owners;
 mod pods;
 mod sidecarset;

@@ -27,6 +27,16 @@ pub struct Workload<'a> {
     pub name: &'a str,
 }
 
+/// A [`Workload`] that an index keeps.
+pub struct KeptWorkload([String; 3]);
+
+impl KeptWorkload {
+    pub fn get(&self) -> Workload<'_> {
+        let [api_version, kind, name] = &self.0;
+        Workload { api_version, kind, name }
+    }
+}
+
 impl<'a> TargetRef<'a> {
     pub fn workload(&self) -> Workload<'a> {
         Workload { api_version: self.api_version().get(), kind: self.kind().get(), name: self.name().get() }
@@ -49,6 +59,15 @@ impl<'a> From<OwnerReference<'a>> for Workload<'a> {
 impl<'a> Workload<'a> {
     pub fn group(&self) -> &'a str {
         split_api_version(self.api_version).0
+    }
+
+    pub fn keep(self) -> KeptWorkload {
+        KeptWorkload([self.api_version, self.kind, self.name].map(Into::into))
+    }
+
+    /// `None` if its `apiVersion` is malformed.
+    pub fn if_well_formed(self) -> Option<Self> {
+        API_VERSION.accepts(self.api_version).then_some(self)
     }
 
     pub fn is_a(&self, resource: Resource<'_>) -> bool {

@@ -69,14 +69,14 @@ pub fn check_priority_terms(priority: PriorityStrategy<'_>, check: &mut Check) {
     for term in priority.weight_priority() {
         let selector = term.match_selector();
         check.that(term.weight()).within(0..=100);
-        check.that(selector).holds(!selector.is_empty(), "needs matchLabels or matchExpressions");
+        check.that(selector).has_terms();
         check_selector(selector, check);
     }
-    priority.order_priority().iter().for_each(|term| _ = check.that(term.ordered_key()).required());
+    check.required(priority.order_priority().iter().map(|term| term.ordered_key()));
 }
 
 pub fn check_scatter_terms<'a>(terms: List<'a, ScatterTerm<'a>>, check: &mut Check) {
-    terms.iter().for_each(|term| _ = check.that(term.key()).required());
+    check.required(terms.iter().map(|term| term.key()));
     // Kruise joins the two with a colon, so `a:b` and `c` repeat `a` and `b:c`.
     check.unique_by(terms.iter().map(|term| (term, format!("{}:{}", term.key().get(), term.value().get()))));
 }

@@ -68,11 +68,13 @@ fn check_encoded_tolerations(annotation: Text<'_>, check: &mut Check) {
         check.deny(annotation, "must be a list of tolerations, in JSON").remedy("use spec.tolerations instead");
         return;
     };
-    let (tolerations, mut inner) = (document.view::<List<'_, Toleration<'_>>>(), Check::new(""));
-    if inner.types(tolerations) {
-        check_tolerations(tolerations, &mut inner);
-    }
-    for finding in inner.finish().0.iter().filter(|finding| finding.severity == Severity::Error) {
+    let tolerations = document.view::<List<'_, Toleration<'_>>>();
+    let findings = Check::findings_of(|check| {
+        if check.types(tolerations) {
+            check_tolerations(tolerations, check);
+        }
+    });
+    for finding in findings.iter().filter(|finding| finding.severity == Severity::Error) {
         check.deny(annotation, format_args!("holds a faulty toleration: {} {}", finding.path, finding.problem));
     }
 }

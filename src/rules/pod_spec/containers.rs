@@ -52,7 +52,7 @@ pub fn check_containers<'a>(
         check_in_pod(container, pod, check);
         check.that(container.restart_policy()).one_of(&["Always"]);
         check.that(container.resize_policy()).unset("on an init container");
-        if container.restart_policy() == "Always" {
+        if container.is_native_sidecar() {
             probes::check_probes_and_hooks(container, pod.grace_seconds, check);
         } else {
             forbid_probes_and_hooks(container, "on an init container without restartPolicy: Always", check);

@@ -51,5 +51,5 @@ fn check_resolver(config: PodDNSConfig<'_>, check: &mut Check) {
             format_args!("must total at most {MAX_SEARCH_LINE} characters with spaces, not {line}"),
         );
     searches.iter().for_each(|domain| _ = check.that(domain).is(SEARCH_DOMAIN));
-    config.options().iter().for_each(|option| _ = check.that(option.name()).required());
+    check.required(config.options().iter().map(|option| option.name()));
 }

@@ -2,9 +2,8 @@
 
 use super::types::{ObjectFieldSelector, ResourceFieldSelector};
 use crate::admission::Check;
-use crate::document::{Quantity, Text, View};
+use crate::document::View;
 use crate::formats::names::{ANNOTATION_KEY, QUALIFIED_NAME};
-use crate::formats::quantity::Amount;
 use crate::formats::text::listed;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -58,14 +57,7 @@ pub fn check_resource_ref(reference: ResourceFieldSelector<'_>, consumer: Consum
     check.that(reference.resource()).required().must_be(expected, |_| divisors.is_some());
     if let Some(divisors) = divisors {
         let expected = std::fmt::from_fn(|f| f.write_str(&listed(divisors, "or")));
-        check.that(reference.divisor()).must_be(expected, |divisor| is_printed_as(divisor, divisors));
-    }
-}
-
-/// Kubernetes compares a divisor as it would print it: `1000m` is `1`, and `1e3` is not `1k`.
-fn is_printed_as(divisor: Quantity<'_>, allowed: &[&str]) -> bool {
-    match divisor.cast::<Text<'_>>().get().trim() {
-        typed if Amount::keeps_spelling(typed) => allowed.contains(&typed),
-        _ => allowed.contains(&divisor.get().to_string().as_str()),
+        // Kubernetes compares a divisor as it would print it: `1000m` is `1`, and `1e3` is not `1k`.
+        check.that(reference.divisor()).must_be(expected, |divisor| divisors.contains(&&*divisor.printed()));
     }
 }

@@ -5,7 +5,6 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::paths::INNER_PATH;
-use super::require;
 use super::types::{AzureDiskVolumeSource, FlexVolumeSource, LocalObjectReference, Volume};
 use crate::admission::Check;
 use crate::document::View;
@@ -43,7 +42,7 @@ pub fn check_source(volume: Volume<'_>, source: &str, check: &mut Check) {
             check.that(volume.aws_elastic_block_store().partition()).within(0..=255);
         }
         "azureDisk" => check_azure_disk(volume.azure_disk(), check),
-        "azureFile" => require([volume.azure_file().secret_name(), volume.azure_file().share_name()], check),
+        "azureFile" => check.required([volume.azure_file().secret_name(), volume.azure_file().share_name()]),
         "cephfs" => _ = check.that(volume.cephfs().monitors()).required(),
         "cinder" => {
             check.that(volume.cinder().volume_id()).required();
@@ -67,10 +66,10 @@ pub fn check_source(volume: Volume<'_>, source: &str, check: &mut Check) {
             check.that(volume.git_repo().repository()).required();
             check.that(volume.git_repo().directory()).is(INNER_PATH);
         }
-        "glusterfs" => require([volume.glusterfs().endpoints(), volume.glusterfs().path()], check),
+        "glusterfs" => check.required([volume.glusterfs().endpoints(), volume.glusterfs().path()]),
         "iscsi" => check_iscsi(volume, check),
-        "photonPersistentDisk" => require([volume.photon_persistent_disk().pd_id()], check),
-        "portworxVolume" => require([volume.portworx_volume().volume_id()], check),
+        "photonPersistentDisk" => check.required([volume.photon_persistent_disk().pd_id()]),
+        "portworxVolume" => check.required([volume.portworx_volume().volume_id()]),
         "quobyte" => {
             check.that(volume.quobyte().registry()).required().is(HOSTS_AND_PORTS);
             check.that(volume.quobyte().tenant()).no_longer_than(64);
@@ -82,14 +81,14 @@ pub fn check_source(volume: Volume<'_>, source: &str, check: &mut Check) {
         }
         "scaleIO" => {
             let scale_io = volume.scale_io();
-            require([scale_io.gateway(), scale_io.system(), scale_io.volume_name()], check);
+            check.required([scale_io.gateway(), scale_io.system(), scale_io.volume_name()]);
         }
         "storageos" => {
             check.that(volume.storageos().volume_name()).required().is(DNS_LABEL);
             check.that(volume.storageos().volume_namespace()).is(DNS_LABEL);
             check_secret_ref(volume.storageos().secret_ref(), check);
         }
-        "vsphereVolume" => require([volume.vsphere_volume().volume_path()], check),
+        "vsphereVolume" => check.required([volume.vsphere_volume().volume_path()]),
         _ => debug_assert!(false, "no check for the volume source {source}"),
     }
 }

@@ -39,53 +39,16 @@ pub use defaults::{fill_claim_template, fill_container, fill_defaults, fill_fiel
 pub use probes::{check_http_headers, check_port};
 pub use scheduling::check_tolerations;
 pub use spec::{check_sidecars, check_spec, check_template, check_template_spec};
-use types::{Container, Pod, PodSpec};
 pub use volumes::Claims;
 
 use crate::admission::Check;
-use crate::document::{Int32, Text, View};
-
-fn require<const N: usize>(fields: [Text<'_>; N], check: &mut Check) {
-    fields.into_iter().for_each(|field| _ = check.that(field).required());
-}
+use crate::document::Int32;
 
 /// For a number with no default: absent, it is 0, and out of range like any other.
 fn require_within(number: Int32<'_>, range: RangeInclusive<i64>, check: &mut Check) {
     let (least, most) = (range.start(), range.end());
     check
         .that(number)
-        .holds(number.is_present(), "is required")
+        .present()
         .holds(range.contains(&number.get()), format_args!("must be from {least} to {most}, not {number}"));
-}
-
-impl<'a> PodSpec<'a> {
-    /// Those that run for the life of the pod: its native sidecars, then its containers.
-    pub fn lasting_containers(&self) -> impl Iterator<Item = Container<'a>> + use<'a> {
-        self.init_containers()
-            .iter()
-            .filter(|container| container.restart_policy() == "Always")
-            .chain(self.containers())
-    }
-
-    /// Init, regular and ephemeral ones, in that order.
-    fn all_containers(&self) -> impl Iterator<Item = Container<'a>> + use<'a> {
-        let ephemeral = self.ephemeral_containers().iter().map(|container| *container);
-        self.init_containers().iter().chain(self.containers()).chain(ephemeral)
-    }
-}
-
-impl Pod<'_> {
-    /// Neither finished nor being deleted.
-    pub fn is_active(&self) -> bool {
-        !matches!(self.status().phase().get(), "Succeeded" | "Failed")
-            && !self.metadata().deletion_timestamp().is_present()
-    }
-
-    pub fn is_ready(&self) -> bool {
-        self.status()
-            .conditions()
-            .iter()
-            .find(|condition| condition.type_() == "Ready")
-            .is_some_and(|ready| ready.status() == "True")
-    }
 }

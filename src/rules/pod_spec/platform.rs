@@ -31,7 +31,10 @@ const LINUX_FIELDS: OwnFields = OwnFields {
 };
 
 const WINDOWS_ACCOUNT: Format = Format {
-    expected: r#"USER or DOMAIN\USER, with a NetBIOS or DNS domain and a user of up to 104 characters, none of "/\:;|=,+*?<>@[]"#,
+    expected: concat!(
+        r"USER or DOMAIN\USER, with a NetBIOS or DNS domain and a user of up to 104 characters, ",
+        r#"none of "/\:;|=,+*?<>@[]"#
+    ),
     accepts: |account| {
         let is_valid = match account.split_once('\\') {
             Some((domain, user)) => is_windows_domain(domain) && is_windows_user(user),

@@ -1,13 +1,12 @@
 //! What the recorded cases cannot show: empty values, the paths of findings, and warnings.
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
 use super::types::{PodSpec, PodTemplateSpec, Volume};
 use super::*;
 use crate::admission::Severity;
-use crate::document::{Document, Edits, Patch, Shape};
+use crate::document::{Document, Edits, Patch, Shape, View};
 use crate::testing::yaml;
 
 fn defaulted(spec: &Value) -> (Value, Patch) {
@@ -19,9 +18,8 @@ fn defaulted(spec: &Value) -> (Value, Patch) {
 }
 
 fn findings(object: &Value, severity: Severity, run: impl Fn(&Document, &mut Check)) -> Vec<String> {
-    let mut check = Check::new("");
-    run(&Document::from_value(object).unwrap(), &mut check);
-    let found = check.finish().0.into_iter().filter(|finding| finding.severity == severity);
+    let all = Check::findings_of(|check| run(&Document::from_value(object).unwrap(), check));
+    let found = all.into_iter().filter(|finding| finding.severity == severity);
     found.map(|finding| format!("{}: {}", finding.path, finding.message())).collect()
 }
 
@@ -48,7 +46,8 @@ fn empty_defaults_are_stored() {
 #[test]
 fn a_zero_is_kept_only_where_go_has_a_pointer() {
     let (spec, _) = defaulted(&yaml(
-        "{terminationGracePeriodSeconds: 0, volumes: [{secret: {defaultMode: 0}}], containers: [{livenessProbe: {periodSeconds: 0}}]}",
+        "{terminationGracePeriodSeconds: 0, volumes: [{secret: {defaultMode: 0}}], \
+         containers: [{livenessProbe: {periodSeconds: 0}}]}",
     ));
     assert_eq!(spec["terminationGracePeriodSeconds"], 0);
     assert_eq!(spec["volumes"][0]["secret"]["defaultMode"], 0);
@@ -75,7 +74,8 @@ fn every_volume_source_is_checked() {
 #[test]
 fn a_faulty_volume_is_not_blamed_again_at_its_mounts() {
     let template = yaml(
-        "spec: {volumes: [{name: v, secret: {}}], containers: [{name: a, image: a, volumeMounts: [{name: v, mountPath: /v}]}]}",
+        "spec: {volumes: [{name: v, secret: {}}], \
+         containers: [{name: a, image: a, volumeMounts: [{name: v, mountPath: /v}]}]}",
     );
     assert_eq!(in_template(&template, Severity::Error), ["spec.volumes[0].secret.secretName: is required"]);
 }
@@ -168,9 +168,7 @@ fn well_typed(shape: &'static Shape) -> BoxedStrategy<Value> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::testing::seeded(64))]
 
     #[test]
     fn defaults_change_no_verdict_and_a_second_pass_changes_nothing(spec in well_typed(PodSpec::SHAPE)) {

@@ -84,7 +84,7 @@ pub fn check_volumes<'a>(volumes: List<'a, Volume<'a>>, claims: Claims<'a>, chec
 fn check_source(volume: Volume<'_>, source: &str, check: &mut Check) {
     match source {
         "emptyDir" => {
-            check.that(volume.empty_dir().size_limit()).must_be("at least 0", |size| !size.get().is_negative());
+            check.that(volume.empty_dir().size_limit()).not_negative();
         }
         "hostPath" => {
             check.that(volume.host_path().path()).required().is(NO_PARENT);

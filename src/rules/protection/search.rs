@@ -7,7 +7,7 @@ use super::label::{Address, Subject, WORKLOADS};
 use crate::cluster::{Lookup, Lookups, Query, Resource, resources};
 use crate::document::{Document, views};
 use crate::formats::selector::Selector;
-use crate::formats::text::listed;
+use crate::formats::text::first_few;
 
 /// How many of the objects in the way a denial names.
 const NAMED: usize = 3;
@@ -60,7 +60,7 @@ impl Obstacles {
     }
 
     pub fn titles(&self) -> String {
-        listed(self.named.iter().map(|object| object.title.as_str()).chain(self.has_more.then_some("more")), "and")
+        first_few(self.named.iter().map(|object| &object.title), self.has_more)
     }
 }
 

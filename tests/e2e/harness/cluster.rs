@@ -107,7 +107,9 @@ impl Cluster {
     pub async fn install_crd(&self, api_version: &str, kind: &str, plural: &str, scope: &str) {
         let (group, version) = api_version.split_once('/').unwrap();
         let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
-        let versions = json!([{"name": version, "served": true, "storage": true, "schema": schema, "subresources": {"status": {}}}]);
+        let versions = json!([{
+            "name": version, "served": true, "storage": true, "schema": schema, "subresources": {"status": {}},
+        }]);
         let crd = json!({
             "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
             "metadata": {"name": format!("{plural}.{group}")},
@@ -128,8 +130,9 @@ impl Cluster {
 
 fn start_api_server(folder: &Path, [port, etcd_port]: [u16; 2]) -> Daemon {
     let flags = format!(
-        "--etcd-servers=http://127.0.0.1:{etcd_port} --bind-address=127.0.0.1 --advertise-address=127.0.0.1 --secure-port={port} \
-         --endpoint-reconciler-type=none --tls-cert-file=tls.crt --tls-private-key-file=tls.key --token-auth-file=tokens.csv \
+        "--etcd-servers=http://127.0.0.1:{etcd_port} --bind-address=127.0.0.1 \
+         --advertise-address=127.0.0.1 --secure-port={port} --endpoint-reconciler-type=none \
+         --tls-cert-file=tls.crt --tls-private-key-file=tls.key --token-auth-file=tokens.csv \
          --authorization-mode=RBAC --service-account-key-file=tls.crt --service-account-signing-key-file=tls.key \
          --service-account-issuer=https://localhost --service-cluster-ip-range=10.96.0.0/16 \
          --disable-admission-plugins=ServiceAccount"

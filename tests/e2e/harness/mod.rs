@@ -31,6 +31,8 @@ pub async fn eventually(what: &str, mut holds: impl AsyncFnMut() -> bool) {
 }
 
 pub fn protected_config_map() -> serde_json::Value {
-    let metadata = serde_json::json!({"name": "ledger", "namespace": "default", "labels": {"policy.kruise.io/delete-protection": "Always"}});
+    let metadata = serde_json::json!({
+        "name": "ledger", "namespace": "default", "labels": {"policy.kruise.io/delete-protection": "Always"},
+    });
     serde_json::json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"token": "s3cret"}})
 }

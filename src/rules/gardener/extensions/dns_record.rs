@@ -7,7 +7,7 @@ use crate::document::{View, views};
 use crate::formats::Format;
 use crate::formats::cidr::IP_ADDRESS;
 use crate::formats::names::DNS_LABEL;
-use crate::rules::gardener::shared::SecretReference;
+use crate::rules::gardener::references::SecretReference;
 use crate::rules::{Action, Context, Done, Rule, Target, rule};
 
 pub const RECORD: Rule = Rule {

@@ -7,7 +7,7 @@ use crate::document::{View, views};
 use crate::formats::cidr::LEGACY_IP_ADDRESS;
 use crate::formats::names::DNS_SUBDOMAIN;
 use crate::formats::text::quoted;
-use crate::rules::gardener::shared::{ObjectReference, SECRET, check_reference};
+use crate::rules::gardener::references::{ObjectReference, SECRET, check_reference};
 use crate::rules::{Action, Context, Done, Rule, Target, rule};
 
 pub const EXPOSURE: Rule = Rule {
@@ -21,7 +21,9 @@ pub const EXPOSURE: Rule = Rule {
 
 views! {
     struct Exposure { spec: Spec }
-    pub struct Spec: CommonSpec { credentials_ref: ObjectReference = pointer, port: Int32 = pointer, endpoints: [Endpoint] }
+    pub struct Spec: CommonSpec {
+        credentials_ref: ObjectReference = pointer, port: Int32 = pointer, endpoints: [Endpoint],
+    }
     pub struct Endpoint { node_name: Text, addresses: [Address] = always }
     pub struct Address { type_: Text, address: Text }
 }

@@ -1,7 +1,7 @@
 //! The resources of `extensions.gardener.cloud`, through which gardenlet drives the extensions in a seed cluster.
 
-mod common;
 mod dns_record;
+mod every_kind;
 mod exposure;
 mod network;
 mod operating_system;
@@ -18,8 +18,8 @@ use crate::rules::{Context, Rule, Stop, Target};
 
 pub const RULES: &[&Rule] = &[
     &schema::SCHEMA,
-    &common::FIELDS,
-    &common::UPDATES,
+    &every_kind::FIELDS,
+    &every_kind::UPDATES,
     &dns_record::RECORD,
     &network::RANGES,
     &operating_system::CONFIG,

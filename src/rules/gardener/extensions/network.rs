@@ -4,7 +4,7 @@ use super::types::CommonSpec;
 use crate::admission::Check;
 use crate::cluster::resources::NETWORK;
 use crate::document::{View, views};
-use crate::rules::gardener::shared::{IPV4, IPV6, check_disjoint, check_ip_families, check_range};
+use crate::rules::gardener::ranges::{IPV4, IPV6, check_disjoint, check_ip_families, check_range};
 use crate::rules::{Action, Context, Done, Rule, Target, rule};
 
 pub const RANGES: Rule = Rule {

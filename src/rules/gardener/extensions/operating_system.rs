@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use super::types::CommonSpec;
 use crate::admission::Check;
 use crate::cluster::resources::OPERATING_SYSTEM_CONFIG;
-use crate::document::{Json, Text, View, views};
+use crate::document::{Json, View, views};
 use crate::formats::Format;
 use crate::formats::names::DNS_SUBDOMAIN;
 use crate::formats::url_reference::{is_web, scheme_if_it_has_a_host};
@@ -26,7 +26,8 @@ views! {
     struct Config { spec: Spec, status: Status }
     struct Status { extension_units: [Unit], extension_files: [File] }
     pub struct Spec: CommonSpec {
-        purpose: Text, cri_config: Runtime = pointer, units: [Unit], files: [File], in_place_updates: InPlaceUpdates = pointer,
+        purpose: Text, cri_config: Runtime = pointer, units: [Unit], files: [File],
+        in_place_updates: InPlaceUpdates = pointer,
     }
     pub struct Unit {
         name: Text, command: Text = pointer, enable: Bool = pointer, content: Text = pointer, drop_ins: [DropIn],
@@ -112,7 +113,7 @@ fn check_plugin(plugin: Plugin<'_>, check: &mut Check) {
 
 fn check_unit(unit: Unit<'_>, paths: &HashSet<&str>, check: &mut Check) {
     check.that(unit.name()).required();
-    unit.drop_ins().iter().for_each(|drop_in| require([drop_in.name(), drop_in.content()], check));
+    unit.drop_ins().iter().for_each(|drop_in| check.required([drop_in.name(), drop_in.content()]));
     for path in unit.file_paths() {
         check.that(path).must_be("the path of one of the files", |path| paths.contains(path.get()));
     }
@@ -129,15 +130,11 @@ fn check_file(file: File<'_>, check: &mut Check) {
         check.that(inline.data()).required();
     }
     if let Some(secret) = content.secret_ref().if_set() {
-        require([secret.name(), secret.data_key()], check);
+        check.required([secret.name(), secret.data_key()]);
     }
     if let Some(image) = content.image_ref().if_set() {
-        require([image.image(), image.file_path_in_image()], check);
+        check.required([image.image(), image.file_path_in_image()]);
     }
-}
-
-fn require(fields: [Text<'_>; 2], check: &mut Check) {
-    fields.into_iter().for_each(|field| _ = check.that(field).required());
 }
 
 /// Files share a path only if each is for a host of its own. Gardener compares each with the first at its path alone,

@@ -1,11 +1,12 @@
 //! What the CRDs of extension resources ask for, so that files get the answer that a cluster would give.
 
-use super::types::{BastionSpec, CommonSpec, InfrastructureSpec, decoded};
+use super::types::{BastionSpec, CommonSpec, InfrastructureSpec};
 use super::{AnyExtension, Kind, operating_system, targets};
 use crate::admission::Check;
 use crate::admission::Operation::{Create, Update};
 use crate::cluster::resources::{BASTION, INFRASTRUCTURE, OPERATING_SYSTEM_CONFIG, WORKER};
 use crate::document::{Any, Json, Mode, Node, Presence, Shape, Text, View};
+use crate::formats::bytes::from_base64;
 use crate::rules::{Action, Context, Done, Rule, rule};
 
 pub const SCHEMA: Rule = Rule {
@@ -29,7 +30,7 @@ fn check_schema(cx: &Context<'_>, check: &mut Check) -> Done {
         check_base64(spec.cast::<InfrastructureSpec<'_>>().ssh_public_key(), check);
     }
     if let Some(old) = cx.old::<AnyExtension<'_>>().map(|old| old.spec()) {
-        // A schema passes over what an update leaves alone. Else an object older than its CRD would keep its finalizers.
+        // A schema passes over what an update leaves alone, or an object older than its CRD could never go.
         if spec.same(old) {
             return Ok(());
         }
@@ -46,7 +47,7 @@ fn check_schema(cx: &Context<'_>, check: &mut Check) -> Done {
 }
 
 fn check_base64(field: Text<'_>, check: &mut Check) {
-    check.that(field).holds(decoded(field).is_some(), "must be in base64");
+    check.that(field).holds(from_base64(field.get()).is_some(), "must be in base64");
 }
 
 /// Each field marked `always` is there, wherever its parent is.
@@ -57,7 +58,7 @@ fn check_presence(shape: &'static Shape, node: &Node<'_>, check: &mut Check) {
             check_presence(parent.base, node, check);
             for field in parent.fields {
                 let value = Any::at(node.field(field.name, Presence::NotNull));
-                check.that(value).when(field.mode == Mode::Always).holds(value.is_present(), "is required");
+                check.that(value).when(field.mode == Mode::Always).present();
                 check_presence(field.shape, value.node(), check);
             }
         }

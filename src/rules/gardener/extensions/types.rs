@@ -2,12 +2,9 @@
 //!
 //! In the views of extension resources, `always` marks a field that the CRD requires and that may be empty.
 
-use base64::Engine;
-use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
-
 use crate::admission::meta::LabelSelector;
-use crate::document::{Text, views};
-use crate::rules::gardener::shared::SecretReference;
+use crate::document::views;
+use crate::rules::gardener::references::SecretReference;
 
 views! {
     pub struct CommonSpec { type_: Text = always, class: Text = pointer, provider_config: Any = pointer }
@@ -20,13 +17,4 @@ views! {
     pub struct IpBlock { cidr: Text = always, except: [Text] }
     pub struct ContainerRuntimeSpec: CommonSpec { binary_path: Text, worker_pool: RuntimePool }
     pub struct RuntimePool { name: Text, selector: LabelSelector = always }
-}
-
-/// The bytes of a field in base64. Go passes over line breaks, and over spare bits at the end.
-pub fn decoded(field: Text<'_>) -> Option<Vec<u8>> {
-    const LENIENT: GeneralPurpose = GeneralPurpose::new(
-        &base64::alphabet::STANDARD,
-        GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true),
-    );
-    LENIENT.decode(field.get().replace(['\r', '\n'], "")).ok()
 }

@@ -4,7 +4,7 @@ use super::types::InfrastructureSpec;
 use crate::admission::Check;
 use crate::cluster::resources::WORKER;
 use crate::document::views;
-use crate::rules::gardener::shared::check_amounts;
+use crate::rules::gardener::amounts::check_amounts;
 use crate::rules::pod_spec::types::SecretKeySelector;
 use crate::rules::{Action, Context, Done, Rule, Target, rule};
 
@@ -66,7 +66,8 @@ views! {
     }
     pub struct MemorySwap { swap_behavior: Text = pointer }
     pub struct Reserved {
-        cpu: Quantity = pointer, memory: Quantity = pointer, ephemeral_storage: Quantity = pointer, pid: Quantity = pointer,
+        cpu: Quantity = pointer, memory: Quantity = pointer, ephemeral_storage: Quantity = pointer,
+        pid: Quantity = pointer,
     }
 }
 
@@ -86,9 +87,7 @@ by_eviction_signal!(EvictionThresholds: Text, EvictionAmounts: Quantity, Evictio
 
 fn check_pools(cx: &Context<'_>, check: &mut Check) -> Done {
     for pool in cx.object::<Worker<'_>>()?.spec().pools() {
-        for field in [pool.name(), pool.machine_type(), pool.machine_image().name(), pool.machine_image().version()] {
-            check.that(field).required();
-        }
+        check.required([pool.name(), pool.machine_type(), pool.machine_image().name(), pool.machine_image().version()]);
         check.that(pool.architecture()).one_of(&["amd64", "arm64"]);
         check_amounts(pool.node_template().capacity(), check);
     }

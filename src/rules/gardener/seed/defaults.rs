@@ -7,13 +7,14 @@ use super::subject::Subject;
 use crate::admission::Check;
 use crate::cluster::resources::SEED;
 use crate::document::Edits;
-use crate::rules::gardener::shared::IPV4;
+use crate::rules::gardener::ranges::IPV4;
 use crate::rules::{Action, Context, Done, Rule, Target, rule};
 
 pub const DEFAULTS: Rule = Rule {
     summary: "A Seed gets its default settings and IP family",
     why: "Defaults go by block: a Seed without `settings.scheduling` is visible to the scheduler, and one with \
-          `scheduling: {}` is not. The other Seed rules judge a Seed as if it had its defaults, with this rule off too.",
+          `scheduling: {}` is not. The other Seed rules judge a Seed as if it had its defaults, with this rule off \
+          too.",
     targets: &[Target::writes(SEED).through(&SEEDS)],
     action: Action::Mutate(fill_defaults),
     ..rule!("gardener/seed-defaults")

@@ -7,7 +7,7 @@ use super::{CREDENTIALS, SEEDS_AND_TEMPLATES};
 use crate::admission::Check;
 use crate::document::View;
 use crate::formats::names::DNS_SUBDOMAIN;
-use crate::rules::gardener::shared::check_reference;
+use crate::rules::gardener::references::check_reference;
 use crate::rules::{Action, Rule, rule};
 
 pub const DNS: Rule = Rule {

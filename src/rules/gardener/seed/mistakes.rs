@@ -76,11 +76,6 @@ fn blocked_ranges(subject: Subject<'_>) -> List<'_, Text<'_>> {
     subject.v1alpha1().map_or(subject.spec().networks().block_cidrs(), |spec| spec.block_cidrs())
 }
 
-/// Denying what an update cannot mend would block every update, down to the removal of the last finalizer.
-fn only_warn_if(cannot_be_mended: bool, check: &mut Check, checks: impl FnOnce(&mut Check)) {
-    if cannot_be_mended { check.as_warnings(checks) } else { checks(check) }
-}
-
 fn check_blocked_ranges(subject: Subject<'_>, check: &mut Check) {
     blocked_ranges(subject).iter().for_each(|range| _ = check.that(range).is(CIDR));
 }
@@ -91,7 +86,8 @@ fn check_host_bits(subject: Subject<'_>, check: &mut Check) {
     let changeable = networks.shoot_ranges().into_iter().chain(blocked_ranges(subject)).map(|field| (field, false));
     for (field, is_fixed) in networks.own_ranges().into_iter().zip(fixed).chain(changeable) {
         if let Some(range) = Cidr::parse(field.get()).filter(|range| range.has_host_bits()) {
-            only_warn_if(is_fixed, check, |check| {
+            // Denying what an update cannot mend would block every update, down to the removal of the last finalizer.
+            check.only_warn_if(is_fixed, |check| {
                 check.deny(field, format_args!("{field} has host bits set, and means {range}"));
             });
         }
@@ -99,7 +95,7 @@ fn check_host_bits(subject: Subject<'_>, check: &mut Check) {
 }
 
 fn check_name_length(subject: Subject<'_>, check: &mut Check) {
-    only_warn_if(subject.old.is_some(), check, |check| {
+    check.only_warn_if(subject.old.is_some(), |check| {
         check
             .that(subject.name)
             .advising(&"shorten it, so that the namespace seed-<name> can be created")

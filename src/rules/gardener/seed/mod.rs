@@ -15,7 +15,7 @@ mod v1alpha1;
 
 use crate::cluster::Resource;
 use crate::cluster::resources::{GARDENLET, MANAGED_SEED, SEED};
-use crate::rules::gardener::shared::{Referable, SECRET};
+use crate::rules::gardener::references::{Referable, SECRET};
 use crate::rules::{Hook, Rule, Target};
 
 pub const RULES: &[&Rule] = &[

@@ -8,7 +8,7 @@ use super::types::Networks;
 use crate::admission::Check;
 use crate::document::Text;
 use crate::formats::cidr::Cidr;
-use crate::rules::gardener::shared::{check_disjoint, check_ip_families, check_range};
+use crate::rules::gardener::ranges::{check_disjoint, check_ip_families, check_range};
 use crate::rules::{Action, Rule, rule};
 
 pub const NETWORKS: Rule = Rule {

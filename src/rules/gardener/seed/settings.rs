@@ -9,7 +9,7 @@ use crate::admission::Check;
 use crate::document::View;
 use crate::formats::Format;
 use crate::formats::names::QUALIFIED_NAME;
-use crate::rules::gardener::shared::check_amounts;
+use crate::rules::gardener::amounts::check_amounts;
 use crate::rules::metadata::{check_annotations, check_keys};
 use crate::rules::pod_spec::check_tolerations;
 use crate::rules::{Action, Rule, rule};

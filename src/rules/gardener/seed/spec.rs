@@ -7,11 +7,12 @@ use super::{CREDENTIALS, SEEDS_AND_TEMPLATES, WORKLOAD_IDENTITY};
 use crate::admission::Check;
 use crate::document::View;
 use crate::formats::names::DNS_LABEL;
-use crate::rules::gardener::shared::{SECRET, check_local_reference, check_not_negative, check_reference};
+use crate::rules::gardener::references::{SECRET, check_local_reference, check_reference};
 use crate::rules::{Action, Rule, rule};
 
 pub const SPEC: Rule = Rule {
-    summary: "A Seed names its provider, and its zones, taints, volume providers, extensions and resources are complete",
+    summary: "A Seed names its provider, and its zones, taints, volume providers, extensions and resources are \
+              complete",
     why: "The scheduler places Shoots by a Seed's provider type, region, zones and taints. No entry of these lists is \
           repeated, and a resource refers to a Secret, a ConfigMap or a WorkloadIdentity. A template may leave out \
           the provider.",
@@ -33,7 +34,7 @@ fn check_spec(subject: Subject<'_>, check: &mut Check) {
     let (spec, provider) = (subject.spec(), subject.spec().provider());
     check.that(provider.type_()).when(!subject.is_template()).required();
     check.that(provider.region()).when(!subject.is_template()).required();
-    spec.taints().iter().for_each(|taint| _ = check.that(taint.key()).required());
+    check.required(spec.taints().iter().map(|taint| taint.key()));
     // Gardener joins the two with `=`, so the key `a=b` repeats the key `a` with the value `b`.
     check.unique_by(spec.taints().iter().map(|taint| match taint.value().opt() {
         Some(value) => (taint, format!("{}={value}", taint.key().get())),
@@ -50,7 +51,7 @@ fn check_spec(subject: Subject<'_>, check: &mut Check) {
 }
 
 fn check_volume(volume: Volume<'_>, check: &mut Check) {
-    check_not_negative(volume.minimum_size(), check);
+    check.that(volume.minimum_size()).not_negative();
     for provider in volume.providers() {
         check.that(provider.purpose()).required();
         check.that(provider.name()).required();

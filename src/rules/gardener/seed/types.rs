@@ -2,7 +2,7 @@
 
 use crate::admission::meta::ObjectMeta;
 use crate::document::views;
-use crate::rules::gardener::shared::{LocalReference, ObjectReference};
+use crate::rules::gardener::references::{LocalReference, ObjectReference};
 use crate::rules::pod_spec::types::Toleration;
 
 views! {
@@ -33,7 +33,9 @@ views! {
     }
     pub struct ShootNetworks { pods: Text = pointer, services: Text = pointer }
 
-    pub struct Dns { provider: DnsProvider = pointer, internal: Domain = pointer, defaults: [Domain], ingress_domain: Any }
+    pub struct Dns {
+        provider: DnsProvider = pointer, internal: Domain = pointer, defaults: [Domain], ingress_domain: Any,
+    }
     pub struct DnsProvider {
         type_: Text, credentials_ref: ObjectReference = pointer,
         secret_ref: Any, domains: Any, zones: Any,
@@ -56,7 +58,9 @@ views! {
     pub struct ReservationConfig { resources: {Quantity}, node_selector: {Text}, tolerations: [Toleration] }
     pub struct Autoscaler: Switch { feature_gates: {Bool}, max_allowed: {Quantity} }
     pub struct Watchdog { weeder: Switch = pointer, prober: Switch = pointer, endpoint: Any, probe: Any }
-    pub struct LoadBalancers: LoadBalancer { zones: [ZonalLoadBalancer], zonal_ingress: Switch = pointer, class: Text = pointer }
+    pub struct LoadBalancers: LoadBalancer {
+        zones: [ZonalLoadBalancer], zonal_ingress: Switch = pointer, class: Text = pointer,
+    }
     pub struct ZonalLoadBalancer: LoadBalancer { name: Text }
     pub struct LoadBalancer {
         annotations: {Text}, external_traffic_policy: Text = pointer, proxy_protocol: ProxyProtocol = pointer,

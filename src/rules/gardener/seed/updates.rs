@@ -6,7 +6,7 @@ use super::types::{Networks, Spec};
 use super::v1alpha1;
 use crate::admission::Check;
 use crate::document::{Text, View};
-use crate::rules::gardener::shared::IPV4;
+use crate::rules::gardener::ranges::IPV4;
 use crate::rules::{Action, Rule, rule};
 
 pub const UPDATES: Rule = Rule {

@@ -4,7 +4,7 @@ use super::types::{Ingress, Scheduling, ShootNetworks, Switch, Taint, Volume};
 use crate::admission::Check;
 use crate::admission::meta::Object;
 use crate::document::views;
-use crate::rules::gardener::shared::SecretReference;
+use crate::rules::gardener::references::SecretReference;
 
 views! {
     pub struct Seed: Object { spec: Spec, status: Any }
@@ -14,10 +14,14 @@ views! {
         ingress: Ingress = pointer,
     }
     pub struct Provider { type_: Text, provider_config: Any = pointer, region: Text }
-    pub struct Backup { provider: Text, provider_config: Any = pointer, region: Text = pointer, secret_ref: SecretReference }
+    pub struct Backup {
+        provider: Text, provider_config: Any = pointer, region: Text = pointer, secret_ref: SecretReference,
+    }
     pub struct Networks { nodes: Text = pointer, pods: Text, services: Text, shoot_defaults: ShootNetworks = pointer }
     pub struct Dns { ingress_domain: Text = pointer, provider: DnsProvider = pointer }
-    pub struct DnsProvider { type_: Text, secret_ref: SecretReference, domains: Filter = pointer, zones: Filter = pointer }
+    pub struct DnsProvider {
+        type_: Text, secret_ref: SecretReference, domains: Filter = pointer, zones: Filter = pointer,
+    }
     pub struct Filter { include: [Text], exclude: [Text] }
     pub struct Settings {
         excess_capacity_reservation: Switch = pointer, scheduling: Scheduling = pointer,

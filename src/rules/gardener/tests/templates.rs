@@ -17,7 +17,10 @@ fn configuration(patch: &str) -> Value {
 }
 
 fn managed(kind: &str, spec: Value) -> Value {
-    json!({"apiVersion": "seedmanagement.gardener.cloud/v1alpha1", "kind": kind, "metadata": {"name": "eu-1"}, "spec": spec})
+    json!({
+        "apiVersion": "seedmanagement.gardener.cloud/v1alpha1", "kind": kind, "metadata": {"name": "eu-1"},
+        "spec": spec,
+    })
 }
 
 fn gardenlet(patch: &str) -> Value {

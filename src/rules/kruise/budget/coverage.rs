@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use super::{BUDGET_ANNOTATION, BUDGETS, Scope, is_enabled};
-use crate::admission::meta::Object;
 use crate::cluster::resources::{
     ADVANCED_DAEMON_SET, ADVANCED_STATEFUL_SET, BROADCAST_JOB, CLONE_SET, DAEMON_SET, DEPLOYMENT, JOB, REPLICA_SET,
     REPLICATION_CONTROLLER, STATEFUL_SET,
@@ -11,7 +10,7 @@ use crate::cluster::resources::{
 use crate::cluster::{ByName, Lookup, LookupError};
 use crate::document::{Document, Edits};
 use crate::rules::kruise::NEW_PODS;
-use crate::rules::kruise::common::IndexedLabels;
+use crate::rules::kruise::labels::IndexedLabels;
 use crate::rules::kruise::owners::Workload;
 use crate::rules::{Action, Context, Done, Gate, Need, Rule, rule};
 
@@ -43,7 +42,7 @@ async fn annotate(cx: &Context<'_>, edits: &mut Edits) -> Done {
     if !is_enabled(cx) {
         return Ok(());
     }
-    let metadata = cx.document()?.view::<Object<'_>>().metadata();
+    let metadata = cx.document()?.metadata();
     let labels = IndexedLabels::from(metadata.labels());
     let owner = || metadata.controller().map(Workload::from);
     let may_cover = |budget: &&Arc<Scope>| match (budget.target(), &budget.selector) {
@@ -83,9 +82,9 @@ async fn first_covering<'c>(
 
 /// `None` unless the very Deployment that made `replica_set` still exists.
 async fn deployment_of<'r>(cx: &Context<'_>, replica_set: &'r Document) -> Lookup<Option<Workload<'r>>> {
-    let owner = replica_set.view::<Object<'r>>().metadata().controller();
+    let owner = replica_set.metadata().controller();
     let Some(owner) = owner.filter(|owner| Workload::from(*owner).is_a(DEPLOYMENT)) else { return Ok(None) };
     let found = Workload::from(owner).fetch(cx).await?;
-    let is_same = |found: Document| found.view::<Object<'_>>().metadata().uid().get() == owner.uid().get();
+    let is_same = |found: Document| found.metadata().uid().get() == owner.uid().get();
     Ok(found.is_some_and(|found| owner.uid().is_empty() || is_same(found)).then(|| owner.into()))
 }

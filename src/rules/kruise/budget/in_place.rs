@@ -5,10 +5,10 @@ use std::collections::{BTreeSet, HashMap};
 use serde_json::{Value, json};
 
 use crate::admission::meta::ObjectMeta;
-use crate::document::{Document, List, Map, View, views};
+use crate::document::{Document, List, Map, View, encoded, views};
 use crate::formats::image;
-use crate::rules::kruise::configuration::decode;
-use crate::rules::kruise::sidecarset::encoding::encoded;
+use crate::rules::kruise::embedded_json::decode;
+use crate::rules::kruise::injection::{INJECTED, VERSIONS, counts_as_sidecar};
 use crate::rules::pod_spec::types::{Container, ContainerStatus, EnvVar, Pod};
 
 /// Each with the key that older versions of Kruise used.
@@ -16,7 +16,6 @@ const GRACE: [&str; 2] = ["apps.kruise.io/inplace-update-grace", "inplace-update
 const STATE: [&str; 2] = ["apps.kruise.io/inplace-update-state", "inplace-update-state"];
 /// What kruise-daemon has seen of the running containers.
 const RUNTIME: &str = "apps.kruise.io/runtime-containers-meta";
-const SIDECAR_SETS: &str = "kruise.io/sidecarset-injected-list";
 const SIDECAR_STATES: &str = "kruise.io/sidecarset-inplace-update-state";
 /// Many variables can read one large annotation. A pod whose variables read more than this counts as still updating.
 const MAX_HASHED_ENV_BYTES: usize = 2 << 20;
@@ -70,11 +69,8 @@ fn pin(image: &str) -> Option<(&str, &str)> {
 impl Observed<'_> {
     fn sidecars_are_updated(&self) -> bool {
         let annotation = |key| self.pod.metadata().annotation(key);
-        let is_sidecar = |container: &&Container<'_>| {
-            container.env().iter().find(|it| it.name() == "IS_INJECTED").is_some_and(|it| it.value() == "true")
-        };
-        let sidecars: Vec<_> = self.containers.values().filter(is_sidecar).collect();
-        let sets = annotation(SIDECAR_SETS).filter(|sets| !sets.is_empty() && !sidecars.is_empty());
+        let sidecars: Vec<_> = self.containers.values().filter(|container| counts_as_sidecar(**container)).collect();
+        let sets = annotation(INJECTED).filter(|sets| !sets.is_empty() && !sidecars.is_empty());
         let Some((sets, states)) = sets.zip(annotation(SIDECAR_STATES)) else { return true };
         let Ok(states) = decode(states, Map::<State<'_>>::SHAPE) else { return false };
         let states: HashMap<_, _> = states.view::<Map<'_, State<'_>>>().iter().collect();
@@ -165,7 +161,7 @@ impl<'a> EnvSources<'a> {
 
     fn value(&self, variable: EnvVar<'_>) -> Option<&'a str> {
         let path = variable.value_from().field_ref().field_path().get().strip_suffix("']")?;
-        let is_hashed = !matches!(variable.name().get(), "SIDECARSET_VERSION" | "SIDECARSET_VERSION_ALT");
+        let is_hashed = VERSIONS.iter().all(|(_, version)| variable.name() != *version);
         let (key, values) = self.0.iter().find_map(|(start, values)| Some((path.strip_prefix(start)?, values)))?;
         (is_hashed && variable.value().is_empty()).then(|| values.get(key).copied().unwrap_or_default())
     }

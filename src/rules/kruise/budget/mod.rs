@@ -12,7 +12,7 @@ mod spending;
 #[cfg(test)]
 mod tests;
 
-use super::owners::{TargetRef, Workload};
+use super::owners::{KeptWorkload, TargetRef, Workload};
 use crate::admission::meta::{LabelSelector, ObjectMeta};
 use crate::cluster::resources::POD_UNAVAILABLE_BUDGET;
 use crate::cluster::{ByName, Compiled, Watch};
@@ -45,8 +45,7 @@ views! {
 /// Which pods a budget covers. Its counts are not kept, since they must be read fresh.
 struct Scope {
     name: String,
-    /// The `apiVersion`, `kind` and `name` of its `targetRef`.
-    target: Option<[String; 3]>,
+    target: Option<KeptWorkload>,
     /// `None` for one that is empty or broken, which covers no pod.
     selector: Option<Selector>,
     terms: overlap::Terms,
@@ -60,8 +59,8 @@ impl Compiled for Scope {
         let (target, selector) = (budget.spec().target_ref().if_set(), budget.spec().selector());
         Self {
             name: budget.metadata().name().get().into(),
-            target: target.map(|to| [to.api_version(), to.kind(), to.name()].map(|text| text.get().into())),
-            selector: selector.compile().ok().filter(|selector| !selector.is_empty()),
+            target: target.map(|target| target.workload().keep()),
+            selector: selector.compile_if_selective(),
             terms: overlap::Terms::of(selector),
         }
     }
@@ -69,7 +68,7 @@ impl Compiled for Scope {
 
 impl Scope {
     fn target(&self) -> Option<Workload<'_>> {
-        self.target.as_ref().map(|[api_version, kind, name]| Workload { api_version, kind, name })
+        self.target.as_ref().map(KeptWorkload::get)
     }
 }
 

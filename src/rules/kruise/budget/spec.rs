@@ -8,15 +8,16 @@ use crate::cluster::resources::POD_UNAVAILABLE_BUDGET;
 use crate::document::View;
 use crate::formats::percent::{Count, Spelling};
 use crate::rules::metadata::check_selector;
-use crate::rules::{Action, Context, Done, Rule, Target, rule};
+use crate::rules::{Action, Context, Done, Gate, Rule, Target, rule};
 
 const TOTAL_ANNOTATION: &str = "pub.kruise.io/protect-total-replicas";
 
 pub const RULE: Rule = Rule {
     summary: "A PodUnavailableBudget names its pods in one way, and sets one limit",
     why: "A budget has either a `selector` that is not empty or a complete `targetRef`, and either `maxUnavailable` or \
-          `minAvailable`. Its annotations `kruise.io/pub-protect-operations` and `pub.kruise.io/protect-total-replicas` \
-          must be readable. With both of its feature gates off it would protect nothing, so it is refused.",
+          `minAvailable`. Its annotations `kruise.io/pub-protect-operations` and \
+          `pub.kruise.io/protect-total-replicas` must be readable. With both of its feature gates off it would protect \
+          nothing, so it is refused.",
     targets: WRITES,
     action: Action::Validate(check_spec),
     ..rule!("kruise/budget-spec")
@@ -35,7 +36,7 @@ fn check_spec(cx: &Context<'_>, check: &mut Check) -> Done {
     if !is_enabled(cx) {
         check
             .deny_request("PodUnavailableBudgets need one of their two feature gates, and both are off")
-            .remedy("give both wicket and kruise-manager --feature-gates=PodUnavailableBudgetDeleteGate=true");
+            .remedy(Gate::PodUnavailableBudgetDeleteGate.how_to_turn_on());
         return Ok(());
     }
     let budget = cx.object::<Budget<'_>>()?;

@@ -4,9 +4,10 @@ use super::change::{Disruption, is_marked_unavailable};
 use super::{BUDGET_ANNOTATION, BUDGETS, Budget, OPERATIONS_ANNOTATION, Scope, Status, in_place};
 use crate::admission::Check;
 use crate::cluster::resources::{POD, POD_UNAVAILABLE_BUDGET};
-use crate::cluster::{ByName, Ledger, Lookup, now};
+use crate::cluster::{ByName, Ledger, Lookup};
 use crate::document::Edits;
 use crate::formats::text::quoted;
+use crate::formats::time::now;
 use crate::rules::kruise::{PODS, departure};
 use crate::rules::pod_spec::types::Pod;
 use crate::rules::{Action, Context, Done, Gate, Hook, Need, Rule, Target, rule};
@@ -21,8 +22,8 @@ const WRITE: Need = Need::UpdateStatus(POD_UNAVAILABLE_BUDGET);
 pub const REMOVAL: Rule = Rule {
     summary: "A pod is deleted or evicted only while its PodUnavailableBudget has room",
     why: "Each removal takes one from the budget's `status.unavailableAllowed`, and is refused at zero. A refused \
-          eviction answers 429, so `kubectl drain` waits and tries again. A pod is free to go if it is not ready, is in \
-          the middle of an in-place update, has an `unavailable-pod.kruise.io/` label, or is annotated \
+          eviction answers 429, so `kubectl drain` waits and tries again. A pod is free to go if it is not ready, is \
+          in the middle of an in-place update, has an `unavailable-pod.kruise.io/` label, or is annotated \
           `pub.kruise.io/no-protect: \"true\"`.",
     targets: departure::TARGETS,
     gates: &[Gate::PodUnavailableBudgetDeleteGate],

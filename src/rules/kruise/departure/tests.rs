@@ -77,7 +77,8 @@ fn pod() -> Value {
         kind: Pod
         metadata:
           name: web-1
-          annotations: {kruise.io/related-pub: web, apps.kruise.io/matched-workloadspread: '{"name":"web","subset":"a"}'}
+          annotations: {kruise.io/related-pub: web,
+            apps.kruise.io/matched-workloadspread: '{"name":"web","subset":"a"}'}
           ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web, uid: "1", controller: true}]
         spec: {containers: [{name: app, image: "web:1"}]}
         status: {phase: Running, conditions: [{type: Ready, status: "True"}]}"#,
@@ -93,7 +94,9 @@ fn cluster(room: u32, fault: Option<Fault>) -> Recorder {
     });
     let spread = json!({
         "apiVersion": "apps.kruise.io/v1alpha1", "kind": SPREAD, "metadata": {"name": "web"},
-        "spec": yaml("{targetRef: {apiVersion: apps/v1, kind: ReplicaSet, name: web}, subsets: [{name: a, maxReplicas: 3}]}"),
+        "spec": yaml("{
+            targetRef: {apiVersion: apps/v1, kind: ReplicaSet, name: web}, subsets: [{name: a, maxReplicas: 3}],
+        }"),
     });
     Recorder { objects: World::new(GATES, &[pod(), budget, spread]).cluster, fault, written: Mutex::default() }
 }

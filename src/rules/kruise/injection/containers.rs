@@ -52,6 +52,11 @@ pub fn was_injected(container: Container<'_>) -> bool {
     container.env().iter().any(|variable| variable.name() == MARK && variable.value() == "true")
 }
 
+/// Whether Kruise takes the container for a sidecar. It goes by the first definition of the mark.
+pub fn counts_as_sidecar(container: Container<'_>) -> bool {
+    container.env().iter().find(|variable| variable.name() == MARK).is_some_and(|mark| mark.value() == "true")
+}
+
 impl<'a> Host<'a> {
     pub fn new(pod: Pod<'a>, annotations: &'a Annotations<'a>, recipes: &'a [Arc<Recipe>], cx: &Context<'_>) -> Self {
         let all = pod.spec().init_containers().iter().chain(pod.spec().containers());
@@ -125,11 +130,9 @@ impl<'a> Host<'a> {
         self.pod.spec().containers().iter().filter(|container| !self.earlier.contains_key(container.name().get()))
     }
 
-    /// The containers whose mounts and devices are shared. Kruise goes by the first definition of the mark.
+    /// The containers whose mounts and devices are shared.
     fn donors(&self) -> impl Iterator<Item = Container<'a>> {
-        self.own_containers().filter(|container| {
-            container.env().iter().find(|variable| variable.name() == MARK).is_none_or(|mark| mark.value() != "true")
-        })
+        self.own_containers().filter(|container| !counts_as_sidecar(*container))
     }
 
     fn sizing_targets(&self) -> &[Container<'a>] {

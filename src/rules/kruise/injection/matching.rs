@@ -9,7 +9,8 @@ use crate::cluster::{Compiled, Lookup, Lookups};
 use crate::formats::selector::{BadSelector, Labels, Requirement, Selector};
 use crate::formats::text::quoted;
 use crate::rules::Context;
-use crate::rules::kruise::sidecarset::index::{SidecarSets, Stored};
+use crate::rules::kruise::sidecarset::index::SidecarSets;
+use crate::rules::kruise::sidecarset::stored::Stored;
 use crate::rules::namespace_labels::{NAME_LABEL, NamespaceLabels};
 use crate::rules::pod_spec::types::Pod;
 

@@ -20,9 +20,11 @@ use std::sync::Arc;
 
 use annotations::Annotations;
 use containers::Host;
+pub use containers::counts_as_sidecar;
 pub use matching::{Explanation, explain};
 pub use recipe::Recipe;
 use records::Records;
+pub use records::{INJECTED, VERSIONS};
 
 use super::NEW_PODS;
 use super::sidecarset::index::SidecarSets;

@@ -78,9 +78,7 @@ impl Recipe {
         hashes: [String; 2],
         revision: &str,
     ) -> Result<Self, String> {
-        let mut types = Check::new("");
-        types.types(spec);
-        if let Some(misfit) = types.finish().0.first() {
+        if let Some(misfit) = Check::findings_of(|check| check.types(spec)).first() {
             return Err(format!("{} {}", misfit.path, misfit.problem));
         }
         let init_containers = spec.init_containers().iter().map(|container| (container, true));
@@ -102,7 +100,7 @@ impl Recipe {
 impl Sidecar {
     fn new(sidecar: SidecarContainer<'_>, is_init: bool) -> Result<Self, String> {
         let (name, upgrade) = (sidecar.name().get(), sidecar.upgrade_strategy());
-        let lasts = !is_init || sidecar.restart_policy() == "Always";
+        let lasts = !is_init || sidecar.is_native_sidecar();
         let mut env = values(sidecar.env());
         env.push(json!({"name": MARK, "value": "true"}));
         Ok(Self {

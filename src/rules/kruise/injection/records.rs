@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -11,10 +10,11 @@ use super::recipe::Recipe;
 use crate::admission::Check;
 use crate::admission::meta::ObjectMeta;
 use crate::document::{Map, Text, View, views};
-use crate::rules::kruise::configuration::decode;
+use crate::formats::time::{in_seconds, now};
+use crate::rules::kruise::embedded_json::decode;
 use crate::rules::kruise::sidecarset::hash::{HASH, HASH_WITHOUT_IMAGE};
 
-const INJECTED: &str = "kruise.io/sidecarset-injected-list";
+pub const INJECTED: &str = "kruise.io/sidecarset-injected-list";
 const AT_WORK: &str = "kruise.io/sidecarset-working-hotupgrade-container";
 /// Each container of a hot pair reads its own version and its twin's from these, into the variables named here.
 pub const VERSIONS: [(&str, &str); 2] = [
@@ -70,7 +70,7 @@ impl<'r> Records<'r> {
     }
 
     pub fn write(mut self, annotations: &mut Annotations<'_>) {
-        let now = in_seconds(Timestamp::now());
+        let now = now();
         for recipe in self.added.iter().filter(|recipe| !recipe.sidecars.is_empty()) {
             enter(&mut self.with_image, recipe, &recipe.hash, &recipe.revision, &now);
             enter(&mut self.without_image, recipe, &recipe.hash_without_image, "", &now);
@@ -90,10 +90,6 @@ impl<'r> Records<'r> {
 /// The ControllerRevision of `sidecar_set` that the pod says it has.
 pub fn revision_of(sidecar_set: &str, pod: ObjectMeta<'_>) -> Option<String> {
     parse(pod.annotation(HASH)?).ok()?.remove(sidecar_set).map(|entry| entry.controller_revision)
-}
-
-fn in_seconds(time: Timestamp) -> String {
-    format!("{time:.0}")
 }
 
 fn parse(text: &str) -> Result<Entries, String> {

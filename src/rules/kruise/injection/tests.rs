@@ -1,10 +1,8 @@
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
-use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
 use super::{INJECTION, explain};
-use crate::admission::meta::Object;
 use crate::cluster::Lookups;
 use crate::testing::{Played, World, document, yaml};
 
@@ -63,10 +61,9 @@ fn a_broken_sidecar_set_denies_only_the_pods_that_it_selects() {
     sent["metadata"]["labels"]["tier"] = "db".into();
     assert_eq!(
         world.create(&sent).errors(),
-        [
-            "SidecarSet \"bad-types\" cannot be injected: spec.containers[0].ports must be a list, not a number; correct \
-          the SidecarSet, or set its injectionStrategy.paused [kruise/sidecar-injection]"
-        ]
+        ["SidecarSet \"bad-types\" cannot be injected: spec.containers[0].ports \
+             must be a list, not a number; correct the SidecarSet, \
+             or set its injectionStrategy.paused [kruise/sidecar-injection]"]
     );
 }
 
@@ -171,7 +168,7 @@ fn explanations_agree_with_injection() {
     ];
     let (world, sent) = (World::new("", &state), document(&plain_pod()));
     let explained = |namespace| {
-        let (metadata, cluster) = (sent.view::<Object<'_>>().metadata(), Lookups::new(&world.cluster, false));
+        let (metadata, cluster) = (sent.metadata(), Lookups::new(&world.cluster, false));
         let all = explain(metadata, namespace, world.policy.scope_of(&INJECTION).unwrap(), cluster).unwrap();
         Vec::from_iter(all.iter().map(|one| format!("{} {}: {}", one.sidecar_set, one.matches, one.reason)))
     };
@@ -209,7 +206,8 @@ fn named(name: &'static str, fields: &str) -> impl Strategy<Value = Value> + use
 
 fn any_sidecar_set(name: &'static str, [first, second, init]: [&'static str; 3]) -> impl Strategy<Value = Value> {
     const FIELDS: &str = "{
-        podInjectPolicy: AfterAppContainer, shareVolumePolicy: {type: enabled}, shareVolumeDevicePolicy: {type: enabled},
+        podInjectPolicy: AfterAppContainer, shareVolumePolicy: {type: enabled},
+        shareVolumeDevicePolicy: {type: enabled},
         env: [{name: KRUISE_CONTAINER_PRIORITY, value: RANK}], volumeMounts: [{name: buffer, mountPath: /buffer}],
         upgradeStrategy: {upgradeType: HotUpgrade, hotUpgradeEmptyImage: 'idle:1'}, restartPolicy: Always,
         transferEnv: [{sourceContainerName: web, envNames: [OF_web]}, {sourceContainerName: proxy, envName: OF_proxy}],
@@ -256,7 +254,7 @@ fn keeps(before: &Value, after: &Value) -> bool {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 96, rng_seed: RngSeed::Fixed(6), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(crate::testing::seeded(96))]
 
     #[test]
     fn the_patch_applies_keeps_what_the_pod_had_and_is_idempotent(

@@ -3,21 +3,16 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use base64::Engine;
-use base64::alphabet::STANDARD;
-use base64::engine::general_purpose::{GeneralPurpose, PAD};
 use serde::de::IgnoredAny;
 
 use crate::admission::Check;
 use crate::admission::meta::Object;
 use crate::document::{Any, Int64, Json, Map, View, views};
+use crate::formats::bytes::from_base64;
 use crate::formats::names::{CONFIG_KEY, DNS_SUBDOMAIN};
 use crate::rules::metadata::{check_finalizer_domains, check_keys, check_object_meta};
 
 const MAX_BYTES: usize = 1 << 20;
-
-/// Go does not mind stray bits in the last character.
-const BASE64: GeneralPurpose = GeneralPurpose::new(&STANDARD, PAD.with_decode_allow_trailing_bits(true));
 
 views! {
     /// The data has no type here, since a finding on a wrong type would quote it.
@@ -119,7 +114,7 @@ fn decode(value: Any<'_>, encoding: Encoding) -> Option<Cow<'_, [u8]>> {
     match (value.node().json(), encoding) {
         (Json::Null, _) => Some(Cow::default()),
         (Json::Text(text), Encoding::Plain) => Some(text.as_bytes().into()),
-        (Json::Text(text), Encoding::Base64) => BASE64.decode(text.replace(['\r', '\n'], "")).ok().map(Cow::Owned),
+        (Json::Text(text), Encoding::Base64) => from_base64(text).map(Cow::Owned),
         // Go also reads bytes from a list of numbers.
         (Json::List, Encoding::Base64) => {
             value.node().items().map(|byte| u8::try_from(Int64::at(byte).opt()?).ok()).collect()

@@ -10,8 +10,9 @@ use crate::rules::{Action, Context, Done, Gate, Rule, Target, rule};
 pub const GATED_KINDS: Rule = Rule {
     summary: "A kind is written only while its feature gate is on",
     why: "With its gate off, Kruise runs nothing that would act on the object. NodeImage and ContainerRecreateRequest \
-          need `KruiseDaemon`. PodProbeMarker needs `PodProbeMarkerGate` as well, and ImagePullJob and ImageListPullJob \
-          `ImagePullJobGate`. ResourceDistribution needs `ResourceDistributionGate`. The last two gates are off by default.",
+          need `KruiseDaemon`. PodProbeMarker needs `PodProbeMarkerGate` as well, and ImagePullJob and \
+          ImageListPullJob `ImagePullJobGate`. ResourceDistribution needs `ResourceDistributionGate`. The last two \
+          gates are off by default.",
     targets: &[
         Target::writes(IMAGE_PULL_JOB),
         Target::writes(IMAGE_LIST_PULL_JOB),
@@ -35,7 +36,7 @@ fn check_gates(cx: &Context<'_>, check: &mut Check) -> Done {
     if let Some(gate) = needed.iter().find(|gate| !cx.gate(**gate)) {
         check
             .deny_request(format_args!("{kind} needs the feature gate {gate:?}, which is off"))
-            .remedy(format_args!("give both wicket and kruise-manager --feature-gates={gate:?}=true"));
+            .remedy(gate.how_to_turn_on());
     }
     Ok(())
 }

@@ -5,7 +5,6 @@ use crate::admission::Check;
 use crate::cluster::resources::{ADVANCED_CRON_JOB, IMAGE_LIST_PULL_JOB, IMAGE_PULL_JOB};
 use crate::document::{Edits, IntOrString, Text, View};
 use crate::formats::image;
-use crate::rules::kruise::common::deny_or_warn;
 use crate::rules::metadata::check_selector;
 use crate::rules::{Action, Context, Done, Rule, Stop, Target, rule};
 
@@ -163,10 +162,9 @@ fn check_policy(cx: &Context<'_>, check: &mut Check) -> Done {
 
     // What Kruise lets pass in a list, it refuses in the ImagePullJobs that the list makes.
     let has_timeout = spec.pull_policy().timeout_seconds().is_set();
-    deny_or_warn(kind == Kind::Single || kind == Kind::Scheduled && has_timeout, check, |check| {
-        check_deadline(spec, check)
-    });
-    deny_or_warn(kind == Kind::Single, check, |check| check_parallelism(spec.parallelism(), check));
+    let is_lenient = kind == Kind::List || kind == Kind::Scheduled && !has_timeout;
+    check.only_warn_if(is_lenient, |check| check_deadline(spec, check));
+    check.only_warn_if(kind != Kind::Single, |check| check_parallelism(spec.parallelism(), check));
     check.as_warnings(|check| {
         check.that(spec.image_pull_policy()).one_of(&["Always", "IfNotPresent"]);
         check.that(spec.pull_policy().timeout_seconds()).at_least(0);

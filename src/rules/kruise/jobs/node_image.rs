@@ -1,12 +1,12 @@
 //! NodeImage: the images that one node's daemon is to pull.
 
-use jiff::Timestamp;
 use serde_json::Value;
 
 use super::types::PullPolicy;
 use crate::admission::Check;
 use crate::cluster::resources::NODE_IMAGE;
 use crate::document::{Edits, View, views};
+use crate::formats::time::now;
 use crate::rules::{Action, Context, Done, Rule, Target, rule};
 
 const MAX_IMAGES: usize = 256;
@@ -34,16 +34,16 @@ views! {
     struct Spec { images: {Image} }
     struct Image { tags: [Tag] }
     struct Tag { tag: Text, created_at: Time = pointer, pull_policy: TagPolicy = pointer, version: Int64 }
-    struct TagPolicy: PullPolicy { ttl_seconds_after_finished: Int32 = pointer, active_deadline_seconds: Int64 = pointer }
+    struct TagPolicy: PullPolicy {
+        ttl_seconds_after_finished: Int32 = pointer, active_deadline_seconds: Int64 = pointer,
+    }
 }
 
 fn fill_defaults(cx: &Context<'_>, edits: &mut Edits, _: &mut Check) -> Done {
-    let (images, now) = (cx.object::<NodeImage<'_>>()?.spec().images(), Timestamp::now());
+    let (images, now) = (cx.object::<NodeImage<'_>>()?.spec().images(), now());
     let mut defaults = Edits::default();
     for tag in images.iter().flat_map(|(_, image)| image.tags()) {
-        if !tag.created_at().is_set() {
-            defaults.set(tag.created_at(), format!("{now:.0}"));
-        }
+        defaults.fill(tag.created_at(), now.as_str());
         tag.pull_policy().fill_defaults(&mut defaults);
     }
     let filled = cx.document()?.with_edits(&defaults)?;
@@ -65,7 +65,7 @@ fn check_tags(cx: &Context<'_>, check: &mut Check) -> Done {
     check.that(images).holds(count <= MAX_IMAGES, format_args!("must hold at most {MAX_IMAGES} images, not {count}"));
     for (name, image) in images.iter() {
         check.that(image).holds(!name.is_empty(), "needs an image name as its key");
-        check.that(image.tags()).holds(image.tags().is_present(), "is required");
+        check.that(image.tags()).present();
         check.unique(image.tags().iter().map(|tag| tag.tag()));
         for tag in image.tags() {
             check.that(tag.tag()).required();

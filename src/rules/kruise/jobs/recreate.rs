@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use serde_json::{Value, json};
 
 use crate::admission::Check;
-use crate::admission::meta::{Object, ObjectMeta};
+use crate::admission::meta::ObjectMeta;
 use crate::cluster::resources::{CONTAINER_RECREATE_REQUEST, NODE, POD};
 use crate::document::{Any, Edits, View, views};
 use crate::rules::pod_spec::types::{
@@ -99,7 +99,7 @@ async fn tie_to_pod(cx: &Context<'_>, edits: &mut Edits, check: &mut Check) -> D
     edits.set(labels.entry(ACTIVE), "true");
     edits.set(labels.entry(NODE_NAME), node_name.get());
     edits.set(labels.entry(POD_UID), pod.metadata().uid().get());
-    if node.view::<Object<'_>>().metadata().label(VIRTUAL_NODE.0) == Some(VIRTUAL_NODE.1) {
+    if node.metadata().label(VIRTUAL_NODE.0) == Some(VIRTUAL_NODE.1) {
         edits.set(labels.entry(VIRTUAL_NODE.0), VIRTUAL_NODE.1);
     }
     edits.fill(strategy.failure_policy(), "Fail");

@@ -54,7 +54,9 @@ views! {
         managed_by: Text = pointer,
     }
     pub struct PodFailurePolicy { rules: [PodFailureRule] }
-    pub struct PodFailureRule { action: Text, on_exit_codes: OnExitCodes = pointer, on_pod_conditions: [OnPodCondition] }
+    pub struct PodFailureRule {
+        action: Text, on_exit_codes: OnExitCodes = pointer, on_pod_conditions: [OnPodCondition],
+    }
     pub struct OnExitCodes { container_name: Text = pointer, operator: Text, values: [Int32] }
     pub struct OnPodCondition { type_: Text, status: Text }
     pub struct SuccessPolicy { rules: [SuccessRule] }

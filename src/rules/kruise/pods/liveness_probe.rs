@@ -5,9 +5,9 @@ use std::collections::{HashMap, HashSet};
 use super::belongs_to_kruise;
 use crate::admission::Check;
 use crate::admission::meta::ObjectMeta;
-use crate::document::{Document, Edits, List, View, views};
-use crate::rules::kruise::sidecarset::encoding::encoded;
-use crate::rules::kruise::{NEW_PODS, configuration};
+use crate::document::{Document, Edits, List, View, encoded, views};
+use crate::rules::kruise::NEW_PODS;
+use crate::rules::kruise::embedded_json::decode;
 use crate::rules::pod_spec::types::{Pod, Probe};
 use crate::rules::{Action, Context, Done, Gate, Rule, rule};
 
@@ -43,7 +43,7 @@ fn is_requested(pod: ObjectMeta<'_>) -> bool {
 }
 
 fn saved_probes(pod: ObjectMeta<'_>) -> Document {
-    configuration::decode(pod.annotation(SAVED).unwrap_or_default(), List::<SavedProbe<'_>>::SHAPE).unwrap_or_default()
+    decode(pod.annotation(SAVED).unwrap_or_default(), List::<SavedProbe<'_>>::SHAPE).unwrap_or_default()
 }
 
 fn by_container(saved: &Document) -> HashMap<&str, Probe<'_>> {
@@ -52,7 +52,7 @@ fn by_container(saved: &Document) -> HashMap<&str, Probe<'_>> {
 }
 
 fn move_probes(cx: &Context<'_>, edits: &mut Edits, _: &mut Check) -> Done {
-    let metadata = cx.document()?.view::<Pod<'_>>().metadata();
+    let metadata = cx.document()?.metadata();
     if !is_requested(metadata) {
         return Ok(());
     }

@@ -8,8 +8,8 @@ mod readiness_gate;
 #[cfg(test)]
 mod tests;
 
+use super::owners::Workload;
 use crate::admission::meta::ObjectMeta;
-use crate::admission::split_api_version;
 use crate::cluster::resources::KRUISE;
 use crate::rules::Rule;
 
@@ -25,12 +25,8 @@ pub const RULES: &[&Rule] = &[
     &probe_marker::ANNOTATION,
 ];
 
-/// `None` for an `apiVersion` with more than one slash.
-fn group_of(api_version: &str) -> Option<&str> {
-    let (group, version) = split_api_version(api_version);
-    (!version.contains('/')).then_some(group)
-}
-
 fn belongs_to_kruise(pod: ObjectMeta<'_>) -> bool {
-    pod.controller().is_some_and(|owner| group_of(owner.api_version().get()) == Some(KRUISE))
+    pod.controller()
+        .and_then(|owner| Workload::from(owner).if_well_formed())
+        .is_some_and(|owner| owner.group() == KRUISE)
 }

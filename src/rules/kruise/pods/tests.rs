@@ -31,15 +31,20 @@ fn a_priority_that_has_no_effect_draws_a_warning() {
 
 #[test]
 fn saved_liveness_probes_outlast_a_new_container_but_not_their_own() {
-    let metadata = r#"{name: a, ownerReferences: [{apiVersion: apps.kruise.io/v1alpha1, controller: true}], annotations: {
+    let metadata = r#"{name: a, ownerReferences: [{apiVersion: apps.kruise.io/v1alpha1, controller: true}],
+        annotations: {
         apps.kruise.io/using-enhanced-liveness: 'true',
-        apps.kruise.io/container-probe-context: '[{"name": "gone", "livenessProbe": {}}, {"name": "web", "livenessProbe": {"periodSeconds": 1}}]'}}"#;
+        apps.kruise.io/container-probe-context:
+          '[{"name": "gone", "livenessProbe": {}}, {"name": "web", "livenessProbe": {"periodSeconds": 1}}]'}}"#;
     let sent = pod(metadata, "[{name: new, livenessProbe: {grpc: {port: 1}, timeoutSeconds: 0}}, {name: web}]");
     let stored = World::new("EnhancedLivenessProbe=true", &[]).create(&sent).object;
     assert_eq!(stored["spec"]["containers"], json!([{"name": "new"}, {"name": "web"}]));
     assert_eq!(
         stored["metadata"]["annotations"]["apps.kruise.io/container-probe-context"],
-        r#"[{"name":"new","livenessProbe":{"grpc":{"port":1,"service":null}}},{"name":"web","livenessProbe":{"periodSeconds":1}}]"#
+        concat!(
+            r#"[{"name":"new","livenessProbe":{"grpc":{"port":1,"service":null}}},"#,
+            r#"{"name":"web","livenessProbe":{"periodSeconds":1}}]"#
+        )
     );
 }
 
@@ -58,7 +63,8 @@ fn a_pod_that_will_be_refused_cannot_have_its_text_copied_into_every_container()
     let long_named = pod(&format!("{{name: {}, {ordered}}}", "a".repeat(254)), "[{name: a}, {name: b}]");
     assert!(World::new("", &[]).create(&long_named).decision.patch.is_empty());
 
-    let metadata = r#"{name: a, ownerReferences: [{apiVersion: apps.kruise.io/v1alpha1, controller: true}], annotations: {
+    let metadata = r#"{name: a, ownerReferences: [{apiVersion: apps.kruise.io/v1alpha1, controller: true}],
+        annotations: {
         apps.kruise.io/using-enhanced-liveness: 'true',
         apps.kruise.io/container-probe-context: '[{"name": "twin", "livenessProbe": {}}]'}}"#;
     let twins = pod(metadata, "[{name: a, livenessProbe: {}}, {name: twin}, {name: twin}]");

@@ -2,9 +2,8 @@
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use super::encoding::encoded;
 use super::types::{SidecarContainer, SidecarSetSpec};
-use crate::document::{List, Text};
+use crate::document::{List, Text, encoded};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Kind {

@@ -4,8 +4,9 @@ use std::collections::HashMap;
 
 use super::WRITES;
 use super::claims::{Claim, Kind, claims};
-use super::index::{SidecarSets, Stored};
+use super::index::SidecarSets;
 use super::overlap::Reach;
+use super::stored::Stored;
 use super::types::SidecarSet;
 use crate::admission::Check;
 use crate::document::Text;
@@ -26,8 +27,7 @@ pub const RULE: Rule = Rule {
 
 fn check_conflicts(cx: &Context<'_>, check: &mut Check) -> Done {
     let set: SidecarSet<'_> = cx.object()?;
-    // An empty or broken selector matches no pod.
-    let pods = set.spec().selector().compile().ok().filter(|pods| !pods.is_empty());
+    let pods = set.spec().selector().compile_if_selective();
     let (Some(pods), Ok(namespaces)) = (pods, set.namespaces()) else { return Ok(()) };
     let (name, pods, namespaces) = (set.metadata().name().get(), Reach::of(&pods), Reach::of(&namespaces));
     let is_neighbour = |other: &Stored| {

@@ -6,7 +6,7 @@ use super::CUSTOM_VERSION_LABEL;
 use crate::rules::namespace_labels::NAME_LABEL;
 
 /// Converts `object` in place to `version`, which is not the one it has.
-pub fn convert(_kind: &str, object: &mut Value, version: &str) -> Result<(), String> {
+pub fn convert(object: &mut Value, version: &str) -> Result<(), String> {
     if version == "v1alpha1" {
         if let Some(custom) = take_text(object, "/spec", "customVersion") {
             put(object, &["metadata", "labels", CUSTOM_VERSION_LABEL], custom)?;
@@ -48,7 +48,6 @@ fn put(object: &mut Value, path: &[&str], value: Value) -> Result<(), String> {
 mod tests {
     use proptest::collection::btree_map;
     use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
     use crate::rules::kruise;
@@ -82,7 +81,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+        #![proptest_config(crate::testing::seeded(256))]
 
         #[test]
         fn a_round_trip_loses_nothing(beta in sidecar_set()) {

@@ -3,10 +3,9 @@
 use sha2::{Digest, Sha256};
 
 use super::WRITES;
-use super::encoding::encoded;
 use super::types::{SidecarSet, SidecarSetSpec};
 use crate::admission::Check;
-use crate::document::Edits;
+use crate::document::{Edits, encoded};
 use crate::formats::names::GENERATED_LETTERS;
 use crate::rules::{Action, Context, Done, Rule, rule};
 
@@ -42,7 +41,7 @@ pub fn hash_without_image(spec: SidecarSetSpec<'_>) -> String {
 
 fn digest(spec: SidecarSetSpec<'_>, except: &[&str]) -> String {
     let (containers, init_containers) = (encoded(spec.containers(), except), encoded(spec.init_containers(), except));
-    let json = if spec.init_containers().iter().any(|container| container.restart_policy() == "Always") {
+    let json = if spec.init_containers().iter().any(|container| container.is_native_sidecar()) {
         format!(r#"{{"containers":{containers},"initContainers":{init_containers}}}"#)
     } else {
         format!(r#"{{"containers":{containers}}}"#)

@@ -2,74 +2,17 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::hash::BuildHasher;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use super::claims::{Claim, claims};
-use super::types::SidecarSet;
+use super::stored::Stored;
 use crate::cluster::resources::SIDECAR_SET;
 use crate::cluster::{Index, ObjectKey, Watch, Watched};
-use crate::document::{Document, Edits, Map, Text, View};
-use crate::formats::selector::{BadSelector, Operator, Requirement, Selector};
+use crate::document::{Document, Map, Text};
+use crate::formats::selector::{Operator, Requirement};
 use crate::rules::Need;
-use crate::rules::kruise::injection::Recipe;
-use crate::rules::namespace_labels::NAME_LABEL;
 
 /// A SidecarSet that names more namespaces than this is filed by label alone.
 const MAX_FILED_NAMESPACES: usize = 16;
-const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
-
-pub struct Stored {
-    pub name: Arc<str>,
-    /// Empty if `spec.selector` is absent or empty. Such a SidecarSet matches no pod.
-    pub pods: Result<Selector, BadSelector>,
-    /// Empty for every namespace.
-    pub namespaces: Result<Selector, BadSelector>,
-    pub claims: Box<[Claim]>,
-    pub is_paused: bool,
-    /// Its `injectionStrategy` names a revision.
-    pub is_pinned: bool,
-    /// Made for the first pod that it matches: most SidecarSets of a large cluster wait long for one.
-    pub recipe: OnceLock<Result<Arc<Recipe>, String>>,
-    /// A third of the size of its [`Document`], which few requests need.
-    json: Box<str>,
-}
-
-impl Stored {
-    fn compile(name: &str, object: &Document) -> Self {
-        let set: SidecarSet<'_> = object.view();
-        let spec = set.spec();
-        let mut trim = Edits::default();
-        trim.remove(set.metadata().annotations().entry(LAST_APPLIED));
-        let json = object.with_edits(&trim).and_then(|trimmed| serde_json::to_string(&trimmed)).unwrap_or_default();
-        let (injection, pin) = (spec.injection_strategy(), spec.injection_strategy().revision());
-        Self {
-            name: name.into(),
-            pods: spec.selector().compile().map(compact),
-            namespaces: set.namespaces().map(compact),
-            claims: claims(spec).map(|(claim, _)| claim).collect(),
-            is_paused: injection.paused().get(),
-            is_pinned: pin.revision_name().is_set() || pin.custom_version().is_set(),
-            recipe: OnceLock::new(),
-            json: json.as_str().into(),
-        }
-    }
-
-    /// The object, unchecked. Each call parses it, so test the selectors first.
-    pub fn document(&self) -> Document {
-        serde_json::from_str(&self.json).unwrap_or_default()
-    }
-
-    /// The term that confines it to namespaces given by name.
-    pub fn named_namespaces(&self) -> Option<&Requirement> {
-        let terms = &self.namespaces.as_ref().ok()?.requirements;
-        terms.iter().find(|term| term.key == NAME_LABEL && term.operator == Operator::In)
-    }
-}
-
-fn compact(mut selector: Selector) -> Selector {
-    selector.requirements.shrink_to_fit();
-    selector
-}
 
 /// Something that every pod on a shelf has.
 #[derive(Clone, Copy, Hash)]
@@ -169,6 +112,7 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
+    use crate::rules::namespace_labels::NAME_LABEL;
     use crate::testing::yaml;
 
     fn store(index: &mut SidecarSets, name: &str, spec: Value) {

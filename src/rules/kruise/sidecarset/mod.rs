@@ -5,7 +5,6 @@ mod conflicts;
 mod containers;
 mod conversion;
 mod defaults;
-pub mod encoding;
 pub mod expression;
 pub mod hash;
 pub mod index;
@@ -15,11 +14,13 @@ mod resources_policy;
 pub mod revision;
 pub mod selectors;
 mod spec;
+pub mod stored;
 #[cfg(test)]
 mod tests;
 pub mod transfer;
 pub mod types;
 mod whitelist;
+mod whitelist_syntax;
 
 pub use conversion::convert;
 
@@ -38,8 +39,8 @@ pub const RULES: &[&Rule] = &[
     &containers::UPDATE,
     &resources_policy::RULE,
     &pod_metadata::RULE,
-    &whitelist::ENFORCE,
-    &whitelist::SYNTAX,
+    &whitelist::RULE,
+    &whitelist_syntax::RULE,
     &revision::RULE,
     &conflicts::RULE,
 ];

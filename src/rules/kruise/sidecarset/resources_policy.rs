@@ -18,7 +18,7 @@ pub const RULE: Rule = Rule {
 
 fn check_policies(cx: &Context<'_>, check: &mut Check) -> Done {
     let spec = cx.object::<SidecarSet<'_>>()?.spec();
-    for sidecar in spec.init_containers().iter().filter(|sidecar| sidecar.restart_policy() != "Always") {
+    for sidecar in spec.init_containers().iter().filter(|sidecar| !sidecar.is_native_sidecar()) {
         check.that(sidecar.resources_policy()).unset("on an init container without restartPolicy Always");
     }
     let sidecars = spec.init_containers().iter().chain(spec.containers());

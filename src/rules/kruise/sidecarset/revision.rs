@@ -37,7 +37,9 @@ async fn check_pin(cx: &Context<'_>, check: &mut Check) -> Done {
         return Ok(());
     };
     let (found, namespace) = (find(cx, set.metadata().name().get(), pin).await?, &cx.settings.kruise_namespace);
-    let is_readable = |found: &Document| Check::new("").types(found.view::<ControllerRevision<'_>>().data());
+    let is_readable = |found: &Document| {
+        Check::findings_of(|check| check.types(found.view::<ControllerRevision<'_>>().data())).is_empty()
+    };
     check
         .that(wanted)
         .holds(found.iter().all(is_readable), "leads to a ControllerRevision whose data is not a SidecarSet's")

@@ -31,15 +31,10 @@ pub fn compile_leniently(selector: LabelSelector<'_>) -> Result<Selector, String
     let labels = labels
         .map(|(key, value)| Ok(Requirement { key: key.into(), operator: Operator::In, values: [value.into()].into() }));
     let expressions = selector.match_expressions().iter().map(|term| {
-        let operator = match term.operator().get() {
-            "In" => Operator::In,
-            "NotIn" => Operator::NotIn,
-            "Exists" => Operator::Exists,
-            "DoesNotExist" => Operator::DoesNotExist,
-            _ => return Err(format!("{} has the unknown operator {}", term.path(), term.operator())),
-        };
+        let unknown = || format!("{} has the unknown operator {}", term.path(), term.operator());
+        let operator = Operator::parse(term.operator().get()).ok_or_else(unknown)?;
         let values = term.values().texts().map(str::to_owned).collect();
-        Ok(Requirement { key: term.key().get().into(), operator, values })
+        Ok::<_, String>(Requirement { key: term.key().get().into(), operator, values })
     });
     Ok(Selector { requirements: labels.chain(expressions).collect::<Result<_, _>>()? })
 }

@@ -21,9 +21,9 @@ pub const SPEC: Rule = Rule {
 
 pub const ROLLOUT: Rule = Rule {
     summary: "A SidecarSet's rolling update is one that Kruise can carry out",
-    why: "`partition` and `maxUnavailable` are counts or percentages, and a rollout is held back by a partition or by a \
-          selector, not by both. Kruise cannot replace a native sidecar in a running pod, so a SidecarSet that has one \
-          needs the type `NotUpdate`. Under that type, faults in the other fields are warnings.",
+    why: "`partition` and `maxUnavailable` are counts or percentages, and a rollout is held back by a partition or by \
+          a selector, not by both. Kruise cannot replace a native sidecar in a running pod, so a SidecarSet that has \
+          one needs the type `NotUpdate`. Under that type, faults in the other fields are warnings.",
     targets: WRITES,
     action: Action::Validate(check_rollout),
     ..rule!("kruise/sidecarset-rollout")
@@ -66,7 +66,7 @@ fn check_spec(cx: &Context<'_>, check: &mut Check) -> Done {
 
 /// A selector that is given has terms, and valid ones.
 fn check_narrowing(selector: LabelSelector<'_>, check: &mut Check) {
-    check.that(selector).when(selector.is_set()).holds(!selector.is_empty(), "needs matchLabels or matchExpressions");
+    check.that(selector).when(selector.is_set()).has_terms();
     check_selector(selector, check);
 }
 
@@ -81,7 +81,7 @@ fn check_rollout(cx: &Context<'_>, check: &mut Check) -> Done {
         return Ok(());
     }
     check_pace(strategy, check);
-    if let Some(native) = spec.init_containers().iter().find(|sidecar| sidecar.restart_policy() == "Always") {
+    if let Some(native) = spec.init_containers().iter().find(|sidecar| sidecar.is_native_sidecar()) {
         let problem = format_args!("RollingUpdate cannot replace the native sidecar {}", native.name());
         check.deny(strategy.type_(), problem).remedy("set it to NotUpdate");
     }

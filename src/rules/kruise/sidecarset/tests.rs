@@ -104,7 +104,11 @@ fn what_kruise_accepts_and_then_ignores_draws_a_warning() {
         json_patch::merge(&mut container, &more);
         json!([container])
     };
-    let sized = |cpu: &str| json!({"resourcesPolicy": {"targetContainersMode": "max", "resourcesExpr": {"limits": {"cpu": cpu}}}});
+    let sized = |cpu: &str| {
+        json!({
+            "resourcesPolicy": {"targetContainersMode": "max", "resourcesExpr": {"limits": {"cpu": cpu}}},
+        })
+    };
     let world = World::new("SidecarSetPatchPodMetadataDefaultsAllowed=true", &[]);
     for (spec, warning) in [
         (json!({"namespace": "shop"}), "exists only in v1alpha1"),

@@ -4,19 +4,17 @@ use std::fmt;
 
 use super::selectors::compile_leniently;
 use super::types::SidecarSet;
-use super::{CUSTOM_VERSION_LABEL, WRITES, check_pattern};
-use crate::admission::meta::{LabelSelector, Object};
-use crate::admission::{Check, Severity};
-use crate::cluster::resources::CONFIG_MAP;
+use super::{CUSTOM_VERSION_LABEL, WRITES};
+use crate::admission::Check;
+use crate::admission::meta::LabelSelector;
 use crate::document::{Document, Map, Shape, Text, View, views};
 use crate::formats::re2::Pattern;
 use crate::formats::selector::{Labels, Selector};
 use crate::formats::text::{listed, quoted};
-use crate::rules::kruise::configuration::{self, ConfigMap, Setting};
-use crate::rules::metadata::check_selector;
-use crate::rules::{Action, Context, Done, Gate, Hook, Namespaces, Rule, Target, rule};
+use crate::rules::kruise::configuration::{self, Setting};
+use crate::rules::{Action, Context, Done, Gate, Rule, rule};
 
-pub const ENFORCE: Rule = Rule {
+pub const RULE: Rule = Rule {
     summary: "A SidecarSet patches only the pod annotations that the whitelist allows",
     why: "Annotations steer other controllers, so a cluster's administrator lists the keys that SidecarSets may write: \
           in the key `SidecarSet_PatchPodMetadata_WhiteList` of the ConfigMap `kruise-configuration`, in Kruise's \
@@ -29,22 +27,6 @@ pub const ENFORCE: Rule = Rule {
     ..rule!("kruise/metadata-whitelist")
 };
 
-pub const SYNTAX: Rule = Rule {
-    summary: "A write of `kruise-configuration` does not break the metadata whitelist",
-    why: "Broken JSON, a bad selector or a bad pattern in the whitelist denies other people's SidecarSets, long after \
-          the mistake. This tells the person who makes it. A whitelist that was broken already, and that the write \
-          leaves as it is, draws a warning.",
-    targets: &[Target::writes(CONFIG_MAP).through(&CONFIGURATION)],
-    action: Action::Validate(check_configuration),
-    ..rule!("kruise/metadata-whitelist-syntax")
-};
-
-const CONFIGURATION: Hook = Hook {
-    namespaces: Namespaces::Kruise,
-    conditions: &[("kruise-configuration", "object.metadata.name == 'kruise-configuration'")],
-    ..Hook::named("configuration")
-};
-
 const MAX_PATTERNS: usize = 2000;
 /// Of all patterns together, counted as for one.
 const MAX_TOTAL_SIZE: usize = 200_000;
@@ -53,12 +35,12 @@ const MAX_KEY_LENGTH: usize = 253 + 1 + 63;
 const PATTERNS_SHOWN: usize = 5;
 
 views! {
-    struct WhitelistJson { rules: [RuleJson] }
-    struct RuleJson { selector: LabelSelector = pointer, allowed_annotation_key_exprs: [Text] }
+    pub struct WhitelistJson { rules: [RuleJson] }
+    pub struct RuleJson { selector: LabelSelector = pointer, allowed_annotation_key_exprs: [Text] }
 }
 
 /// For each rule, whom it selects and its patterns. A bad pattern spoils only the rule that has it.
-struct Whitelist(Vec<(Selector, Result<Vec<Allowed>, String>)>);
+pub struct Whitelist(Vec<(Selector, Result<Vec<Allowed>, String>)>);
 
 struct Allowed {
     text: String,
@@ -91,7 +73,7 @@ impl Whitelist {
     }
 }
 
-fn within_limits(json: WhitelistJson<'_>) -> Result<(), String> {
+pub fn within_limits(json: WhitelistJson<'_>) -> Result<(), String> {
     let patterns = || json.rules().iter().flat_map(|rule| rule.allowed_annotation_key_exprs().texts());
     if patterns().count() > MAX_PATTERNS {
         Err(format!("it has more than wicket's limit of {MAX_PATTERNS} patterns"))
@@ -152,44 +134,4 @@ fn shown(allowed: &[&Allowed]) -> impl fmt::Display {
         let more = (allowed.len() > PATTERNS_SHOWN).then(|| format!("{} more", allowed.len() - PATTERNS_SHOWN));
         write!(f, "tried {}", listed(first.chain(more), "and"))
     })
-}
-
-fn check_configuration(cx: &Context<'_>, check: &mut Check) -> Done {
-    let name = cx.document()?.view::<Object<'_>>().metadata().name();
-    if name != configuration::NAME || cx.namespace() != cx.settings.kruise_namespace {
-        return Ok(());
-    }
-    let Some(field) = cx.object::<ConfigMap<'_>>()?.data().find(Whitelist::KEY) else { return Ok(()) };
-    if cx.old::<ConfigMap<'_>>().is_some_and(|old| old.data().get(Whitelist::KEY) == Some(field.get())) {
-        check.as_warnings(|check| check_whitelist(field, check));
-    } else {
-        check_whitelist(field, check);
-    }
-    Ok(())
-}
-
-/// Findings inside the JSON are reported on `field`, with their own path before the problem.
-fn check_whitelist(field: Text<'_>, check: &mut Check) {
-    let decoded = configuration::decode(field.get(), Whitelist::SHAPE);
-    let json = match decoded.and_then(|json| within_limits(json.view()).map(|()| json)) {
-        Ok(json) => json,
-        Err(fault) => {
-            check.deny(field, fault);
-            return;
-        }
-    };
-    let (json, mut inner) = (json.view::<WhitelistJson<'_>>(), Check::new(""));
-    for rule in json.rules() {
-        check_selector(rule.selector(), &mut inner);
-        rule.allowed_annotation_key_exprs().iter().for_each(|pattern| check_pattern(pattern, &mut inner));
-    }
-    inner.as_warnings(|inner| inner.known_fields(json, "is not a field of the whitelist, and is ignored"));
-    for finding in inner.finish().0 {
-        let problem = format_args!("{}: {}", finding.path, finding.problem);
-        let added =
-            if finding.severity == Severity::Error { check.deny(field, problem) } else { check.warn(field, problem) };
-        if let Some(remedy) = &finding.remedy {
-            added.remedy(remedy);
-        }
-    }
 }

@@ -7,10 +7,11 @@ use serde_json::{Value, json};
 
 use super::{Spread, SubsetStatus, kinds};
 use crate::admission::Check;
+use crate::cluster::Ledger;
 use crate::cluster::resources::WORKLOAD_SPREAD;
-use crate::cluster::{Ledger, now};
 use crate::document::{Document, Edits, List, View};
 use crate::formats::percent::Spelling;
+use crate::formats::time::now;
 use crate::rules::pod_spec::types::Pod;
 use crate::rules::{Context, Stop};
 

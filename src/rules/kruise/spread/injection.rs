@@ -7,8 +7,7 @@ use serde_json::{Value, json};
 
 use super::{PLACEMENT_ANNOTATION, Placement, Spread, Subset, patch, placement_of};
 use crate::admission::Check;
-use crate::document::{Document, Edits, List, View};
-use crate::rules::kruise::sidecarset::encoding::encoded;
+use crate::document::{Document, Edits, List, View, encoded};
 use crate::rules::pod_spec::types::Pod;
 use crate::rules::{Context, Done};
 

@@ -20,6 +20,7 @@ use crate::cluster::resources::WORKLOAD_SPREAD;
 use crate::cluster::{ByName, Compiled, Watch};
 use crate::document::{Document, View, views};
 use crate::formats::selector::Selector;
+use crate::rules::kruise::embedded_json::decode;
 use crate::rules::pod_spec::types::{NodeSelectorTerm, Pod, PreferredSchedulingTerm, Toleration};
 use crate::rules::{Need, Rule, Target};
 
@@ -32,12 +33,13 @@ pub const RULES: &[&Rule] = &[&spec::RULE, &target::RULE, &target::OVERLAP, &pat
 const PLACEMENT_ANNOTATION: &str = "apps.kruise.io/matched-workloadspread";
 
 const WRITES: &[Target] = &[Target::writes(WORKLOAD_SPREAD)];
-const SPREADS: Need = Need::Watch(Watched::WATCH);
+const SPREADS: Need = Need::Watch(Stored::WATCH);
 
 views! {
     struct Spread { metadata: ObjectMeta, spec: Spec, status: Status }
     struct Spec {
-        target_ref: TargetRef = pointer, target_filter: Filter = pointer, subsets: [Subset], schedule_strategy: Strategy,
+        target_ref: TargetRef = pointer, target_filter: Filter = pointer, subsets: [Subset],
+        schedule_strategy: Strategy,
     }
     struct Filter { selector: LabelSelector = pointer, replicas_path_list: [Text] }
     struct Subset {
@@ -84,13 +86,13 @@ impl SubsetStatus<'_> {
 }
 
 /// A spread as it was last watched. Its counts may be behind.
-struct Watched {
+struct Stored {
     object: Document,
     /// `None` for a filter whose selector is absent or broken, which lets no pod through.
     filter: Option<Selector>,
 }
 
-impl Compiled for Watched {
+impl Compiled for Stored {
     const WATCH: Watch = Watch::all::<ByName<Self>>(WORKLOAD_SPREAD);
 
     fn compile(object: &Document) -> Self {
@@ -102,7 +104,7 @@ impl Compiled for Watched {
     }
 }
 
-impl Watched {
+impl Stored {
     fn spread(&self) -> Spread<'_> {
         self.object.view()
     }
@@ -111,5 +113,5 @@ impl Watched {
 /// The [`Placement`] that `pod` carries, or an empty one.
 fn placement_of(pod: Pod<'_>) -> Document {
     let text = pod.metadata().annotation(PLACEMENT_ANNOTATION);
-    text.and_then(|text| super::configuration::decode(text, Placement::SHAPE).ok()).unwrap_or_default()
+    text.and_then(|text| decode(text, Placement::SHAPE).ok()).unwrap_or_default()
 }

@@ -35,9 +35,9 @@ views! {
 /// `pod` with `patch` merged into it, or why that gives no pod.
 pub fn apply(mut pod: Value, patch: Any<'_>) -> Result<Value, String> {
     strategic_merge::merge(&mut pod, &patch.to_value()).map_err(|error| error.to_string())?;
-    let (document, mut check) = (Document::from_value(&pod).map_err(|error| error.to_string())?, Check::new(""));
-    check.types(document.view::<Pod<'_>>());
-    check.finish().0.first().map_or(Ok(pod), |misfit| Err(format!("{} {}", misfit.path, misfit.message())))
+    let document = Document::from_value(&pod).map_err(|error| error.to_string())?;
+    let misfits = Check::findings_of(|check| check.types(document.view::<Pod<'_>>()));
+    misfits.first().map_or(Ok(pod), |misfit| Err(format!("{} {}", misfit.path, misfit.message())))
 }
 
 async fn check_patches(cx: &Context<'_>, check: &mut Check) -> Done {
@@ -101,7 +101,6 @@ fn template_of(workload: &Document) -> Result<Value, Stop> {
 }
 
 fn faults_of(pod: &Document) -> impl Iterator<Item = Finding> + use<> {
-    let mut check = Check::new("");
-    check_spec(pod.view::<Pod<'_>>().spec(), &mut check);
-    check.finish().0.into_iter().filter(|finding| finding.severity == Severity::Error)
+    let findings = Check::findings_of(|check| check_spec(pod.view::<Pod<'_>>().spec(), check));
+    findings.into_iter().filter(|finding| finding.severity == Severity::Error)
 }

@@ -6,13 +6,13 @@ use std::sync::Arc;
 use super::counts::{Movement, count};
 use super::injection::inject;
 use super::kinds::{may_lead_to_target, needs_workloads_and};
-use super::{Placement, SPREADS, Spread, Subset, Watched, placement_of};
+use super::{Placement, SPREADS, Spread, Stored, Subset, placement_of};
 use crate::admission::Check;
 use crate::admission::meta::Object;
 use crate::cluster::ByName;
 use crate::cluster::resources::WORKLOAD_SPREAD;
 use crate::document::{Document, Edits, View};
-use crate::rules::kruise::common::IndexedLabels;
+use crate::rules::kruise::labels::IndexedLabels;
 use crate::rules::kruise::owners::Workload;
 use crate::rules::kruise::{NEW_PODS, configuration};
 use crate::rules::pod_spec::types::Pod;
@@ -25,8 +25,8 @@ pub const RULE: Rule = Rule {
     summary: "A new pod is placed in the first subset of its WorkloadSpread that has room",
     why: "The pod gets the subset's node affinity, tolerations and patch, and the annotation \
           `apps.kruise.io/matched-workloadspread`, and is counted in the spread's status. A StatefulSet's pods go by \
-          ordinal instead. When no subset has room, and in a dry run, the pod is admitted as it is. Owners are looked up \
-          only in a namespace that has a spread, and wicket must be allowed to `get` any custom kind among them.",
+          ordinal instead. When no subset has room, and in a dry run, the pod is admitted as it is. Owners are looked \
+          up only in a namespace that has a spread, and wicket must be allowed to `get` any custom kind among them.",
     targets: &[NEW_PODS],
     gates: &[Gate::WorkloadSpread],
     needs: needs_workloads_and!(
@@ -40,10 +40,9 @@ pub const RULE: Rule = Rule {
 };
 
 async fn place(cx: &Context<'_>, edits: &mut Edits, check: &mut Check) -> Done {
-    let is_live =
-        |it: &&Arc<Watched>| !it.spread().metadata().is_being_deleted() && it.spread().spec().has("targetRef");
-    let spreads: Vec<Arc<Watched>> =
-        cx.cluster.read(|all: &ByName<Watched>| all.in_namespace(cx.namespace()).filter(is_live).cloned().collect())?;
+    let is_live = |it: &&Arc<Stored>| !it.spread().metadata().is_being_deleted() && it.spread().spec().has("targetRef");
+    let spreads: Vec<Arc<Stored>> =
+        cx.cluster.read(|all: &ByName<Stored>| all.in_namespace(cx.namespace()).filter(is_live).cloned().collect())?;
     if spreads.is_empty() || cx.request.dry_run || !cx.document()?.view::<Pod<'_>>().is_active() {
         return Ok(());
     }
@@ -60,11 +59,11 @@ async fn place(cx: &Context<'_>, edits: &mut Edits, check: &mut Check) -> Done {
 /// Climbs the pod's owners until one is the target of a spread whose filter lets the pod through.
 async fn spread_of(
     cx: &Context<'_>,
-    mut spreads: Vec<Arc<Watched>>,
+    mut spreads: Vec<Arc<Stored>>,
     check: &mut Check,
-) -> Result<Option<Arc<Watched>>, Stop> {
+) -> Result<Option<Arc<Stored>>, Stop> {
     let (pod, mut fetched) = (cx.document()?, None::<Document>);
-    let labels = IndexedLabels::from(pod.view::<Object<'_>>().metadata().labels());
+    let labels = IndexedLabels::from(pod.metadata().labels());
     for _ in 0..MAX_OWNERS {
         let owned = fetched.as_ref().unwrap_or(pod).view::<Object<'_>>();
         let Some(owner) = owned.metadata().controller().map(Workload::from) else { break };
@@ -72,7 +71,7 @@ async fn spread_of(
         if !is_followed && fetched.is_none() {
             break;
         }
-        let lets_through = |it: &Arc<Watched>| it.filter.as_ref().is_some_and(|filter| filter.matches(&labels));
+        let lets_through = |it: &Arc<Stored>| it.filter.as_ref().is_some_and(|filter| filter.matches(&labels));
         if let Some(found) = spreads.extract_if(.., |it| it.spread().target() == owner).find(lets_through) {
             return Ok(Some(found));
         }

@@ -2,7 +2,7 @@
 
 use super::counts::{Movement, count};
 use super::kinds::needs_workloads_and;
-use super::{Placement, SPREADS, Watched, placement_of};
+use super::{Placement, SPREADS, Stored, placement_of};
 use crate::admission::Check;
 use crate::cluster::ByName;
 use crate::cluster::resources::{POD, WORKLOAD_SPREAD};
@@ -31,7 +31,7 @@ pub const RULE: Rule = Rule {
 async fn record(cx: &Context<'_>, check: &mut Check) -> Done {
     // An eviction that writes nothing is not worth its lookups: a drain repeats a refused one every few seconds.
     let is_moot = cx.request.dry_run || departure::is_eviction(cx) && !cx.cluster.keeps_writes();
-    if is_moot || cx.cluster.read(|all: &ByName<Watched>| all.in_namespace(cx.namespace()).next().is_none())? {
+    if is_moot || cx.cluster.read(|all: &ByName<Stored>| all.in_namespace(cx.namespace()).next().is_none())? {
         return Ok(());
     }
     let Some(pod) = departure::pod(cx).await? else { return Ok(()) };
@@ -39,7 +39,7 @@ async fn record(cx: &Context<'_>, check: &mut Check) -> Done {
     let placement = placement_of(pod);
     let placement = placement.view::<Placement<'_>>();
     let (name, subset) = (placement.name().get(), placement.subset().get());
-    let keeps_counts = cx.cluster.read(|all: &ByName<Watched>| {
+    let keeps_counts = cx.cluster.read(|all: &ByName<Stored>| {
         let spread = all.get(cx.namespace(), name).map(|watched| watched.spread());
         spread.is_some_and(|spread| spread.catch_all().is_none() && !spread.goes_by_ordinal())
     })?;

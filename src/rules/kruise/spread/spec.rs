@@ -26,7 +26,7 @@ fn check_spec(cx: &Context<'_>, check: &mut Check) -> Done {
     if !cx.gate(Gate::WorkloadSpread) {
         check
             .deny_request("WorkloadSpreads need the feature gate WorkloadSpread, which is off")
-            .remedy("give both wicket and kruise-manager --feature-gates=WorkloadSpread=true");
+            .remedy(Gate::WorkloadSpread.how_to_turn_on());
         return Ok(());
     }
     let spread = cx.object::<Spread<'_>>()?;

@@ -68,7 +68,8 @@ fn owners_that_lead_nowhere_block_no_pod() {
     let own_owner = owned("ReplicaSet", "loop", ["apps/v1", "ReplicaSet", "loop"]);
     let listing = json!({"workloads": [{"group": "example.com", "kind": "Trainer"}]}).to_string();
     let configuration = json!({
-        "apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "kruise-configuration", "namespace": "kruise-system"},
+        "apiVersion": "v1", "kind": "ConfigMap",
+        "metadata": {"name": "kruise-configuration", "namespace": "kruise-system"},
         "data": {"WorkloadSpread_Watch_Custom_Workload_WhiteList": listing},
     });
     let world = World::new("", &[spread("[{name: a}]"), own_owner, configuration]);

@@ -44,8 +44,9 @@ const DEFAULTS: Rule = Rule {
 
 const TYPES: Rule = Rule {
     summary: "Each value in a pod or claim template has the right JSON type",
-    why: "Kruise's CRDs have no schema for templates, so the API server stores a number where a string belongs. Kruise's \
-          controllers then cannot decode the list that holds the object, and stop for that kind in the whole cluster.",
+    why: "Kruise's CRDs have no schema for templates, so the API server stores a number where a string belongs. \
+          Kruise's controllers then cannot decode the list that holds the object, and stop for that kind in the whole \
+          cluster.",
     targets: ALL_KINDS,
     action: Action::Validate(|cx, _| each_template(cx, |_| {})),
     ..rule!("kruise/template-types")
@@ -53,10 +54,10 @@ const TYPES: Rule = Rule {
 
 const POD_TEMPLATE: Rule = Rule {
     summary: "A pod template passes Kubernetes' own checks",
-    why: "Without this, a faulty template is stored and its pods never appear. The checks are those of Kubernetes 1.32: \
-          containers, ports, environment, resources, probes, volumes and mounts, scheduling, security contexts and DNS. \
-          A default counts as set whether or not it is stored, and a claim template counts as a volume. As in Kruise, a \
-          StatefulSet's template has only its labels and annotations checked, and a UnitedDeployment's \
+    why: "Without this, a faulty template is stored and its pods never appear. The checks are those of Kubernetes \
+          1.32: containers, ports, environment, resources, probes, volumes and mounts, scheduling, security contexts \
+          and DNS. A default counts as set whether or not it is stored, and a claim template counts as a volume. As in \
+          Kruise, a StatefulSet's template has only its labels and annotations checked, and a UnitedDeployment's \
           `cloneSetTemplate` nothing: `kruise/unchecked-pod-template` covers the rest.",
     targets: ALL_KINDS,
     action: Action::Validate(check_as_kruise_does),

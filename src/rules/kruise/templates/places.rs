@@ -2,6 +2,7 @@
 
 use crate::admission::meta::ObjectMeta;
 use crate::document::{Document, View, views};
+use crate::rules::kruise::workloads::NativeStrategy;
 use crate::rules::pod_spec::Claims;
 use crate::rules::pod_spec::types::{PersistentVolumeClaim, PodTemplateSpec};
 use crate::rules::{Context, Stop};
@@ -20,9 +21,7 @@ views! {
     }
     /// All that an update may change in a `statefulSetTemplate`. A change to any of it brings in the defaults.
     struct StatefulSubset { metadata: ObjectMeta, spec: StatefulSubsetSpec }
-    struct StatefulSubsetSpec: ClaimingSpec { update_strategy: UpdateStrategy }
-    struct UpdateStrategy { type_: Text, rolling_update: RollingUpdate = pointer }
-    struct RollingUpdate { partition: Int32 = pointer, max_unavailable: IntOrString = pointer }
+    struct StatefulSubsetSpec: ClaimingSpec { update_strategy: NativeStrategy }
 
     struct CronJob { spec: CronSpec }
     struct CronSpec { template: JobTemplates }

@@ -6,7 +6,7 @@ use crate::admission::Check;
 use crate::admission::meta::LabelSelector;
 use crate::document::View;
 use crate::formats::names::{DNS_LABEL, DNS_SUBDOMAIN};
-use crate::rules::kruise::common::{check_selected, deny_or_warn};
+use crate::rules::kruise::labels::check_selected;
 use crate::rules::metadata::{check_finalizer_domains, check_object_meta, check_selector};
 use crate::rules::pod_spec::types::PodSpec;
 use crate::rules::{Action, Context, Done, Rule, rule};
@@ -44,14 +44,14 @@ pub const RESTART_POLICY: Rule = Rule {
 fn check_metadata(cx: &Context<'_>, check: &mut Check) -> Done {
     let (metadata, kind) = (cx.object::<Workload<'_>>()?.metadata(), cx.request.kind.kind.as_str());
     check_object_meta(metadata, if kind == "StatefulSet" { DNS_LABEL } else { DNS_SUBDOMAIN }, check);
-    deny_or_warn(kind != "DaemonSet" || !cx.is_create(), check, |check| check_finalizer_domains(metadata, check));
+    check.only_warn_if(kind == "DaemonSet" && cx.is_create(), |check| check_finalizer_domains(metadata, check));
     Ok(())
 }
 
 fn check_workload_selector(cx: &Context<'_>, check: &mut Check) -> Done {
     let spec = cx.object::<Workload<'_>>()?.spec();
     let selector = spec.selector();
-    check.that(selector).required().holds(!selector.is_empty(), "needs matchLabels or matchExpressions");
+    check.that(selector).required().has_terms();
     check_selector(selector, check);
     if cx.request.kind.kind == "UnitedDeployment" {
         check_subsets_selected(cx.object::<UnitedDeployment<'_>>()?.spec().template(), selector, check);

@@ -1,13 +1,11 @@
 //! What may change in a pod template when pods are never recreated.
 
-use std::borrow::Cow;
 use std::collections::HashMap;
 
 use super::types::{CloneSet, StatefulSet, Workload};
 use crate::admission::Check;
 use crate::cluster::resources::{ADVANCED_STATEFUL_SET, CLONE_SET};
-use crate::document::{Edits, Json, Node, Path, Presence, Quantity, Shape, View};
-use crate::formats::quantity::Amount;
+use crate::document::{Edits, Node, Path, Presence, Quantity, Shape, View};
 use crate::rules::pod_spec::fill_defaults;
 use crate::rules::pod_spec::types::{Container, PodSpec};
 use crate::rules::{Action, Context, Done, Rule, Target, rule};
@@ -78,7 +76,9 @@ fn first_change<'a>(new: PodSpec<'a>, old: PodSpec<'a>, allows_pull_policy: bool
 /// In two values that are the same, the first quantity that Go would still print differently.
 fn first_respelt(shape: &Shape, new: &Node<'_>, old: &Node<'_>) -> Option<Path> {
     match shape {
-        Shape::Quantity if new.json() != old.json() && printed(new) != printed(old) => Some(new.location()),
+        Shape::Quantity if new.json() != old.json() && Quantity::at(*new).printed() != Quantity::at(*old).printed() => {
+            Some(new.location())
+        }
         Shape::List(item) => new.items().zip(old.items()).find_map(|(new, old)| first_respelt(item, &new, &old)),
         Shape::Map(item @ Shape::Quantity) => {
             let old: HashMap<&str, Node<'_>> = old.members().collect();
@@ -89,12 +89,5 @@ fn first_respelt(shape: &Shape, new: &Node<'_>, old: &Node<'_>) -> Option<Path> 
             first_respelt(field.shape, &new, &old.field(field.name, Presence::NotNull))
         }),
         _ => None,
-    }
-}
-
-fn printed<'a>(quantity: &Node<'a>) -> Cow<'a, str> {
-    match quantity.json() {
-        Json::Text(typed) if Amount::keeps_spelling(typed.trim()) => typed.trim().into(),
-        _ => Quantity::at(*quantity).get().to_string().into(),
     }
 }

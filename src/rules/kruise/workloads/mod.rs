@@ -21,6 +21,7 @@ mod united_deployment;
 mod zeros;
 
 pub use conversion::convert;
+pub use types::NativeStrategy;
 
 use crate::cluster::resources::{ADVANCED_DAEMON_SET, ADVANCED_STATEFUL_SET, CLONE_SET, UNITED_DEPLOYMENT};
 use crate::rules::{Rule, Target};

@@ -6,7 +6,7 @@ use futures_util::future::try_join_all;
 
 use super::types::CloneSet;
 use crate::admission::Check;
-use crate::admission::meta::{Object, ObjectMeta, OwnerReference};
+use crate::admission::meta::{ObjectMeta, OwnerReference};
 use crate::cluster::resources::{CLONE_SET, POD};
 use crate::document::{Document, Text, View};
 use crate::rules::{Action, Context, Done, Need, Rule, Target, rule};
@@ -47,7 +47,7 @@ async fn check_names(cx: &Context<'_>, check: &mut Check) -> Done {
 }
 
 fn check_pod(name: Text<'_>, pod: Option<&Document>, clone_set: ObjectMeta<'_>, check: &mut Check) {
-    let problem = match pod.map(|pod| pod.view::<Object<'_>>().metadata()) {
+    let problem = match pod.map(Document::metadata) {
         None => "does not exist",
         Some(pod) if pod.is_being_deleted() => "is already terminating",
         Some(pod) if pod.controller().is_some_and(|owner| refers_to(owner, clone_set)) => return,

@@ -97,6 +97,16 @@ fn a_quantity_in_another_notation_is_a_change_wherever_it_is() {
 }
 
 #[test]
+fn a_fraction_without_quotes_is_the_quantity_that_go_stores_for_it() {
+    let world = World::new("", &[]);
+    let mut sent = workload("v1alpha1", "CloneSet", "updateStrategy: {type: InPlaceOnly}");
+    sent["spec"]["template"]["spec"]["containers"][0]["resources"] = json!({"limits": {"cpu": "1.125"}});
+    let stored = world.create(&sent).object;
+    let unquoted = with(&stored, "/spec/template/spec/containers/0/resources/limits/cpu", 1.125);
+    assert_eq!(world.update(&unquoted, &stored).errors(), [""; 0]);
+}
+
+#[test]
 fn what_kruise_lets_through_gets_a_warning() {
     let table = [
         ("v1alpha1", "CloneSet", "minReadySeconds: -1", "spec.minReadySeconds"),
@@ -134,7 +144,10 @@ fn the_newest_default_class_decides_a_resize() {
         let annotations = json!({"storageclass.kubernetes.io/is-default-class": "true"});
         let metadata =
             json!({"name": name, "annotations": annotations, "creationTimestamp": format!("{year}-01-01T00:00:00Z")});
-        json!({"apiVersion": "storage.k8s.io/v1", "kind": "StorageClass", "metadata": metadata, "allowVolumeExpansion": expands})
+        json!({
+            "apiVersion": "storage.k8s.io/v1", "kind": "StorageClass", "metadata": metadata,
+            "allowVolumeExpansion": expands,
+        })
     };
     let spec = "volumeClaimUpdateStrategy: {type: OnPodRollingUpdate}
 volumeClaimTemplates: [{metadata: {name: data}, spec: {resources: {requests: {storage: 1Gi}}}}]";

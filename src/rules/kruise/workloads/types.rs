@@ -10,7 +10,9 @@ use crate::rules::pod_spec::types::{NodeSelectorTerm, PersistentVolumeClaim, Pod
 views! {
     /// Any of the four. A UnitedDeployment's `template` is not a pod's.
     pub struct Workload { metadata: ObjectMeta, spec: WorkloadSpec }
-    pub struct WorkloadSpec { selector: LabelSelector = pointer, template: Any, revision_history_limit: Int32 = pointer }
+    pub struct WorkloadSpec {
+        selector: LabelSelector = pointer, template: Any, revision_history_limit: Int32 = pointer,
+    }
     pub struct ReplicatedSpec: WorkloadSpec { replicas: Int32 = pointer }
     pub struct ClaimingSpec: ReplicatedSpec { volume_claim_templates: Any }
 
@@ -110,7 +112,8 @@ views! {
     }
 
     pub struct SubsetTemplate {
-        stateful_set_template: StatefulSetTemplate = pointer, advanced_stateful_set_template: AdvancedTemplate = pointer,
+        stateful_set_template: StatefulSetTemplate = pointer,
+        advanced_stateful_set_template: AdvancedTemplate = pointer,
         clone_set_template: CloneSet = pointer, deployment_template: DeploymentTemplate = pointer,
     }
     pub struct AdvancedTemplate { metadata: ObjectMeta, spec: StatefulSetSpec }
@@ -120,7 +123,8 @@ views! {
     pub struct NativeRolling { partition: Int32 = pointer, max_unavailable: IntOrString = pointer }
     pub struct DeploymentTemplate { metadata: ObjectMeta, spec: DeploymentSpec }
     pub struct DeploymentSpec: ReplicatedSpec {
-        strategy: DeploymentStrategy, min_ready_seconds: Int32, paused: Bool, progress_deadline_seconds: Int32 = pointer,
+        strategy: DeploymentStrategy, min_ready_seconds: Int32, paused: Bool,
+        progress_deadline_seconds: Int32 = pointer,
     }
     pub struct DeploymentStrategy { type_: Text, rolling_update: DeploymentRolling = pointer }
     pub struct DeploymentRolling { max_unavailable: IntOrString = pointer, max_surge: IntOrString = pointer }

@@ -23,7 +23,8 @@ fn each_kind_of_patch_gives_what_kubernetes_does() {
         ("{future: {a: 1}}", "{future: {a: 2}, HostName: web}", "{future: {a: 1}, hostname: web}"),
         (
             "{containers: [{name: a, args: [p, q]}]}",
-            "{containers: [{name: a, $deleteFromPrimitiveList/args: [p], resources: {$patch: replace, limits: {cpu: 1}}}]}",
+            "{containers: [{name: a, $deleteFromPrimitiveList/args: [p], \
+             resources: {$patch: replace, limits: {cpu: 1}}}]}",
             "{containers: [{name: a, args: [q], resources: {limits: {cpu: 1}}}]}",
         ),
     ] {

@@ -75,3 +75,10 @@ views! {
     pub struct SleepAction { seconds: Int64 = always }
     pub struct HTTPHeader { name: Text = always, value: Text = always }
 }
+
+impl Container<'_> {
+    /// Of an init container: it keeps running beside the pod's containers.
+    pub fn is_native_sidecar(&self) -> bool {
+        self.restart_policy() == "Always"
+    }
+}

@@ -49,3 +49,31 @@ views! {
     pub struct Sysctl { name: Text = always, value: Text = always }
     pub struct PodDNSConfigOption { name: Text, value: Text = pointer }
 }
+
+impl<'a> PodSpec<'a> {
+    /// Those that run for the life of the pod: its native sidecars, then its containers.
+    pub fn lasting_containers(&self) -> impl Iterator<Item = Container<'a>> + use<'a> {
+        self.init_containers().iter().filter(|container| container.is_native_sidecar()).chain(self.containers())
+    }
+
+    /// Init, regular and ephemeral ones, in that order.
+    pub fn all_containers(&self) -> impl Iterator<Item = Container<'a>> + use<'a> {
+        let ephemeral = self.ephemeral_containers().iter().map(|container| *container);
+        self.init_containers().iter().chain(self.containers()).chain(ephemeral)
+    }
+}
+
+impl Pod<'_> {
+    /// Neither finished nor being deleted.
+    pub fn is_active(&self) -> bool {
+        !matches!(self.status().phase().get(), "Succeeded" | "Failed") && !self.metadata().is_being_deleted()
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.status()
+            .conditions()
+            .iter()
+            .find(|condition| condition.type_() == "Ready")
+            .is_some_and(|ready| ready.status() == "True")
+    }
+}

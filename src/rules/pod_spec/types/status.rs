@@ -4,7 +4,9 @@ use super::container::ResourceRequirements;
 use crate::document::views;
 
 views! {
-    pub struct PodStatus { phase: Text, conditions: [PodCondition], container_statuses: [ContainerStatus], qos_class: Text }
+    pub struct PodStatus {
+        phase: Text, conditions: [PodCondition], container_statuses: [ContainerStatus], qos_class: Text,
+    }
     pub struct PodCondition { type_: Text, status: Text, last_transition_time: Time, reason: Text, message: Text }
     pub struct ContainerStatus {
         name: Text, ready: Bool, restart_count: Int32, image: Text, image_id "imageID": Text,

@@ -103,7 +103,8 @@ impl<'de> Deserializer<'de> for Prober<'_> {
     }
 
     serde::forward_to_deserialize_any! {
-        i8 i16 u8 u16 u32 u64 f32 f64 char str bytes byte_buf unit unit_struct tuple tuple_struct enum identifier ignored_any
+        i8 i16 u8 u16 u32 u64 f32 f64 char str bytes byte_buf unit unit_struct tuple tuple_struct enum
+        identifier ignored_any
     }
 }
 

@@ -2,16 +2,16 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::{PersistentPodState, Topology, Workload};
+use super::{PersistentPodState, Topology};
 use crate::cluster::resources::PERSISTENT_POD_STATE;
 use crate::cluster::{ByName, Compiled, Watch};
 use crate::document::Document;
+use crate::rules::kruise::owners::{KeptWorkload, Workload};
 
 pub struct Stored {
     pub name: String,
     pub is_being_deleted: bool,
-    /// Group, kind and name.
-    target: Option<[String; 3]>,
+    target: Option<KeptWorkload>,
     pub required_keys: Vec<String>,
     /// Weights, each with its keys.
     pub preferred_keys: Vec<(i64, Vec<String>)>,
@@ -21,7 +21,7 @@ pub struct Stored {
 
 impl Stored {
     pub(super) fn targets(&self, workload: Workload<'_>) -> bool {
-        self.target.as_ref().is_some_and(|[group, kind, name]| workload == Workload { group, kind, name })
+        self.target.as_ref().is_some_and(|target| target.get() == workload)
     }
 }
 
@@ -36,8 +36,7 @@ impl Compiled for Stored {
         Self {
             name: state.metadata().name().get().into(),
             is_being_deleted: state.metadata().is_being_deleted(),
-            target: Workload::of(spec.target_ref())
-                .map(|target| [target.group, target.kind, target.name].map(Into::into)),
+            target: spec.target_ref().workload().if_well_formed().map(Workload::keep),
             required_keys: keys(spec.required_persistent_topology()),
             preferred_keys: preferred.map(|term| (term.weight().get(), keys(term.preference()))).collect(),
             node_labels: pods.map(|(name, pod)| (name.into(), pod.node_topology_labels().to_owned_map())).collect(),

@@ -7,13 +7,13 @@ mod spec;
 pub use placement::PLACEMENT;
 pub use spec::{CONFLICT, SPEC};
 
-use super::group_of;
 use crate::admission::meta::ObjectMeta;
-use crate::cluster::resources::KRUISE;
+use crate::cluster::resources::{ADVANCED_STATEFUL_SET, STATEFUL_SET};
 use crate::cluster::{Lookup, LookupError};
 use crate::document::{Document, Shape, View, views};
 use crate::rules::Context;
 use crate::rules::kruise::configuration::{self, Setting};
+use crate::rules::kruise::owners::{TargetRef, Workload};
 
 views! {
     struct PersistentPodState { metadata: ObjectMeta, spec: Spec, status: Status }
@@ -22,7 +22,6 @@ views! {
         required_persistent_topology: Topology = pointer, preferred_persistent_topology: [PreferredTopology],
         persistent_pod_state_retention_policy: Text,
     }
-    struct TargetRef { api_version: Text = always, kind: Text = always, name: Text = always }
     struct KeptAnnotation { key: Text = always }
     struct Topology { node_topology_keys: [Text] = always }
     struct PreferredTopology { weight: Int32 = always, preference: Topology = always }
@@ -33,39 +32,23 @@ views! {
     struct WorkloadKind { group: Text, version: Text, kind: Text }
 }
 
-/// A workload, in any version of its API.
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct Workload<'w> {
-    group: &'w str,
-    kind: &'w str,
-    name: &'w str,
+/// Whether Kruise keeps state for the kind of `workload`. An inner error says why the whitelist cannot be read.
+fn is_supported(workload: Workload<'_>, cx: &Context<'_>) -> Lookup<Result<bool, String>> {
+    let setting = match configuration::setting::<CustomKinds>(cx) {
+        Err(LookupError::Offline(_)) if is_stateful_set(workload) => None,
+        setting => setting?,
+    };
+    let is_listed =
+        |kinds: &CustomKinds| kinds.0.iter().any(|(group, kind)| group == workload.group() && kind == workload.kind);
+    Ok(match setting.as_deref() {
+        Some(Err(fault)) => Err(format!("{} is broken: {fault}", CustomKinds::place(cx))),
+        Some(Ok(kinds)) if is_listed(kinds) => Ok(true),
+        _ => Ok(is_stateful_set(workload)),
+    })
 }
 
-impl<'w> Workload<'w> {
-    /// `reference` is a `targetRef` or an owner reference. `None` if its `apiVersion` is malformed.
-    fn of(reference: TargetRef<'w>) -> Option<Self> {
-        let group = group_of(reference.api_version().get())?;
-        Some(Self { group, kind: reference.kind().get(), name: reference.name().get() })
-    }
-
-    /// Whether Kruise keeps state for its kind. An inner error says why the whitelist cannot be read.
-    fn is_supported(self, cx: &Context<'_>) -> Lookup<Result<bool, String>> {
-        let setting = match configuration::setting::<CustomKinds>(cx) {
-            Err(LookupError::Offline(_)) if self.is_stateful_set() => None,
-            setting => setting?,
-        };
-        let is_listed =
-            |kinds: &CustomKinds| kinds.0.iter().any(|(group, kind)| group == self.group && kind == self.kind);
-        Ok(match setting.as_deref() {
-            Some(Err(fault)) => Err(format!("{} is broken: {fault}", CustomKinds::place(cx))),
-            Some(Ok(kinds)) if is_listed(kinds) => Ok(true),
-            _ => Ok(self.is_stateful_set()),
-        })
-    }
-
-    fn is_stateful_set(self) -> bool {
-        self.kind == "StatefulSet" && ["apps", KRUISE].contains(&self.group)
-    }
+fn is_stateful_set(workload: Workload<'_>) -> bool {
+    workload.is_a(STATEFUL_SET) || workload.is_a(ADVANCED_STATEFUL_SET)
 }
 
 /// The groups and kinds that a PersistentPodState may target beside StatefulSets.

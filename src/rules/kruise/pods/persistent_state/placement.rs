@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde_json::{Value, json};
 
-use super::Workload;
 use super::index::Stored;
+use super::{is_stateful_set, is_supported};
 use crate::admission::Check;
 use crate::cluster::{ByName, Compiled};
 use crate::document::{Edits, View};
 use crate::formats::text::quoted;
+use crate::rules::kruise::owners::Workload;
 use crate::rules::kruise::{NEW_PODS, configuration};
 use crate::rules::pod_spec::types::Pod;
 use crate::rules::{Action, Context, Done, Gate, Need, Rule, rule};
@@ -29,20 +30,22 @@ pub const PLACEMENT: Rule = Rule {
 };
 
 fn place(cx: &Context<'_>, edits: &mut Edits, check: &mut Check) -> Done {
-    let metadata = cx.document()?.view::<Pod<'_>>().metadata();
-    let Some(owner) = metadata.controller().and_then(|owner| Workload::of(owner.cast())) else { return Ok(()) };
+    let metadata = cx.document()?.metadata();
+    let Some(owner) = metadata.controller().and_then(|owner| Workload::from(owner).if_well_formed()) else {
+        return Ok(());
+    };
     let state = cx.cluster.read(|index: &ByName<Stored>| {
         index.in_namespace(cx.namespace()).find(|state| !state.is_being_deleted && state.targets(owner)).cloned()
     })?;
     let Some(state) = state else { return Ok(()) };
     // A broken whitelist stops only the pods that it decides.
-    let is_supported = owner.is_stateful_set()
-        || owner.is_supported(cx)?.unwrap_or_else(|fault| {
+    let keeps_state = is_stateful_set(owner)
+        || is_supported(owner, cx)?.unwrap_or_else(|fault| {
             check.deny_request(format_args!("PersistentPodState {} cannot be applied: {fault}", quoted(&state.name)));
             false
         });
     match state.node_labels.get(metadata.name().get()) {
-        Some(labels) if is_supported && !labels.is_empty() => restore(cx.object()?, &state, labels, edits),
+        Some(labels) if keeps_state && !labels.is_empty() => restore(cx.object()?, &state, labels, edits),
         _ => {}
     }
     Ok(())
@@ -66,5 +69,6 @@ fn restore(pod: Pod<'_>, state: &Stored, labels: &BTreeMap<String, String>, edit
 fn preferred_term(weight: i64, keys: &[String], labels: &BTreeMap<String, String>) -> Value {
     let recorded = keys.iter().filter_map(|key| labels.get_key_value(key));
     let terms = Vec::from_iter(recorded.map(|(key, value)| json!({"key": key, "operator": "In", "values": [value]})));
-    json!({"weight": weight, "preference": if terms.is_empty() { json!({}) } else { json!({"matchExpressions": terms}) }})
+    let preference = if terms.is_empty() { json!({}) } else { json!({"matchExpressions": terms}) };
+    json!({"weight": weight, "preference": preference})
 }

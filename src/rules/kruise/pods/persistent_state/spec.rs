@@ -1,7 +1,7 @@
 //! The checks of a PersistentPodState.
 
 use super::index::Stored;
-use super::{CustomKinds, PersistentPodState, TargetRef, Topology, Workload};
+use super::{CustomKinds, PersistentPodState, Topology, is_supported};
 use crate::admission::Check;
 use crate::cluster::resources::PERSISTENT_POD_STATE;
 use crate::cluster::{ByName, Compiled};
@@ -9,6 +9,7 @@ use crate::document::View;
 use crate::formats::names::QUALIFIED_NAME;
 use crate::formats::text::quoted;
 use crate::rules::kruise::configuration;
+use crate::rules::kruise::owners::TargetRef;
 use crate::rules::{Action, Context, Done, Need, Rule, Target, rule};
 
 pub const SPEC: Rule = Rule {
@@ -43,12 +44,12 @@ fn check_spec(cx: &Context<'_>, check: &mut Check) -> Done {
         check_topology(topology, check);
     }
     for weight in preferred.iter().map(|term| term.weight()) {
-        if check.that(weight).holds(weight.is_present(), "is required").ok() && !(1..=100).contains(&weight.get()) {
+        if check.that(weight).present().ok() && !(1..=100).contains(&weight.get()) {
             check.warn(weight, format_args!("pods will be refused with a weight of {weight}")).remedy("use 1 to 100");
         }
     }
     for key in spec.persistent_pod_annotations().iter().map(|annotation| annotation.key()) {
-        check.that(key).holds(key.is_present(), "is required");
+        check.that(key).present();
     }
     check.as_warnings(|check| {
         check.that(spec.persistent_pod_state_retention_policy()).one_of(&["WhenScaled", "WhenDeleted"]);
@@ -61,14 +62,14 @@ fn check_spec(cx: &Context<'_>, check: &mut Check) -> Done {
 
 fn check_topology(topology: Topology<'_>, check: &mut Check) {
     let keys = topology.node_topology_keys();
-    if check.that(keys).holds(keys.is_present(), "is required").ok() && keys.is_empty() {
+    if check.that(keys).present().ok() && keys.is_empty() {
         check.warn(keys, "is empty, so it keeps a pod nowhere");
     }
     check.as_warnings(|check| keys.iter().for_each(|key| _ = check.that(key).is(QUALIFIED_NAME)));
 }
 
 fn check_target(target: TargetRef<'_>, cx: &Context<'_>, check: &mut Check) -> Done {
-    let (api_version, kind, workload) = (target.api_version(), target.kind(), Workload::of(target));
+    let (api_version, kind, workload) = (target.api_version(), target.kind(), target.workload().if_well_formed());
     check.that(target.name()).required();
     let is_complete = check.that(kind).required().ok()
         & check
@@ -77,7 +78,7 @@ fn check_target(target: TargetRef<'_>, cx: &Context<'_>, check: &mut Check) -> D
             .must_be("a version, or a group and a version", |_| workload.is_some())
             .ok();
     let Some(workload) = workload.filter(|_| is_complete) else { return Ok(()) };
-    match workload.is_supported(cx)? {
+    match is_supported(workload, cx)? {
         Ok(true) => {}
         Ok(false) => {
             check
@@ -92,7 +93,7 @@ fn check_target(target: TargetRef<'_>, cx: &Context<'_>, check: &mut Check) -> D
 fn check_conflict(cx: &Context<'_>, check: &mut Check) -> Done {
     let state: PersistentPodState<'_> = cx.object()?;
     let (name, target) = (state.metadata().name().get(), state.spec().target_ref());
-    let Some(workload) = Workload::of(target) else { return Ok(()) };
+    let Some(workload) = target.workload().if_well_formed() else { return Ok(()) };
     let rival = cx.cluster.read(|index: &ByName<Stored>| {
         index.in_namespace(cx.namespace()).find(|other| other.name != name && other.targets(workload)).cloned()
     })?;

@@ -8,11 +8,10 @@ use crate::admission::Check;
 use crate::admission::meta::ObjectMeta;
 use crate::cluster::resources::POD_PROBE_MARKER;
 use crate::cluster::{ByName, Compiled, Watch};
-use crate::document::{Document, Edits, View};
+use crate::document::{Document, Edits, View, encoded};
 use crate::formats::selector::Selector;
 use crate::rules::kruise::NEW_PODS;
-use crate::rules::kruise::common::IndexedLabels;
-use crate::rules::kruise::sidecarset::encoding::encoded;
+use crate::rules::kruise::labels::IndexedLabels;
 use crate::rules::pod_spec::types::Pod;
 use crate::rules::{Action, Context, Done, Gate, Need, Rule, rule};
 
@@ -58,7 +57,7 @@ impl Compiled for Marker {
             condition: probe.pod_condition_type().get().into(),
             json: encoded(probe, &["markerPolicy"]).to_string(),
         });
-        let selector = marker.spec().selector().compile().ok().filter(|selector| !selector.is_empty());
+        let selector = marker.spec().selector().compile_if_selective();
         Self { name: marker.metadata().name().get().into(), selector, probes: probes.collect() }
     }
 }
@@ -75,7 +74,7 @@ fn markers_of(pod: ObjectMeta<'_>, namespace: &str, index: &ByName<Marker>) -> V
 }
 
 fn annotate(cx: &Context<'_>, edits: &mut Edits, _: &mut Check) -> Done {
-    let metadata = cx.document()?.view::<Pod<'_>>().metadata();
+    let metadata = cx.document()?.metadata();
     let markers = cx.cluster.read(|index| markers_of(metadata, cx.namespace(), index))?;
     if markers.is_empty() {
         return Ok(());

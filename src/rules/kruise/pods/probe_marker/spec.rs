@@ -30,7 +30,7 @@ pub const SPEC: Rule = Rule {
 fn check_marker(cx: &Context<'_>, check: &mut Check) -> Done {
     let spec = cx.object::<PodProbeMarker<'_>>()?.spec();
     let (selector, probes) = (spec.selector(), spec.probes());
-    check.that(selector).required().holds(!selector.is_empty(), "needs matchLabels or matchExpressions");
+    check.that(selector).required().has_terms();
     check_selector(selector, check);
     if let Some(old) = cx.old::<PodProbeMarker<'_>>() {
         // Kruise compares it as written: an empty `matchLabels` is not an absent one.

@@ -1,7 +1,6 @@
 use proptest::collection::{btree_map, vec};
 use proptest::option;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
 use super::PROGRESSIVE;
@@ -69,7 +68,9 @@ prop_compose! {
     ) -> (Value, Value) {
         rolling["rollingUpdateType"] = manner.into();
         spec["updateStrategy"] = json!({"rollingUpdate": rolling});
-        let mut alpha = json!({"kind": "DaemonSet", "metadata": {"annotations": annotations}, "spec": spec, "status": status});
+        let mut alpha = json!({
+            "kind": "DaemonSet", "metadata": {"annotations": annotations}, "spec": spec, "status": status,
+        });
         progressive.iter().for_each(|value| alpha["metadata"]["annotations"][PROGRESSIVE] = json!(value));
         let mut beta = alpha.clone();
         (alpha["apiVersion"], beta["apiVersion"]) = (ALPHA.into(), BETA.into());
@@ -84,9 +85,7 @@ prop_compose! {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::testing::seeded(64))]
 
     #[test]
     fn a_stateful_set_survives_a_round_trip(mut object in stateful_set()) {

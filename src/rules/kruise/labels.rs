@@ -1,4 +1,4 @@
-//! Checks that several of Kruise's kinds share.
+//! Matching labels against selectors, both of which a user can make long.
 
 use std::collections::HashMap;
 use std::sync::OnceLock;
@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use crate::admission::Check;
 use crate::admission::meta::LabelSelector;
 use crate::document::{Map, Text};
-use crate::formats::selector::Labels;
+use crate::formats::selector::{Labels, Operator};
 use crate::formats::text::quoted;
 
 /// Up to this many labels, searching them costs less than indexing them.
@@ -34,26 +34,14 @@ impl Labels for IndexedLabels<'_> {
 /// `labels` satisfy the object's `spec.selector`. Whether that is well formed is `check_selector`'s to say.
 pub fn check_selected<'a>(labels: Map<'a, Text<'a>>, selector: LabelSelector<'a>, check: &mut Check) {
     let indexed = IndexedLabels::from(labels);
-    let label = |key: &str| indexed.label(key);
     for (key, value) in selector.match_labels().iter() {
         let problem = format_args!("must include {}: {value}, to match spec.selector", quoted(key));
-        check.that(labels).holds(label(key) == Some(value.get()), problem);
+        check.that(labels).holds(indexed.label(key) == Some(value.get()), problem);
     }
     for (at, term) in selector.match_expressions().iter().enumerate() {
-        let value = label(term.key().get());
-        let is_met = match term.operator().get() {
-            "In" => value.is_some_and(|value| term.values().contains(value)),
-            "NotIn" => !value.is_some_and(|value| term.values().contains(value)),
-            "Exists" => value.is_some(),
-            "DoesNotExist" => value.is_none(),
-            _ => true,
-        };
+        let (operator, value) = (Operator::parse(term.operator().get()), indexed.label(term.key().get()));
+        let is_met = operator.is_none_or(|operator| operator.admits(value, |value| term.values().contains(value)));
         let problem = format_args!("must satisfy spec.selector.matchExpressions[{at}], on the label {}", term.key());
         check.that(labels).holds(is_met, problem);
     }
-}
-
-/// Runs `checks`, which only warn unless `is_strict`.
-pub fn deny_or_warn(is_strict: bool, check: &mut Check, checks: impl FnOnce(&mut Check)) {
-    if is_strict { checks(check) } else { check.as_warnings(checks) }
 }

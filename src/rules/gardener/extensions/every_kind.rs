@@ -1,11 +1,12 @@
 //! The rules that every kind of extension resource is under.
 
-use super::types::{BastionSpec, decoded};
+use super::types::BastionSpec;
 use super::{AnyExtension, Kind, network, targets};
 use crate::admission::Check;
 use crate::admission::Operation::{Create, Update};
 use crate::cluster::resources::{BASTION, NETWORK};
 use crate::document::{Any, Presence, Text, View};
+use crate::formats::bytes::from_base64;
 use crate::formats::names::DNS_SUBDOMAIN;
 use crate::rules::metadata::check_object_meta;
 use crate::rules::{Action, Context, Done, Rule, rule};
@@ -35,7 +36,7 @@ fn text_at<'a>(spec: Any<'a>, path: &'static str) -> Text<'a> {
 fn check_fields(cx: &Context<'_>, check: &mut Check) -> Done {
     let (kind, object) = (Kind::of(cx)?, cx.object::<AnyExtension<'_>>()?);
     check_object_meta(object.metadata(), DNS_SUBDOMAIN, check);
-    kind.required.iter().for_each(|path| _ = check.that(text_at(object.spec(), path)).required());
+    check.required(kind.required.iter().map(|path| text_at(object.spec(), path)));
     if kind.resource == BASTION {
         check.that(object.spec().cast::<BastionSpec<'_>>().ingress()).required();
     }
@@ -55,7 +56,9 @@ fn check_update(cx: &Context<'_>, check: &mut Check) -> Done {
     if kind.resource == BASTION {
         // A boot script may hold secrets, so the message does not quote it.
         let [script, was] = [new, old].map(|spec| spec.cast::<BastionSpec<'_>>().user_data());
-        check.that(script).holds(script == was || decoded(script) == decoded(was), "cannot be changed");
+        check
+            .that(script)
+            .holds(script == was || from_base64(script.get()) == from_base64(was.get()), "cannot be changed");
     } else if kind.resource == NETWORK {
         network::check_family_change(new.cast(), old.cast(), check);
     }

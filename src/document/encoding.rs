@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter, Write};
 
-use crate::document::{Json, Mode, Node, Quantity, Shape, View};
-use crate::formats::quantity::Amount;
+use super::{Json, Mode, Node, Quantity, Shape, View};
 
 /// Compact JSON. The fields `except` are left out of `view` or, if it is a list, out of its items.
 pub fn encoded<'a, V: View<'a>>(view: V, except: &[&str]) -> impl Display {
@@ -33,7 +32,7 @@ fn write_value(f: &mut Formatter<'_>, shape: &Shape, node: &Node<'_>, except: &[
             write_text(f, member.0)?;
             f.write_char(':').and_then(|()| write_value(f, item, &member.1, &[]))
         }),
-        (Shape::Quantity, _) => write_text(f, &spelling(Quantity::at(*node))),
+        (Shape::Quantity, _) => write_text(f, &Quantity::at(*node).printed()),
         (_, Json::Text(text)) => write_text(f, text),
         (_, Json::Int(_) | Json::Bool(_)) => node.json().fmt(f),
         (Shape::Text, _) => f.write_str(r#""""#),
@@ -70,22 +69,18 @@ fn write_text(f: &mut Formatter<'_>, text: &str) -> fmt::Result {
     f.write_char('"')
 }
 
-fn spelling(quantity: Quantity<'_>) -> String {
-    let typed = match quantity.node().json() {
-        Json::Text(text) => Some(text.trim().to_owned()),
-        Json::Float(number) if number.abs() < 1e21 => Some(number.to_string()),
-        _ => None,
-    };
-    typed.filter(|typed| Amount::keeps_spelling(typed)).unwrap_or_else(|| quantity.get().to_string())
-}
-
 #[cfg(test)]
 mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::document::Document;
-    use crate::rules::pod_spec::types::Container;
+    use crate::document::{Document, views};
+
+    views! {
+        struct Container { name: Text = always, image: Text, args: [Text], ports: [Port], resources: Resources }
+        struct Port { name: Text, container_port: Int32 = always }
+        struct Resources { limits: {Quantity}, requests: {Quantity} }
+    }
 
     #[test]
     fn nulls_controls_and_fractions_are_written_as_go_would() {
