@@ -114,7 +114,7 @@ async fn a_project_namespace_goes_after_its_project_and_its_shoots() {
     assert_eq!(deletion().await, "");
 
     // What wicket cannot look up, it does not take for absent.
-    cluster.kubectl("delete clusterrolebinding wicket").ok();
+    cluster.revoke("shoots");
     eventually("the lookup is forbidden", async || deletion().await.contains("not permitted to list shoots")).await;
 }
 

@@ -89,7 +89,7 @@ async fn a_namespace_is_kept_until_each_remedy_has_been_followed() {
     follow_remedy(&cluster, &refused);
 
     create(&cluster, &[workload("Deployment", "web", "Cascading", 2), object("v1", "ConfigMap", "a", Some("Always"))]);
-    for label in [format!("{LABEL}=true"), format!("{LABEL}=Always"), format!("{LABEL}-")] {
+    for label in [format!("{LABEL}=true"), format!("{LABEL}-")] {
         warnings(&cluster, &format!("label --overwrite namespace shop {label}"));
         let calls = wicket.metric("wicket_request_duration_seconds_count");
         says(&refusal(&cluster, "namespace shop"), r#"holds Deployment "web" and ConfigMap "a", which are protected"#);

@@ -64,9 +64,7 @@ async fn a_lookup_that_hangs_is_denied_inside_the_callers_timeout() {
 async fn it_reports_missing_permissions_and_kruises_webhooks_and_speaks_http2() {
     let (cluster, setup) = (Cluster::start().await, Setup::default());
     setup.prepare(&cluster);
-    let role =
-        cluster.kubectl("get clusterrole wicket -o json").ok().replace(r#""persistentvolumeclaims""#, r#""nothing""#);
-    run(cluster.command("kubectl").args(["replace", "-f", "-"]), &role).ok();
+    cluster.revoke("persistentvolumeclaims");
     let kruise = json!({
         "apiVersion": "admissionregistration.k8s.io/v1", "kind": "MutatingWebhookConfiguration",
         "metadata": {"name": "kruise-mutating-webhook-configuration"},

@@ -94,6 +94,13 @@ impl Cluster {
         self.kubectl(&format!("create service externalname -n {NAMESPACE} wicket --external-name=127.0.0.1")).ok();
     }
 
+    /// Takes one resource out of wicket's ClusterRole.
+    pub fn revoke(&self, resource: &str) {
+        let role =
+            self.kubectl("get clusterrole wicket -o json").ok().replace(&format!("{resource:?}"), r#""nothing""#);
+        run(self.command("kubectl").args(["replace", "-f", "-"]), &role).ok();
+    }
+
     pub async fn calls_wicket(&self) {
         let (path, dry_run) = (format!("/api/v1/namespaces/{NAMESPACE}"), json!({"dryRun": ["All"]}));
         let is_denial =
