@@ -1,7 +1,7 @@
 //! What the rules decided, and the AdmissionReview that says so.
 
 use std::collections::BTreeMap;
-use std::fmt::Write;
+use std::fmt::{Display, Write};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Serialize;
@@ -118,8 +118,10 @@ struct Cause<'a> {
     message: String,
 }
 
-fn line(text: impl ToString) -> String {
-    one_line(&shortened(&text.to_string(), MAX_FINDING_CHARS)).into_owned()
+fn line(text: impl Display) -> String {
+    let mut line = String::with_capacity(256);
+    _ = write!(line, "{text}");
+    one_line(&shortened(&line, MAX_FINDING_CHARS)).into_owned()
 }
 
 impl Review {
@@ -135,7 +137,7 @@ impl Review {
             warnings: warnings(decision),
             audit_annotations: audit_annotations(decision),
         };
-        let mut body = Vec::with_capacity(512 + response.patch.as_ref().map_or(0, String::len));
+        let mut body = Vec::with_capacity(1000 + response.patch.as_ref().map_or(0, String::len));
         // Strings and numbers, written to memory, cannot fail.
         _ = serde_json::to_writer(
             &mut body,

@@ -11,7 +11,7 @@ pub fn quoted(text: &str) -> impl Display {
 }
 
 pub fn shortened(text: &str, chars: usize) -> Cow<'_, str> {
-    match text.char_indices().nth(chars) {
+    match (text.len() > chars).then(|| text.char_indices().nth(chars)).flatten() {
         Some((end, _)) => format!("{}...", &text[..end]).into(),
         None => text.into(),
     }
@@ -20,7 +20,8 @@ pub fn shortened(text: &str, chars: usize) -> Cow<'_, str> {
 /// Escapes what could end a line, a header or a log record, or drive a terminal.
 pub fn one_line(text: &str) -> Cow<'_, str> {
     let breaks = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    if !text.contains(breaks) {
+    // The first test has no early exit, so it runs on many bytes at once.
+    if text.bytes().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~')) || !text.contains(breaks) {
         return text.into();
     }
     text.chars().map(|c| if breaks(c) { c.escape_default().to_string() } else { c.to_string() }).collect()

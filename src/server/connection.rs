@@ -100,7 +100,7 @@ pub async fn serve(
 
 fn builder(protocol: Protocol) -> Builder<TokioExecutor> {
     let mut builder = Builder::new(TokioExecutor::new());
-    builder.http1().max_buf_size(MAX_HEADER_BYTES).header_read_timeout(None);
+    builder.http1().max_buf_size(MAX_HEADER_BYTES).header_read_timeout(None).auto_date_header(false);
     builder.http2().max_header_list_size(MAX_HEADER_BYTES as u32);
     if protocol == Protocol::Http1 { builder.http1_only() } else { builder.http2_only() }
 }

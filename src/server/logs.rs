@@ -1,6 +1,5 @@
 //! JSON logs on standard error, written by a thread of their own so that a slow reader stalls no request.
 
-use std::fmt;
 use std::io::{self, Write};
 use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::Duration;
@@ -10,12 +9,8 @@ use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-use crate::admission::{Decision, Finding, Outcome, Request, Severity};
-use crate::formats::text::shortened;
-
 const MAX_PENDING_BYTES: usize = 4 << 20;
 const FLUSH_EVERY: Duration = Duration::from_millis(20);
-const MAX_FIELD_CHARS: usize = 256;
 
 static PENDING: Mutex<Vec<u8>> = Mutex::new(Vec::new());
 pub static DROPPED: LazyLock<Counter> = LazyLock::new(Counter::default);
@@ -23,7 +18,8 @@ pub static DROPPED: LazyLock<Counter> = LazyLock::new(Counter::default);
 /// Writes what is pending when it is dropped.
 pub struct Logging;
 
-struct Queue;
+/// Takes whole lines.
+pub struct Queue;
 
 impl Logging {
     pub fn start(level: Level) -> Self {
@@ -39,9 +35,10 @@ impl Logging {
             tracing::error!(at = panic.location().map(ToString::to_string), "panicked")
         }));
         std::thread::spawn(|| {
+            let mut spare = Vec::new();
             loop {
                 std::thread::sleep(FLUSH_EVERY);
-                flush();
+                flush(&mut spare);
             }
         });
         Self
@@ -50,14 +47,16 @@ impl Logging {
 
 impl Drop for Logging {
     fn drop(&mut self) {
-        flush();
+        flush(&mut Vec::new());
     }
 }
 
-fn flush() {
+/// Two buffers take turns, so that a steady stream of lines allocates nothing.
+fn flush(spare: &mut Vec<u8>) {
     let mut out = io::stderr().lock();
-    let lines = std::mem::take(&mut *PENDING.lock().unwrap_or_else(PoisonError::into_inner));
-    _ = out.write_all(&lines);
+    std::mem::swap(spare, &mut PENDING.lock().unwrap_or_else(PoisonError::into_inner));
+    _ = out.write_all(spare);
+    spare.clear();
 }
 
 impl Write for Queue {
@@ -72,48 +71,6 @@ impl Write for Queue {
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
-}
-
-/// One line for a denial, and one for what audit mode or an exemption let through.
-pub fn audit(request: &Request, decision: &Decision) {
-    for (severity, message) in
-        [(Severity::Error, "denied"), (Severity::Audited, "audited"), (Severity::Exempted, "exempted")]
-    {
-        let findings = decision.with(severity);
-        if findings.clone().next().is_none() {
-            continue;
-        }
-        let has_failed = |finding: &&Finding| {
-            finding.path.is_root()
-                && decision
-                    .verdicts
-                    .iter()
-                    .any(|verdict| verdict.rule == finding.rule && verdict.outcome == Outcome::Failed)
-        };
-        let short = |text| shortened(text, MAX_FIELD_CHARS);
-        tracing::info!(
-            user = &*short(&request.user_info.username),
-            operation = %request.operation,
-            kind = &*short(&request.kind.kind),
-            namespace = &*short(&request.namespace),
-            name = &*short(request.object_name()),
-            dry_run = request.dry_run,
-            uid = &*short(&request.uid),
-            rules = %rules_and_fields(findings.clone()),
-            error = findings.clone().find(has_failed).map(|finding| finding.problem.as_str()),
-            "{message}"
-        );
-    }
-}
-
-/// A finding's own words may quote a value, so the log has only its rule and its field.
-fn rules_and_fields<'f>(findings: impl Iterator<Item = &'f Finding> + Clone) -> impl fmt::Display {
-    fmt::from_fn(move |f| {
-        findings.clone().take(10).enumerate().try_for_each(|(at, finding)| {
-            write!(f, "{}{}", if at == 0 { "" } else { ", " }, finding.rule)?;
-            if finding.path.is_root() { Ok(()) } else { write!(f, " at {}", finding.path) }
-        })
-    })
 }
 
 /// Logs a recurring task's failure when it starts or changes, not at each attempt.

@@ -1,5 +1,6 @@
 //! The HTTPS server, and the tasks that keep it fit to serve.
 
+mod audit;
 mod certs;
 mod connection;
 mod limits;

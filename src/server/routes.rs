@@ -12,8 +12,8 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::post;
 use tokio::time::Instant;
 
+use super::audit;
 use super::limits::{MAX_CONVERSION_BYTES, MAX_REVIEW_BYTES, Refusal};
-use super::logs;
 use super::metrics::Route;
 use super::state::State;
 use crate::admission::{Decision, Review};
@@ -74,7 +74,7 @@ async fn answer(state: &State, route: Route, body: Body, deadline: Instant) -> R
         Engine { policy: &rules.policy, cluster: rules.cluster.as_cluster(), writes: true, deadline: Some(deadline) };
     engine.decide(phase, &mut review.request, &mut decision).await;
     state.metrics.decided(&decision);
-    logs::audit(&review.request, &decision);
+    audit::log(&review.request, &decision);
     Ok(review.answer(&decision))
 }
 
