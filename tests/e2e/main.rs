@@ -11,3 +11,4 @@ mod protection;
 mod rollout;
 mod serving;
 mod standalone;
+mod takeover;
