@@ -1,5 +1,6 @@
 //! Views of what every object has.
 
+use super::split_api_version;
 use crate::document::{Document, View, views};
 use crate::formats::selector::{BadSelector, Requirement, Selector};
 
@@ -26,6 +27,12 @@ views! {
 }
 
 impl Document {
+    /// The group is empty for the core kinds.
+    pub fn group_and_kind(&self) -> (&str, &str) {
+        let object: Object<'_> = self.view();
+        (split_api_version(object.api_version().get()).0, object.kind().get())
+    }
+
     #[inline]
     pub fn metadata(&self) -> ObjectMeta<'_> {
         self.view::<Object<'_>>().metadata()

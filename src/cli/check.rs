@@ -9,7 +9,7 @@ use super::input::{self, Input, Origin, Reader, Unreadable};
 use super::report::{Judged, OutputArgs, Report};
 use super::{Exit, PolicyArgs, block_on, dns_label};
 use crate::admission::meta::Object;
-use crate::admission::{Operation, Request, split_api_version};
+use crate::admission::{Operation, Request};
 use crate::cluster::{Lookups, Snapshot};
 use crate::document::{Any, Document, Edits, Step, View};
 use crate::engine::Policy;
@@ -90,17 +90,18 @@ impl CheckFiles {
 
     /// An unknown kind is namespaced if it is searched for in namespaces, or if any object of it is in one.
     fn place_other_kinds(&self, objects: Vec<&mut Document>, policy: &Policy) {
-        let kind_of = |object: Object<'_>| {
-            (split_api_version(object.api_version().get()).0.to_owned(), object.kind().get().to_owned())
+        let kind_of = |object: &Document| {
+            let (group, kind) = object.group_and_kind();
+            (group.to_owned(), kind.to_owned())
         };
-        let placed = objects.iter().map(|object| object.view::<Object<'_>>());
-        let placed = placed.filter(|object| object.metadata().namespace().is_set()).map(kind_of);
+        let placed =
+            objects.iter().filter(|object| object.metadata().namespace().is_set()).map(|object| kind_of(object));
         let searched = policy.settings.searched_kinds.iter().map(|served| (served.group.clone(), served.kind.clone()));
         let namespaced: HashSet<_> = placed.chain(searched).collect();
         for object in objects {
-            let (view, mut edits) = (object.view::<Object<'_>>(), Edits::default());
-            if !view.metadata().namespace().is_set() && namespaced.contains(&kind_of(view)) {
-                edits.set(view.metadata().namespace(), self.namespace.as_str());
+            let (namespace, mut edits) = (object.metadata().namespace(), Edits::default());
+            if !namespace.is_set() && namespaced.contains(&kind_of(object)) {
+                edits.set(namespace, self.namespace.as_str());
                 _ = object.apply(&edits, None);
             }
         }

@@ -102,6 +102,5 @@ impl Serve {
 }
 
 fn delay(text: &str) -> Result<Duration, &'static str> {
-    let nanoseconds = duration::parse(text).and_then(|nanoseconds| u64::try_from(nanoseconds).ok());
-    nanoseconds.map(Duration::from_nanos).ok_or("must be a duration like 5s or 500ms")
+    duration::parse_wait(text).ok_or("must be a duration like 5s or 500ms")
 }

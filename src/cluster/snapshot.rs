@@ -12,7 +12,6 @@ use super::{
     Cluster, Index, Lookup, LookupError, ObjectKey, Page, Passes, Query, Queues, Resource, Served, Watch, Written,
     resources,
 };
-use crate::admission::meta::Object;
 use crate::admission::split_api_version;
 use crate::document::Document;
 
@@ -91,8 +90,8 @@ impl Snapshot {
 }
 
 fn kind_of(object: &Document) -> Pair {
-    let object: Object<'_> = object.view();
-    pair(split_api_version(object.api_version().get()).0, object.kind().get())
+    let (group, kind) = object.group_and_kind();
+    pair(group, kind)
 }
 
 impl Cluster for Snapshot {

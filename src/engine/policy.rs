@@ -1,9 +1,8 @@
 //! The rules that are on, each with its mode: a configuration, ready for requests.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::config::{Config, FamilyConfig};
-
 use super::namespaces;
 use crate::cluster::Watch;
 use crate::formats::selector::Selector;
@@ -66,7 +65,8 @@ impl Policy {
         let rules_for = |kind| {
             (0..active.len()).filter(|at| kinds_of(&active[*at]).any(|named| named == kind || named == "*")).collect()
         };
-        let by_kind = active.iter().flat_map(kinds_of).map(|kind| (kind, rules_for(kind))).collect();
+        let kinds: HashSet<&str> = active.iter().flat_map(kinds_of).collect();
+        let by_kind = kinds.into_iter().map(|kind| (kind, rules_for(kind))).collect();
         Self { settings, config, active, by_kind }
     }
 

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{Engine, Policy};
 use crate::admission::meta::Object;
-use crate::admission::{Decision, Request, split_api_version};
+use crate::admission::{Decision, Request};
 use crate::cluster::{Cluster, Snapshot, resources};
 use crate::document::{Document, Edits, View};
 use crate::rules::{Phase, kruise};
@@ -19,9 +19,8 @@ pub struct Change {
 }
 
 fn identity(object: &Document) -> [&str; 4] {
-    let object: Object<'_> = object.view();
-    let (group, metadata) = (split_api_version(object.api_version().get()).0, object.metadata());
-    [group, object.kind().get(), metadata.namespace().get(), metadata.name().get()]
+    let ((group, kind), metadata) = (object.group_and_kind(), object.metadata());
+    [group, kind, metadata.namespace().get(), metadata.name().get()]
 }
 
 /// Pairs objects by group, kind, namespace and name. Deletions come last.
@@ -43,7 +42,7 @@ pub fn pair(new: &[&Document], old: &[&Document]) -> Vec<Change> {
 
 /// Puts an object of a namespaced kind that names no namespace in `namespace`, and takes a cluster-wide one out of any.
 pub fn place(object: &mut Document, namespace: &str) {
-    let [group, kind, ..] = identity(object);
+    let (group, kind) = object.group_and_kind();
     let (field, mut edits) = (object.metadata().namespace(), Edits::default());
     match resources::known(group, kind) {
         Some(resource) if resource.namespaced => edits.fill(field, namespace),
@@ -107,10 +106,11 @@ pub async fn snapshot<'o>(
     objects: impl IntoIterator<Item = &'o Document>,
     is_complete: bool,
 ) -> Snapshot {
-    let snapshot = Snapshot::new(&policy.watches(), &policy.settings.kruise_namespace, is_complete);
-    let (watches, nothing) = (policy.watches(), Snapshot::new(&policy.watches(), "", false));
+    let watches = policy.watches();
+    let snapshot = Snapshot::new(&watches, &policy.settings.kruise_namespace, is_complete);
+    let nothing = Snapshot::new(&watches, "", false);
     for object in objects {
-        let [group, kind, ..] = identity(object);
+        let (group, kind) = object.group_and_kind();
         let is_watched = watches.iter().any(|watch| watch.resource.kind == kind && watch.resource.group == group);
         store(
             &snapshot,
@@ -122,7 +122,7 @@ pub async fn snapshot<'o>(
 
 /// Stores `object` in the version that lookups and watches ask for.
 pub fn store(snapshot: &Snapshot, object: Document) {
-    let [group, kind, ..] = identity(&object);
+    let (group, kind) = object.group_and_kind();
     let converted = resources::known(group, kind).and_then(|resource| in_version(&object, &resource.api_version()));
     snapshot.store(converted.unwrap_or(object));
 }

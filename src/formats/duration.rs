@@ -41,6 +41,11 @@ fn scaled(number: &str, unit: i128) -> Option<i128> {
     value(whole)?.checked_mul(unit)?.checked_add(value(fraction)? * unit / 10i128.pow(fraction.len() as u32))
 }
 
+/// As a time to wait: `None` if it is negative, too.
+pub fn parse_wait(text: &str) -> Option<std::time::Duration> {
+    u64::try_from(parse(text)?).ok().map(std::time::Duration::from_nanos)
+}
+
 #[cfg(test)]
 mod tests {
     use super::parse;

@@ -50,7 +50,7 @@ pub async fn serve(rules: Rules, options: Options) -> Result<(), String> {
     let webhook = Listener::bind(options.listen, Some(tls), routes::router(Arc::clone(&state))).await?;
     let ops = Listener::bind(options.ops_listen, None, ops::router(Arc::clone(&state))).await?;
     let version = env!("CARGO_PKG_VERSION");
-    tracing::info!(version,  listen = %webhook.address, ops_listen = %ops.address, "serving");
+    tracing::info!(version, listen = %webhook.address, ops_listen = %ops.address, "serving");
 
     if let Some(file) = options.config {
         tokio::spawn(reload::follow(file, Arc::clone(&state)));

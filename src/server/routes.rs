@@ -88,8 +88,7 @@ async fn convert(body: bytes::Bytes) -> Result<Vec<u8>, String> {
 /// How long lookups may take. The API server rounds its `?timeout=` up to a second, and must still hear the denial.
 fn patience(uri: &Uri) -> Duration {
     let given = uri.query().and_then(|query| query.split('&').find_map(|pair| pair.strip_prefix("timeout=")));
-    let nanoseconds = given.and_then(duration::parse).and_then(|nanoseconds| u64::try_from(nanoseconds).ok());
-    let timeout = nanoseconds.map_or(DEFAULT_TIMEOUT, Duration::from_nanos);
+    let timeout = given.and_then(duration::parse_wait).unwrap_or(DEFAULT_TIMEOUT);
     timeout.saturating_sub(Duration::from_millis(1_500)).max(timeout / 2)
 }
 

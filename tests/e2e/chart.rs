@@ -4,9 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Balancer, CHART, Cluster, NAMESPACE, Output, eventually, run, tool, wicket};
-
-const CONFIGURATIONS: &str = "mutatingwebhookconfigurations,validatingwebhookconfigurations";
+use crate::harness::{Balancer, CHART, CONFIGURATIONS, Cluster, NAMESPACE, Output, eventually, run, tool, wicket};
 
 fn template(values: &Value) -> Output {
     run(

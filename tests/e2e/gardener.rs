@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{Cluster, Setup, eventually};
+use crate::harness::{Cluster, Setup, eventually, says};
 
 const WITHOUT_KRUISE: Setup<'_> = Setup { config: "families: {kruise: {enabled: false}}", gates: "" };
 const CORE: &str = "core.gardener.cloud/v1beta1";
@@ -24,11 +24,6 @@ fn create_shoot(cluster: &Cluster, namespace: &str, name: &str, seed: &str) {
 async fn refusal(cluster: &Cluster, method: &str, url: &str, body: Value) -> String {
     let (status, answer) = cluster.call(method, &format!("{url}?dryRun=All"), &body).await;
     if status == 200 { String::new() } else { answer["message"].as_str().unwrap().into() }
-}
-
-#[track_caller]
-fn says(text: &str, part: &str) {
-    assert!(text.contains(part), "{text:?} lacks {part:?}");
 }
 
 /// Lets lists of Shoots select by Seed, as gardener-apiserver does.

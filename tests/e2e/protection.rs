@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{Cluster, NAMESPACE, Setup, eventually};
+use crate::harness::{Cluster, NAMESPACE, Setup, eventually, says};
 
 const LABEL: &str = "policy.kruise.io/delete-protection";
 const ONLY_PROTECTION: Setup<'_> =
@@ -64,11 +64,6 @@ fn refusal(cluster: &Cluster, what: &str) -> String {
 fn follow_remedy(cluster: &Cluster, refusal: &str) -> String {
     let commands = refusal.split('`').nth(1).unwrap().split(" && ");
     commands.map(|command| warnings(cluster, command.strip_prefix("kubectl ").unwrap())).collect()
-}
-
-#[track_caller]
-fn says(text: &str, part: &str) {
-    assert!(text.contains(part), "{text:?} lacks {part:?}");
 }
 
 #[tokio::test]

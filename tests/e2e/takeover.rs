@@ -4,9 +4,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::harness::{CHART, Cluster, run, tool};
-
-const CONFIGURATIONS: &str = "mutatingwebhookconfigurations,validatingwebhookconfigurations";
+use crate::harness::{CHART, CONFIGURATIONS, Cluster, run, tool};
 
 /// As Kruise's chart has it: with an empty annotation, which kruise-manager fills.
 fn configuration(kind: &str) -> String {

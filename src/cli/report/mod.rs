@@ -17,7 +17,7 @@ use crate::admission::{Decision, Operation, Request, Severity};
 use crate::cluster::Lookup;
 use crate::document::Step;
 use crate::formats::text::{one_line, shortened};
-use crate::rules::kruise::injection::Explanation;
+use crate::rules::kruise::injection::{Explanation, INJECTION};
 
 #[derive(Args)]
 pub struct OutputArgs {
@@ -187,7 +187,7 @@ impl Judged {
             })),
             Some(Err(error)) => vec![format!("SidecarSets cannot be explained: {error}")],
         };
-        lines.into_iter().for_each(|line| self.note("kruise/sidecar-injection", Level::Note, path, line));
+        lines.into_iter().for_each(|line| self.note(INJECTION.id, Level::Note, path, line));
     }
 
     fn is_checked(&self) -> bool {

@@ -15,8 +15,6 @@ mod tests;
 
 pub use label::{Level, Standing};
 
-use crate::admission::meta::Object;
-use crate::admission::split_api_version;
 use crate::cluster::{Resource, resources};
 use crate::document::Document;
 use crate::rules::{Gate, Rule, Settings};
@@ -57,6 +55,6 @@ const GATES: &[Gate] = &[Gate::ResourcesDeletionProtection];
 /// What the label does for `object`, if it has one. It reads `apiVersion`, `kind` and `metadata`: the items of a
 /// list may lack the first two, or have those of `PartialObjectMetadata`, and must be given their own.
 pub fn standing(object: &Document, settings: &Settings) -> Option<Standing> {
-    let view: Object<'_> = object.view();
-    label::Subject::new(split_api_version(view.api_version().get()).0, view.kind().get(), object).standing(settings)
+    let (group, kind) = object.group_and_kind();
+    label::Subject::new(group, kind, object).standing(settings)
 }

@@ -21,6 +21,14 @@ pub use wicket::{NAMESPACE, Setup, Wicket, wicket};
 /// Long enough for a busy machine. Nothing that passes waits this long.
 const PATIENCE: Duration = Duration::from_secs(120);
 
+/// Both kinds, as kubectl names them.
+pub const CONFIGURATIONS: &str = "mutatingwebhookconfigurations,validatingwebhookconfigurations";
+
+#[track_caller]
+pub fn says(text: &str, part: &str) {
+    assert!(text.contains(part), "{text:?} lacks {part:?}");
+}
+
 /// Waits until `holds`.
 pub async fn eventually(what: &str, mut holds: impl AsyncFnMut() -> bool) {
     let deadline = Instant::now() + PATIENCE;
