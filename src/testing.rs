@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use crate::admission::{Decision, Request, Severity};
 use crate::cluster::{
-    Cluster, Grants, Index, Lookup, LookupError, Page, Query, Resource, Served, Snapshot, Watch, Written,
+    Cluster, Grants, Index, Lookup, LookupError, Page, Query, Resource, Served, Snapshot, StatusWrite, Watch,
 };
 use crate::config::Config;
 use crate::document::Document;
@@ -141,7 +141,7 @@ impl Cluster for Restricted<'_> {
         ready(Ok(Grants::Rules(Vec::new()))).boxed()
     }
 
-    fn update_status<'a>(&'a self, kind: Resource<'a>, object: &'a Value) -> BoxFuture<'a, Lookup<Written>> {
+    fn update_status<'a>(&'a self, kind: Resource<'a>, object: &'a Value) -> BoxFuture<'a, Lookup<StatusWrite>> {
         self.objects.update_status(kind, object)
     }
 }

@@ -1,8 +1,8 @@
 //! Changes to the status of an object that many requests, in several replicas, compete for.
 //!
-//! A request states what it wants as a [`Claim`], and leaves it in the object's [`Ledger`]. One of the waiting requests
-//! then leads a round: it decides every claim in turn against one copy of the object, and stores the result in one
-//! write, whose reply is the copy for the next round. Claims that arrive meanwhile form the next group.
+//! A request states what it wants as a [`StatusChange`], and leaves it in the object's [`Ledger`]. One of the waiting requests
+//! then leads a round: it decides every change in turn against one copy of the object, and stores the result in one
+//! write, whose reply is the copy for the next round. Changes that arrive meanwhile form the next group.
 //!
 //! The write names the `resourceVersion` of its copy, so it fails if the copy was out of date. That lets a round start
 //! from the watched copy with no read, and keeps two replicas from spending the same room. An answer that no write
@@ -19,38 +19,38 @@ use tokio::sync::{Mutex, oneshot};
 use tokio::time::{Instant, sleep};
 
 use super::replica::{ObjectRef, RECENT};
-use super::{Cluster, Freshness, Lookup, LookupError, Lookups, Written};
+use super::{Cluster, Freshness, Lookup, LookupError, Lookups, StatusWrite};
 use crate::document::{Document, Edits};
 
 const MAX_GROUP: usize = 500;
 /// Once another writer has been met, a group ends after this long. On a replica that is short of CPU, a larger one
 /// would lose every race.
 const CONTENDED_GROUP_TIME: Duration = Duration::from_millis(40);
-/// A claim joins no write with less time left than this, or than half of what it came with.
+/// A change joins no write with less time left than this, or than half of what it came with.
 const TIME_TO_WRITE: Duration = Duration::from_secs(1);
 const FIRST_BACKOFF: Duration = Duration::from_millis(5);
 const LONGEST_BACKOFF: Duration = Duration::from_millis(100);
 
 /// What one request wants of an object's status.
-pub trait Claim: Send + Sized + 'static {
-    type Answer: Send;
+pub trait StatusChange: Send + Sized + 'static {
+    type Output: Send;
 
     /// The object as its watch last saw it.
     fn watched(cluster: Lookups<'_>, namespace: &str, name: &str) -> Option<Arc<Document>>;
 
-    /// Answers the claim, and queues what it changes in the status of `object`.
+    /// Answers the change, and queues what it changes in the status of `object`.
     ///
-    /// It is called again after a conflict, and a write that seemed to fail may have been stored. So a claim must
+    /// It is called again after a conflict, and a write that seemed to fail may have been stored. So a change must
     /// recognise its own change, and then ask for no more.
-    fn decide(&self, object: &Document, edits: &mut Edits) -> serde_json::Result<Self::Answer>;
+    fn decide(&self, object: &Document, edits: &mut Edits) -> serde_json::Result<Self::Output>;
 
     /// Whether `answer`, if it changes nothing, may stand on a reading of the last second, brought up to date by the
-    /// watch. Otherwise it needs a reading made after the claim.
-    fn tolerates_lag(&self, _answer: &Self::Answer) -> bool {
+    /// watch. Otherwise it needs a reading made after the change.
+    fn tolerates_lag(&self, _answer: &Self::Output) -> bool {
         false
     }
 
-    /// The claim that undoes this one's change, should the request be denied after all.
+    /// The change that undoes this one's change, should the request be denied after all.
     fn refund(&self) -> Option<Self> {
         None
     }
@@ -58,22 +58,22 @@ pub trait Claim: Send + Sized + 'static {
 
 pub struct Settled<A> {
     pub answer: A,
-    /// The object, as the claim's group found it.
+    /// The object, as the change's group found it.
     pub object: Arc<Document>,
     pub(super) was_charged: bool,
 }
 
 /// `None` if the object does not exist.
-pub(super) type Outcome<C> = Lookup<Option<Settled<<C as Claim>::Answer>>>;
+pub(super) type Outcome<C> = Lookup<Option<Settled<<C as StatusChange>::Output>>>;
 
-/// The claims on one object, within one replica.
-pub(super) struct Ledger<C: Claim> {
+/// The changes on one object, within one replica.
+pub(super) struct Ledger<C: StatusChange> {
     arrivals: std::sync::Mutex<Vec<Waiter<C>>>,
-    /// Its holder leads the round. All that a round needs is in here, so a leader that is dropped loses no claim.
+    /// Its holder leads the round. All that a round needs is in here, so a leader that is dropped loses no change.
     book: Mutex<Book<C>>,
 }
 
-struct Book<C: Claim> {
+struct Book<C: StatusChange> {
     /// In order of arrival.
     waiters: Vec<Waiter<C>>,
     copy: Option<Arc<Document>>,
@@ -82,8 +82,8 @@ struct Book<C: Claim> {
     has_conflicted: bool,
 }
 
-struct Waiter<C: Claim> {
-    claim: C,
+struct Waiter<C: StatusChange> {
+    change: C,
     arrived_at: Instant,
     /// After this, a write might end too late for the request to be told.
     last_call: Option<Instant>,
@@ -96,31 +96,31 @@ struct Proposal<A> {
     has_edits: bool,
 }
 
-impl<C: Claim> Default for Ledger<C> {
+impl<C: StatusChange> Default for Ledger<C> {
     fn default() -> Self {
         let book = Book { waiters: Vec::new(), copy: None, current_at: None, has_conflicted: false };
         Self { arrivals: std::sync::Mutex::default(), book: Mutex::new(book) }
     }
 }
 
-impl<C: Claim> Ledger<C> {
-    /// Waits for the outcome of `claim`, and leads rounds while no other request does.
+impl<C: StatusChange> Ledger<C> {
+    /// Waits for the outcome of `change`, and leads rounds while no other request does.
     pub async fn settle(
         &self,
         cluster: &dyn Cluster,
         object: ObjectRef<'_>,
-        claim: C,
+        change: C,
         deadline: Option<Instant>,
     ) -> Outcome<C> {
         let (reply, mut outcome) = oneshot::channel();
         let arrived_at = Instant::now();
         let last_call = deadline.map(|deadline| deadline - TIME_TO_WRITE.min((deadline - arrived_at) / 2));
-        self.arrivals().push(Waiter { claim, arrived_at, last_call, reply });
+        self.arrivals().push(Waiter { change, arrived_at, last_call, reply });
         loop {
             tokio::select! {
                 biased;
                 outcome = &mut outcome => {
-                    return outcome.unwrap_or_else(|_| Err(LookupError::Failed("wicket lost the request's claim".into())));
+                    return outcome.unwrap_or_else(|_| Err(LookupError::Failed("wicket lost the request's change".into())));
                 }
                 mut book = self.book.lock() => Round { ledger: self, book: &mut book, cluster, object }.run().await,
             }
@@ -132,15 +132,15 @@ impl<C: Claim> Ledger<C> {
     }
 }
 
-struct Round<'r, C: Claim> {
+struct Round<'r, C: StatusChange> {
     ledger: &'r Ledger<C>,
     book: &'r mut Book<C>,
     cluster: &'r dyn Cluster,
     object: ObjectRef<'r>,
 }
 
-impl<C: Claim> Round<'_, C> {
-    /// Goes on until the longest waiting claim has its outcome.
+impl<C: StatusChange> Round<'_, C> {
+    /// Goes on until the longest waiting change has its outcome.
     async fn run(mut self) {
         self.catch_up_with_watch();
         let mut backoff = FIRST_BACKOFF;
@@ -176,7 +176,7 @@ impl<C: Claim> Round<'_, C> {
         }
     }
 
-    /// Takes in the new claims, and drops those that are out of time. False if none is left.
+    /// Takes in the new changes, and drops those that are out of time. False if none is left.
     fn gather(&mut self) -> bool {
         self.book.waiters.append(&mut self.ledger.arrivals());
         let now = Instant::now();
@@ -188,7 +188,7 @@ impl<C: Claim> Round<'_, C> {
         !self.book.waiters.is_empty()
     }
 
-    /// Fills the book with a fresh copy. If there is none, that is the outcome of every claim in the book.
+    /// Fills the book with a fresh copy. If there is none, that is the outcome of every change in the book.
     async fn read(&mut self) {
         let ObjectRef { resource, namespace, name } = self.object;
         let asked_at = Instant::now();
@@ -202,7 +202,7 @@ impl<C: Claim> Round<'_, C> {
         }
     }
 
-    /// Decides a group of claims against `copy`, writes what they change, and gives out the answers that stand.
+    /// Decides a group of changes against `copy`, writes what they change, and gives out the answers that stand.
     async fn decide_group(&mut self, copy: &Arc<Document>) -> Progress {
         let (edited, proposals) = match self.propose(copy) {
             Ok(proposed) => proposed,
@@ -216,8 +216,8 @@ impl<C: Claim> Round<'_, C> {
         };
         let Cow::Owned(edited) = edited else {
             let current_at = self.book.current_at;
-            let stands = |waiter: &Waiter<C>, proposal: &Proposal<C::Answer>| {
-                let lag = if waiter.claim.tolerates_lag(&proposal.answer) { RECENT } else { Duration::ZERO };
+            let stands = |waiter: &Waiter<C>, proposal: &Proposal<C::Output>| {
+                let lag = if waiter.change.tolerates_lag(&proposal.answer) { RECENT } else { Duration::ZERO };
                 current_at.is_some_and(|current_at| current_at + lag >= waiter.arrived_at)
             };
             if self.answer(proposals, stands, settled) == 0 {
@@ -229,26 +229,26 @@ impl<C: Claim> Round<'_, C> {
         self.forget();
         let asked_at = Instant::now();
         match self.write(&edited).await {
-            Ok(Written::Stored(stored)) => {
+            Ok(StatusWrite::Stored(stored)) => {
                 self.keep(stored, asked_at);
                 self.answer(proposals, |_, _| true, settled);
             }
-            Ok(Written::Gone) => _ = self.answer(proposals, |_, _| true, |_| Ok(None)),
-            Ok(Written::Conflict) => return Progress::Conflict,
-            // The other answers rested on changes that were not stored, so those claims are decided again.
+            Ok(StatusWrite::Gone) => _ = self.answer(proposals, |_, _| true, |_| Ok(None)),
+            Ok(StatusWrite::Conflict) => return Progress::Conflict,
+            // The other answers rested on changes that were not stored, so those changes are decided again.
             Err(error) => _ = self.answer(proposals, |_, proposal| proposal.has_edits, |_| Err(error.clone())),
         }
         Progress::Decided
     }
 
-    /// `copy` with the changes of the first claims, and their answers. An error comes with the position of its claim.
-    fn propose<'d>(&self, copy: &'d Document) -> Result<Proposed<'d, C::Answer>, (usize, serde_json::Error)> {
+    /// `copy` with the changes of the first changes, and their answers. An error comes with the position of its change.
+    fn propose<'d>(&self, copy: &'d Document) -> Result<Proposed<'d, C::Output>, (usize, serde_json::Error)> {
         let mut edited = Cow::Borrowed(copy);
         let mut proposals = Vec::new();
         let began = Instant::now();
         for (position, waiter) in self.book.waiters.iter().take(MAX_GROUP).enumerate() {
             let mut edits = Edits::default();
-            let answer = waiter.claim.decide(&edited, &mut edits).map_err(|error| (position, error))?;
+            let answer = waiter.change.decide(&edited, &mut edits).map_err(|error| (position, error))?;
             if !edits.is_empty() {
                 edited.to_mut().apply(&edits, None).map_err(|error| (position, error))?;
             }
@@ -260,17 +260,17 @@ impl<C: Claim> Round<'_, C> {
         Ok((edited, proposals))
     }
 
-    async fn write(&mut self, edited: &Document) -> Lookup<Written> {
+    async fn write(&mut self, edited: &Document) -> Lookup<StatusWrite> {
         let object = serde_json::to_value(edited).map_err(|error| uneditable(&error))?;
         self.cluster.update_status(self.object.resource, &object).await
     }
 
-    /// Ends the wait of each claim whose proposal `is_final`, and counts them. The others keep their places.
+    /// Ends the wait of each change whose proposal `is_final`, and counts them. The others keep their places.
     fn answer(
         &mut self,
-        proposals: Vec<Proposal<C::Answer>>,
-        is_final: impl Fn(&Waiter<C>, &Proposal<C::Answer>) -> bool,
-        outcome: impl Fn(Proposal<C::Answer>) -> Outcome<C>,
+        proposals: Vec<Proposal<C::Output>>,
+        is_final: impl Fn(&Waiter<C>, &Proposal<C::Output>) -> bool,
+        outcome: impl Fn(Proposal<C::Output>) -> Outcome<C>,
     ) -> usize {
         let mut proposals = proposals.into_iter();
         let mut answered = 0;
@@ -305,10 +305,10 @@ enum Progress {
     Conflict,
 }
 
-/// Decides `claim` against a fresh reading, and writes nothing.
-pub(super) async fn rehearse<C: Claim>(cluster: &dyn Cluster, object: ObjectRef<'_>, claim: C) -> Outcome<C> {
+/// Decides `change` against a fresh reading, and writes nothing.
+pub(super) async fn rehearse<C: StatusChange>(cluster: &dyn Cluster, object: ObjectRef<'_>, change: C) -> Outcome<C> {
     let Some(object) = cluster.get_shared(object, Freshness::Current).await? else { return Ok(None) };
-    let answer = claim.decide(&object, &mut Edits::default()).map_err(|error| uneditable(&error))?;
+    let answer = change.decide(&object, &mut Edits::default()).map_err(|error| uneditable(&error))?;
     Ok(Some(Settled { answer, object, was_charged: false }))
 }
 

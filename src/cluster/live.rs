@@ -16,7 +16,7 @@ use super::stored::StoredObject;
 use super::watcher::{Running, WatchReport};
 use super::{
     Access, ApiServer, Catalog, Cluster, Freshness, Grants, Index, Lookup, LookupError, ObjectRef, Page, Query,
-    Records, Replica, Resource, Served, Watch, Written,
+    Records, Replica, Resource, Served, StatusWrite, Watch,
 };
 use crate::document::Document;
 use crate::formats::names::DNS_LABEL;
@@ -182,7 +182,7 @@ impl Cluster for Live {
         self.records.as_ref()
     }
 
-    fn update_status<'a>(&'a self, resource: Resource<'a>, object: &'a Value) -> BoxFuture<'a, Lookup<Written>> {
+    fn update_status<'a>(&'a self, resource: Resource<'a>, object: &'a Value) -> BoxFuture<'a, Lookup<StatusWrite>> {
         async move {
             let metadata = |field: &str| object["metadata"][field].as_str().unwrap_or_default();
             let collection = &collection(resource, Some(metadata("namespace")));
@@ -192,9 +192,9 @@ impl Cluster for Live {
                 client.request(request.map_err(kube::Error::BuildRequest)?).await
             };
             match self.api.call("update", format!("the status of {resource}"), put).await {
-                Ok(Some(StoredObject(stored))) => Ok(Written::Stored(stored)),
-                Ok(None) => Ok(Written::Gone),
-                Err(LookupError::Refused { status: 409, .. }) => Ok(Written::Conflict),
+                Ok(Some(StoredObject(stored))) => Ok(StatusWrite::Stored(stored)),
+                Ok(None) => Ok(StatusWrite::Gone),
+                Err(LookupError::Refused { status: 409, .. }) => Ok(StatusWrite::Conflict),
                 Err(error) => Err(error),
             }
         }

@@ -11,8 +11,8 @@ use super::ledger::{Ledger, rehearse};
 use super::replica::PerObject;
 use super::scope::Fetched;
 use super::{
-    Catalog, Claim, Cluster, Freshness, Grants, Lookup, LookupError, ObjectRef, Page, Query, Records, RequestScope,
-    Resource, Served, Settled, Watched,
+    Catalog, Cluster, Freshness, Grants, Lookup, LookupError, ObjectRef, Page, Query, Records, RequestScope, Resource,
+    Served, Settled, StatusChange, Watched,
 };
 use crate::document::Document;
 use crate::formats::text::quoted;
@@ -140,17 +140,21 @@ impl<'c> Lookups<'c> {
         self.cluster.records()
     }
 
-    /// Decides `claim` on the status of `object`, and stores what it changes. `None` if the object does not exist.
+    /// Decides `change` on the status of `object`, and stores what it changes. `None` if the object does not exist.
     ///
     /// In a dry run, in `warn` and `audit`, after a denial, and in `check` and `scan`, nothing is stored. If a later
-    /// rule denies the request, the claim's [refund](Claim::refund) is settled too.
-    pub async fn settle<C: Claim>(&self, object: ObjectRef<'_>, claim: C) -> Lookup<Option<Settled<C::Answer>>> {
+    /// rule denies the request, the change's [refund](StatusChange::refund) is settled too.
+    pub async fn settle<C: StatusChange>(
+        &self,
+        object: ObjectRef<'_>,
+        change: C,
+    ) -> Lookup<Option<Settled<C::Output>>> {
         if !self.keeps_writes {
-            return self.if_trusted(rehearse(self.cluster, object, claim).await?, object);
+            return self.if_trusted(rehearse(self.cluster, object, change).await?, object);
         }
-        let refund = claim.refund();
+        let refund = change.refund();
         let ledger = self.shared::<PerObject<Ledger<C>>>().map(|ledgers| ledgers.of(object)).unwrap_or_default();
-        let settled = ledger.settle(self.cluster, object, claim, self.deadline()).await?;
+        let settled = ledger.settle(self.cluster, object, change, self.deadline()).await?;
         if let (Some(scope), Some(refund), Some(Settled { was_charged: true, .. })) = (self.scope, refund, &settled) {
             scope.refund_on_denial(object, refund);
         }

@@ -43,7 +43,7 @@ pub use discovery::{deletable_kinds, served_in_group};
 pub use error::{Lookup, LookupError};
 pub use grants::{Access, Grant, Grants};
 pub use index::{ByName, Compiled, Index, ObjectKey, Watch, Watched};
-pub use ledger::{Claim, Settled};
+pub use ledger::{Settled, StatusChange};
 pub use live::Live;
 pub use lookups::Lookups;
 pub use records::{Entries, Records};
@@ -75,7 +75,7 @@ pub struct Page {
     pub next: Option<String>,
 }
 
-pub enum Written {
+pub enum StatusWrite {
     /// The object as it now is.
     Stored(Document),
     /// The object has changed since it was read.
@@ -128,7 +128,7 @@ pub trait Cluster: Send + Sync {
     }
 
     /// Stores the status of `object`, unless its `resourceVersion` is out of date.
-    fn update_status<'a>(&'a self, resource: Resource<'a>, object: &'a Value) -> BoxFuture<'a, Lookup<Written>>;
+    fn update_status<'a>(&'a self, resource: Resource<'a>, object: &'a Value) -> BoxFuture<'a, Lookup<StatusWrite>>;
 
     /// What its requests share. Without it, each is on its own.
     fn replica(&self) -> Option<&Replica> {

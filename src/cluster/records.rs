@@ -143,7 +143,7 @@ impl Shared {
         }
     }
 
-    /// RBAC can keep a create to one name only if it is a server-side apply. This one claims no entries, so it spoils
+    /// RBAC can keep a create to one name only if it is a server-side apply. This one owns no entries, so it spoils
     /// none if another replica came first. It has no label of a release, so neither Helm nor Argo CD tracks it.
     async fn create(&self) -> Lookup<()> {
         let labels = BTreeMap::from([("app.kubernetes.io/managed-by".into(), "wicket".into())]);

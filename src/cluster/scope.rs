@@ -8,7 +8,7 @@ use futures_util::future::BoxFuture;
 use tokio::time::{Instant, timeout_at};
 
 use super::searches::Lists;
-use super::{Claim, Cluster, Lookup, LookupError, Lookups, ObjectRef, Replica};
+use super::{Cluster, Lookup, LookupError, Lookups, ObjectRef, Replica, StatusChange};
 use crate::document::Document;
 
 /// How long refunds may go on after the deadline, within the time that is left for the answer.
@@ -32,14 +32,14 @@ impl RequestScope {
         Self { deadline, parent: OnceLock::new(), lists: Lists::default(), refunds: Mutex::default() }
     }
 
-    pub(super) fn refund_on_denial(&self, object: ObjectRef<'_>, claim: impl Claim) {
+    pub(super) fn refund_on_denial(&self, object: ObjectRef<'_>, change: impl StatusChange) {
         let served = object.resource.to_served();
         let namespace = object.namespace.to_owned();
         let name = object.name.to_owned();
         let refund: Refund = Box::new(|cluster| {
             Box::pin(async move {
                 let object = ObjectRef { resource: served.resource(), namespace: &namespace, name: &name };
-                cluster.settle(object, claim).await.map(drop)
+                cluster.settle(object, change).await.map(drop)
             })
         });
         self.refunds.lock().unwrap_or_else(PoisonError::into_inner).push(refund);
@@ -49,7 +49,7 @@ impl RequestScope {
         !self.refunds.lock().unwrap_or_else(PoisonError::into_inner).is_empty()
     }
 
-    /// Gives back what the request's claims took, now that it is denied.
+    /// Gives back what the request's changes took, now that it is denied.
     pub async fn refund(self, cluster: &dyn Cluster) {
         let extended = Self::new(self.deadline.map(|deadline| deadline + REFUND_GRACE));
         for refund in self.refunds.into_inner().unwrap_or_else(PoisonError::into_inner) {

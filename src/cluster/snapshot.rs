@@ -10,8 +10,8 @@ use futures_util::future::BoxFuture;
 use serde_json::Value;
 
 use super::{
-    Catalog, Cluster, Index, Lookup, LookupError, ObjectKey, Page, Query, Replica, Resource, Served, Watch, Written,
-    english_plural,
+    Catalog, Cluster, Index, Lookup, LookupError, ObjectKey, Page, Query, Replica, Resource, Served, StatusWrite,
+    Watch, english_plural,
 };
 use crate::admission::meta::Object;
 use crate::admission::split_api_version;
@@ -87,13 +87,13 @@ impl Snapshot {
         self.read().objects.get(&kind_of(object))?.get(&pair(key.namespace, key.name)).cloned()
     }
 
-    fn replace(&self, object: Document) -> Written {
-        let Some(held) = self.stored(&object) else { return Written::Gone };
+    fn replace(&self, object: Document) -> StatusWrite {
+        let Some(held) = self.stored(&object) else { return StatusWrite::Gone };
         if held.metadata().resource_version().get() != object.metadata().resource_version().get() {
-            return Written::Conflict;
+            return StatusWrite::Conflict;
         }
         self.store(object.clone());
-        Written::Stored(object)
+        StatusWrite::Stored(object)
     }
 
     fn indexes_of<'c>(
@@ -192,7 +192,7 @@ impl Cluster for Snapshot {
         ready(Ok(Arc::new(Catalog { kinds, silent_groups: Vec::new() }))).boxed()
     }
 
-    fn update_status<'a>(&'a self, _: Resource<'a>, object: &'a Value) -> BoxFuture<'a, Lookup<Written>> {
+    fn update_status<'a>(&'a self, _: Resource<'a>, object: &'a Value) -> BoxFuture<'a, Lookup<StatusWrite>> {
         let written = Document::from_value(object).map(|object| self.replace(object));
         ready(written.map_err(|error| LookupError::Failed(error.to_string()))).boxed()
     }

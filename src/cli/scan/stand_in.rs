@@ -12,8 +12,8 @@ use kube::api::{Api, ListParams};
 use serde_json::Value;
 
 use crate::cluster::{
-    Access, ApiServer, Catalog, Cluster, Grants, Index, Live, Lookup, Page, Query, Records, Resource, Served, Watch,
-    Written,
+    Access, ApiServer, Catalog, Cluster, Grants, Index, Live, Lookup, Page, Query, Records, Resource, Served,
+    StatusWrite, Watch,
 };
 use crate::document::Document;
 
@@ -122,7 +122,7 @@ impl Cluster for StandIn<'_> {
         self.cluster.records()
     }
 
-    fn update_status<'a>(&'a self, resource: Resource<'a>, object: &'a Value) -> BoxFuture<'a, Lookup<Written>> {
+    fn update_status<'a>(&'a self, resource: Resource<'a>, object: &'a Value) -> BoxFuture<'a, Lookup<StatusWrite>> {
         self.cluster.update_status(resource, object)
     }
 }

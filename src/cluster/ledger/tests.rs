@@ -22,8 +22,8 @@ views! {
 /// Takes one from the stock, under a name.
 struct Take(String);
 
-impl Claim for Take {
-    type Answer = bool;
+impl StatusChange for Take {
+    type Output = bool;
 
     fn watched(_: Lookups<'_>, _: &str, _: &str) -> Option<Arc<Document>> {
         None
@@ -75,15 +75,15 @@ impl Store {
         takers
     }
 
-    fn replace(&self, new: &Value) -> Written {
+    fn replace(&self, new: &Value) -> StatusWrite {
         let mut object = self.object.lock().unwrap();
         if object["metadata"] != new["metadata"] {
-            return Written::Conflict;
+            return StatusWrite::Conflict;
         }
         let version: u64 = new["metadata"]["resourceVersion"].as_str().unwrap().parse().unwrap();
         *object = new.clone();
         object["metadata"]["resourceVersion"] = (version + 1).to_string().into();
-        Written::Stored(Document::from_value(&object).unwrap())
+        StatusWrite::Stored(Document::from_value(&object).unwrap())
     }
 
     async fn take(&self, ledger: &Ledger<Take>, taker: usize, deadline: Option<Instant>) -> Lookup<bool> {
@@ -98,7 +98,7 @@ impl Cluster for Store {
         yield_now().map(|()| Ok(object)).boxed()
     }
 
-    fn update_status<'a>(&'a self, _: Resource<'a>, object: &'a Value) -> BoxFuture<'a, Lookup<Written>> {
+    fn update_status<'a>(&'a self, _: Resource<'a>, object: &'a Value) -> BoxFuture<'a, Lookup<StatusWrite>> {
         self.writes.fetch_add(1, SeqCst);
         let fault = self.faults.lock().unwrap().pop().unwrap_or(Fault::None);
         Box::pin(async move {
@@ -108,7 +108,7 @@ impl Cluster for Store {
             }
             let written = self.replace(object);
             match fault {
-                Fault::AnswerLost => Ok(Written::Conflict),
+                Fault::AnswerLost => Ok(StatusWrite::Conflict),
                 Fault::Silence => std::future::pending().await,
                 _ => Ok(written),
             }
@@ -143,7 +143,7 @@ async fn a_burst_is_decided_against_one_reading_and_written_in_groups() {
 }
 
 #[tokio::test]
-async fn a_claim_that_is_out_of_time_is_not_charged() {
+async fn a_change_that_is_out_of_time_is_not_charged() {
     let store = Store::new(5, Vec::new());
     let ledger = Ledger::default();
     let passed = Instant::now() - Duration::from_millis(1);

@@ -6,7 +6,9 @@ use futures_util::future::BoxFuture;
 use serde_json::Value;
 
 use super::examples::Example;
-use crate::cluster::{Cluster, Index, Lookup, Page, Query, Resource, ResourceName, Served, Snapshot, Watch, Written};
+use crate::cluster::{
+    Cluster, Index, Lookup, Page, Query, Resource, ResourceName, Served, Snapshot, StatusWrite, Watch,
+};
 use crate::document::Document;
 use crate::engine::Policy;
 use crate::engine::rehearsal::Rehearsal;
@@ -52,7 +54,7 @@ impl Cluster for Recorder<'_> {
         self.objects.discover(api_version, kind)
     }
 
-    fn update_status<'a>(&'a self, kind: Resource<'a>, object: &'a Value) -> BoxFuture<'a, Lookup<Written>> {
+    fn update_status<'a>(&'a self, kind: Resource<'a>, object: &'a Value) -> BoxFuture<'a, Lookup<StatusWrite>> {
         self.objects.update_status(kind, object)
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::change::Disruption;
 use super::{Budget, OPERATIONS_ANNOTATION, Scope};
-use crate::cluster::{ByName, Claim, Lookups};
+use crate::cluster::{ByName, Lookups, StatusChange};
 use crate::document::{Document, Edits};
 use crate::formats::time::now;
 
@@ -35,8 +35,8 @@ impl Charge {
     }
 }
 
-impl Claim for Charge {
-    type Answer = Answer;
+impl StatusChange for Charge {
+    type Output = Answer;
 
     fn watched(cluster: Lookups<'_>, namespace: &str, name: &str) -> Option<Arc<Document>> {
         cluster.read(|all: &ByName<Scope>| Some(Arc::clone(&all.get(namespace, name)?.object))).ok()?

@@ -10,7 +10,9 @@ use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use crate::admission::{Decision, Review};
-use crate::cluster::{Cluster, Index, Lookup, LookupError, Page, Query, Resource, Served, Snapshot, Watch, Written};
+use crate::cluster::{
+    Cluster, Index, Lookup, LookupError, Page, Query, Resource, Served, Snapshot, StatusWrite, Watch,
+};
 use crate::config::Config;
 use crate::document::Document;
 use crate::engine::{Engine, Policy};
@@ -64,14 +66,14 @@ impl Cluster for Recorder {
         unreachable!()
     }
 
-    fn update_status<'a>(&'a self, of: Resource<'a>, object: &'a Value) -> BoxFuture<'a, Lookup<Written>> {
+    fn update_status<'a>(&'a self, of: Resource<'a>, object: &'a Value) -> BoxFuture<'a, Lookup<StatusWrite>> {
         match &self.fault {
             Some(Fault::Write(kind, error)) if *kind == of.kind => return ready(Err(error.clone())).boxed(),
             Some(Fault::StallWrite(kind)) if *kind == of.kind => return pending().boxed(),
             _ => {}
         }
         self.written.lock().unwrap().push(of.kind.into());
-        ready(Ok(Written::Stored(Document::from_value(object).unwrap()))).boxed()
+        ready(Ok(StatusWrite::Stored(Document::from_value(object).unwrap()))).boxed()
     }
 }
 

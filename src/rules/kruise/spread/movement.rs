@@ -8,7 +8,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::{Spread, Subset, SubsetStatus, WatchedSpread};
-use crate::cluster::{ByName, Claim, Lookups};
+use crate::cluster::{ByName, Lookups, StatusChange};
 use crate::document::{Document, Edits, List, View};
 use crate::formats::percent::Spelling;
 use crate::formats::time::now;
@@ -58,8 +58,8 @@ pub enum Answer {
 
 type Statuses<'a> = List<'a, SubsetStatus<'a>>;
 
-impl Claim for Movement {
-    type Answer = Answer;
+impl StatusChange for Movement {
+    type Output = Answer;
 
     fn watched(cluster: Lookups<'_>, namespace: &str, name: &str) -> Option<Arc<Document>> {
         cluster.read(|all: &ByName<WatchedSpread>| Some(Arc::clone(&all.get(namespace, name)?.object))).ok()?
