@@ -1,9 +1,10 @@
 //! Where a rule puts what it finds.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::fmt::{self, Display};
 use std::hash::Hash;
+
+use foldhash::HashMap;
 
 use super::finding::{Finding, Severity};
 use super::that::That;
@@ -37,6 +38,13 @@ pub struct Collected {
     pub annotations: Vec<(&'static str, String)>,
 }
 
+/// What a finding points at. A field's path is built only if the limit leaves room for the finding.
+enum Blamed<'b> {
+    Request,
+    Field(&'b Node<'b>),
+    Path(&'b Path),
+}
+
 /// The finding just added, if the limit left room for it.
 pub struct Added<'c>(Option<&'c mut Finding>);
 
@@ -46,7 +54,12 @@ impl Added<'_> {
         self.0.is_some()
     }
 
-    pub fn remedy(mut self, remedy: impl Display) -> Self {
+    pub fn remedy(self, remedy: impl Display) -> Self {
+        self.with_remedy(&remedy)
+    }
+
+    #[inline(never)]
+    fn with_remedy(mut self, remedy: &dyn Display) -> Self {
         if let Some(finding) = &mut self.0 {
             finding.remedy = Some(remedy.to_string());
         }
@@ -105,42 +118,42 @@ impl Check {
     }
 
     pub fn deny<'a>(&mut self, field: impl View<'a>, problem: impl Display) -> Added<'_> {
-        self.add(self.denial, || field.path(), problem)
+        self.add(self.denial, Blamed::Field(field.node()), &problem)
     }
 
     pub fn warn<'a>(&mut self, field: impl View<'a>, problem: impl Display) -> Added<'_> {
-        self.add(Severity::Warning, || field.path(), problem)
+        self.add(Severity::Warning, Blamed::Field(field.node()), &problem)
     }
 
     /// Denies the request, with no one field to blame. The problem names the object.
     pub fn deny_request(&mut self, problem: impl Display) -> Added<'_> {
-        self.add(self.denial, Path::default, problem)
+        self.add(self.denial, Blamed::Request, &problem)
     }
 
     pub fn warn_request(&mut self, problem: impl Display) -> Added<'_> {
-        self.add(Severity::Warning, Path::default, problem)
+        self.add(Severity::Warning, Blamed::Request, &problem)
     }
 
     /// For a rule that refuses on behalf of another, whose mode and exemptions decide the severity.
     pub fn add_request(&mut self, severity: Severity, problem: impl Display) -> Added<'_> {
-        self.add(severity, Path::default, problem)
+        self.add(severity, Blamed::Request, &problem)
     }
 
     pub fn note<'a>(&mut self, field: impl View<'a>, fact: impl Display) {
-        self.add(Severity::Note, || field.path(), fact);
+        self.add(Severity::Note, Blamed::Field(field.node()), &fact);
     }
 
     pub fn note_request(&mut self, fact: impl Display) {
-        self.add(Severity::Note, Path::default, fact);
+        self.add(Severity::Note, Blamed::Request, &fact);
     }
 
     pub fn deny_at(&mut self, path: Path, problem: impl Display) -> Added<'_> {
-        self.add(self.denial, || path, problem)
+        self.add(self.denial, Blamed::Path(&path), &problem)
     }
 
     /// Says that a part of the object was not judged. `reason` completes "skipped: ...".
     pub fn skip<'a>(&mut self, field: impl View<'a>, reason: impl Display) {
-        self.add(Severity::Skipped, || field.path(), format_args!("skipped: {reason}"));
+        self.add(Severity::Skipped, Blamed::Field(field.node()), &format_args!("skipped: {reason}"));
     }
 
     /// Runs `checks` with their denials turned into warnings.
@@ -176,7 +189,7 @@ impl Check {
 
     /// No two fields have the same key.
     pub fn unique_by<'a, V: View<'a>, K: Eq + Hash>(&mut self, keyed: impl IntoIterator<Item = (V, K)>) {
-        let mut seen: HashMap<K, V> = HashMap::new();
+        let mut seen: HashMap<K, V> = HashMap::default();
         for (field, key) in keyed {
             match seen.entry(key) {
                 Entry::Vacant(slot) => _ = slot.insert(field),
@@ -229,7 +242,8 @@ impl Check {
                     Json::Text(_) if is_private => &"a string",
                     _ => &node.json(),
                 };
-                let added = self.add(self.denial, || node.location(), format_args!("must be {expected}, not {found}"));
+                let added =
+                    self.add(self.denial, Blamed::Field(&node), &format_args!("must be {expected}, not {found}"));
                 if expected == "a string" && !matches!(node.json(), Json::List | Json::Map) {
                     added.remedy("put it in quotes");
                 }
@@ -242,7 +256,7 @@ impl Check {
     pub fn known_fields<'a, V: View<'a>>(&mut self, view: V, problem: &str) {
         V::SHAPE.mismatches(view.node(), &mut |mismatch| {
             if let Mismatch::UnknownField { node, name, parent } = mismatch
-                && let added @ Added(Some(_)) = self.add(self.denial, || node.location(), problem).of_unknown_field()
+                && let added @ Added(Some(_)) = self.add(self.denial, Blamed::Field(&node), &problem).of_unknown_field()
                 && let Some(real) = nearest(name, parent.all_fields().map(|field| field.name))
             {
                 added.remedy(format_args!("did you mean {real}?"));
@@ -271,14 +285,21 @@ impl Check {
         }
     }
 
+    /// This has no type parameters, so that the thousands of checks that can fail share one copy of it.
     #[cold]
-    fn add(&mut self, severity: Severity, path: impl FnOnce() -> Path, problem: impl Display) -> Added<'_> {
+    #[inline(never)]
+    fn add(&mut self, severity: Severity, blamed: Blamed<'_>, problem: &dyn Display) -> Added<'_> {
         let count = if severity == Severity::Error { &mut self.errors } else { &mut self.warnings };
         *count += 1;
         if *count > MAX_FINDINGS {
             return Added(None);
         }
-        self.findings.push(Finding::new(self.rule, severity, path(), problem));
+        let path = match blamed {
+            Blamed::Request => Path::default(),
+            Blamed::Field(node) => node.location(),
+            Blamed::Path(path) => path.clone(),
+        };
+        self.findings.push(Finding::new(self.rule, severity, path, problem));
         Added(self.findings.last_mut())
     }
 }

@@ -29,40 +29,42 @@ impl<'c, 'a, V: View<'a>> That<'c, V> {
 
     /// Skips the rest of the chain unless `condition` holds.
     #[inline]
-    pub fn when(self, condition: bool) -> Self {
-        Self { skipped: self.skipped || !condition, ..self }
+    pub fn when(&mut self, condition: bool) -> &mut Self {
+        self.skipped |= !condition;
+        self
     }
 
     /// The remedy for a failure later in the chain.
     #[inline]
-    pub fn advising(self, remedy: &'c dyn Display) -> Self {
-        Self { remedy: Some(remedy), ..self }
+    pub fn advising(&mut self, remedy: &'c dyn Display) -> &mut Self {
+        self.remedy = Some(remedy);
+        self
     }
 
     /// It is set, and not an empty string.
-    #[inline]
-    pub fn required(self) -> Self {
+    #[inline(never)]
+    pub fn required(&mut self) -> &mut Self {
         let is_given = self.field.is_set() && !matches!(self.field.node().json(), Json::Null | Json::Text(""));
         self.holds(is_given, "is required")
     }
 
     /// It is written, if only as `0`, `""` or `[]`.
     #[inline]
-    pub fn present(self) -> Self {
+    pub fn present(&mut self) -> &mut Self {
         let is_present = self.field.is_present();
         self.holds(is_present, "is required")
     }
 
     /// It is not set. `reason` completes "must not be set ...".
     #[inline]
-    pub fn unset(self, reason: impl Display) -> Self {
+    pub fn unset(&mut self, reason: impl Display) -> &mut Self {
         let is_set = self.field.is_set();
         self.holds(!is_set, format_args!("must not be set {reason}"))
     }
 
     /// `condition` holds, whether or not the field is set.
     #[inline]
-    pub fn holds(mut self, condition: bool, problem: impl Display) -> Self {
+    pub fn holds(&mut self, condition: bool, problem: impl Display) -> &mut Self {
         if !(condition || self.failed || self.skipped) {
             self.fail(None, &problem);
         }
@@ -71,23 +73,20 @@ impl<'c, 'a, V: View<'a>> That<'c, V> {
 
     /// If set, it passes `test`. `expected` completes "must be ..., not VALUE".
     #[inline]
-    pub fn must_be(mut self, expected: impl Display, test: impl FnOnce(V) -> bool) -> Self {
+    pub fn must_be(&mut self, expected: impl Display, test: impl FnOnce(V) -> bool) -> &mut Self {
         if !(self.failed || self.skipped) && self.field.is_set() && !test(self.field) {
-            match self.field.node().json() {
-                Json::List | Json::Map => self.fail(None, &format_args!("must be {expected}")),
-                value => self.fail(None, &format_args!("must be {expected}, not {value}")),
-            }
+            self.fail_to_be(&expected);
         }
         self
     }
 
     /// It is the [same](View::same) as `old`.
-    pub fn immutable(self, old: V) -> Self {
+    pub fn immutable(&mut self, old: V) -> &mut Self {
         self.immutable_except(old, &[])
     }
 
     /// It is the same as `old` but for the fields `except`. The finding points at the first difference.
-    pub fn immutable_except(mut self, old: V, except: &[&str]) -> Self {
+    pub fn immutable_except(&mut self, old: V, except: &[&str]) -> &mut Self {
         if !(self.failed || self.skipped)
             && let Some(path) = self.field.first_difference(old, except)
         {
@@ -104,11 +103,21 @@ impl<'c, 'a, V: View<'a>> That<'c, V> {
 
     /// Whether nothing in the chain has failed.
     #[inline]
-    pub fn ok(self) -> bool {
+    pub fn ok(&self) -> bool {
         !self.failed
     }
 
     #[cold]
+    #[inline(never)]
+    fn fail_to_be(&mut self, expected: &dyn Display) {
+        match self.field.node().json() {
+            Json::List | Json::Map => self.fail(None, &format_args!("must be {expected}")),
+            value => self.fail(None, &format_args!("must be {expected}, not {value}")),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
     fn fail(&mut self, path: Option<Path>, problem: &dyn Display) {
         self.failed = true;
         let added = match path {
@@ -122,22 +131,22 @@ impl<'c, 'a, V: View<'a>> That<'c, V> {
 }
 
 impl<'a> That<'_, Text<'a>> {
-    #[inline]
-    pub fn one_of(self, allowed: &[&str]) -> Self {
+    #[inline(never)]
+    pub fn one_of(&mut self, allowed: &[&str]) -> &mut Self {
         let names = allowed.iter().map(|name| if name.is_empty() { "empty" } else { name });
         self.must_be(std::fmt::from_fn(|f| f.write_str(&listed(names.clone(), "or"))), |text| {
             allowed.contains(&text.get())
         })
     }
 
-    #[inline]
-    pub fn is(self, format: Format) -> Self {
+    #[inline(never)]
+    pub fn is(&mut self, format: Format) -> &mut Self {
         self.must_be(format.expected, |text| format.accepts(text.get()))
     }
 
     /// In bytes, as Go counts.
     #[inline]
-    pub fn no_longer_than(self, limit: usize) -> Self {
+    pub fn no_longer_than(&mut self, limit: usize) -> &mut Self {
         let length = self.field.get().len();
         self.holds(length <= limit, format_args!("must be at most {limit} characters long, not {length}"))
     }
@@ -145,7 +154,7 @@ impl<'a> That<'_, Text<'a>> {
 
 impl<'a, V: View<'a>> That<'_, List<'a, V>> {
     #[inline]
-    pub fn at_most_items(self, limit: usize) -> Self {
+    pub fn at_most_items(&mut self, limit: usize) -> &mut Self {
         let count = self.field.len();
         self.holds(count <= limit, format_args!("can hold at most {limit} items, not {count}"))
     }
@@ -153,22 +162,22 @@ impl<'a, V: View<'a>> That<'_, List<'a, V>> {
 
 impl That<'_, IntOrString<'_>> {
     /// A number or a plain percentage, of at least `least`.
-    #[inline]
-    pub fn count_from(self, least: i64) -> Self {
+    #[inline(never)]
+    pub fn count_from(&mut self, least: i64) -> &mut Self {
         self.must_be(format_args!("at least {least}, as a number without quotes or a percentage like 25%"), |count| {
             count.count(Spelling::Plain).is_some_and(|count| count.face_value() >= least)
         })
     }
 
     #[inline]
-    pub fn at_most_100_percent(self) -> Self {
+    pub fn at_most_100_percent(&mut self) -> &mut Self {
         self.must_be("at most 100%", |count| !matches!(count.count(Spelling::Plain), Some(Count::Percent(101..))))
     }
 }
 
 impl That<'_, Quantity<'_>> {
     #[inline]
-    pub fn not_negative(self) -> Self {
+    pub fn not_negative(&mut self) -> &mut Self {
         self.must_be("at least 0", |amount| !amount.get().is_negative())
     }
 }
@@ -176,7 +185,7 @@ impl That<'_, Quantity<'_>> {
 impl That<'_, LabelSelector<'_>> {
     /// It is neither absent nor empty.
     #[inline]
-    pub fn has_terms(self) -> Self {
+    pub fn has_terms(&mut self) -> &mut Self {
         let is_empty = self.field.is_empty();
         self.holds(!is_empty, "needs matchLabels or matchExpressions")
     }
@@ -185,13 +194,13 @@ impl That<'_, LabelSelector<'_>> {
 macro_rules! integer_checks {
     ($($name:ident),*) => {$(
         impl<'a> That<'_, $name<'a>> {
-            #[inline]
-            pub fn at_least(self, least: i64) -> Self {
+            #[inline(never)]
+            pub fn at_least(&mut self, least: i64) -> &mut Self {
                 self.must_be(format_args!("at least {least}"), |number| number.get() >= least)
             }
 
-            #[inline]
-            pub fn within(self, range: RangeInclusive<i64>) -> Self {
+            #[inline(never)]
+            pub fn within(&mut self, range: RangeInclusive<i64>) -> &mut Self {
                 let least = range.start();
                 let most = range.end();
                 self.must_be(format_args!("from {least} to {most}"), |number| range.contains(&number.get()))

@@ -1,8 +1,10 @@
 //! Watched objects, in the form that requests read them.
 
 use std::any::Any;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::Resource;
 use crate::document::Document;
@@ -61,7 +63,7 @@ pub struct ByName<T>(HashMap<String, BTreeMap<String, Arc<T>>>);
 
 impl<T> Default for ByName<T> {
     fn default() -> Self {
-        Self(HashMap::new())
+        Self(HashMap::default())
     }
 }
 

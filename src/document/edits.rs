@@ -1,19 +1,15 @@
 //! The one way to change an object: edits queued against views, then applied and recorded as a JSON Patch.
 
 use std::borrow::Cow;
-use std::io::Write;
 
 use serde::de::{DeserializeSeed, Error};
 use serde_json::{Value, json};
 
-use super::node::Node;
+use super::node::{MAX_GAP, Node};
 use super::parse::Filler;
+use super::patch::Patch;
 use super::tree::{Children, Data, Document, Id, NONE, Span};
 use super::view::View;
-
-/// Far larger than any object that the API server stores. Each operation repeats the keys above it, so a patch can outgrow its object.
-const MAX_PATCH_BYTES: usize = 16 << 20;
-const USUAL_PATCH_BYTES: usize = 4 << 10;
 
 /// Changes to one document, in order. Views go on showing the document as it was, and an edit finds its place
 /// wherever earlier edits have moved it. Missing parents are made. An edit inside something that an earlier edit
@@ -21,13 +17,17 @@ const USUAL_PATCH_BYTES: usize = 4 << 10;
 #[derive(Default)]
 pub struct Edits {
     queue: Vec<Edit>,
+    /// The keys of all the gaps, end to end, so that an edit allocates nothing for its own.
+    keys: String,
 }
 
 struct Edit {
     /// The target or, if it is absent, the nearest of its ancestors that exists.
     anchor: Id,
-    /// The keys that lead from the anchor to an absent target. `None` if there are more than a [`Node`] keeps.
-    gap: Option<Vec<String>>,
+    /// The keys that lead from the anchor to an absent target, as places in [`Edits::keys`].
+    gap: [Span; MAX_GAP],
+    /// How many keys there are. `None` if there are more than a [`Node`] keeps.
+    gap_len: Option<usize>,
     kind: EditKind,
 }
 
@@ -73,59 +73,11 @@ impl Edits {
     }
 
     fn queue(&mut self, node: &Node<'_>, kind: EditKind) {
-        let gap = node.gap().map(|keys| keys.iter().map(|key| (*key).to_owned()).collect());
-        self.queue.push(Edit { anchor: node.id, gap, kind });
-    }
-}
-
-/// JSON Patch operations (RFC 6902), already encoded.
-#[derive(Default)]
-pub struct Patch {
-    operations: Vec<u8>,
-    count: usize,
-}
-
-impl Patch {
-    pub fn len(&self) -> usize {
-        self.count
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.count == 0
-    }
-
-    pub fn to_json(&self) -> Vec<u8> {
-        [b"[", self.operations.as_slice(), b"]"].concat()
-    }
-
-    fn record(
-        &mut self,
-        operation: &str,
-        document: &Document,
-        id: Id,
-        value: Option<&Value>,
-    ) -> serde_json::Result<()> {
-        let out = &mut self.operations;
-        if self.count == 0 {
-            out.reserve(USUAL_PATCH_BYTES);
-        } else {
-            out.push(b',');
+        let mut gap = [Span::default(); MAX_GAP];
+        for (span, key) in gap.iter_mut().zip(node.gap().unwrap_or_default()) {
+            *span = Span::append(key, &mut self.keys);
         }
-        out.extend_from_slice(br#"{"op":""#);
-        out.extend_from_slice(operation.as_bytes());
-        out.extend_from_slice(br#"","path":""#);
-        write_pointer(document, id, out)?;
-        out.push(b'"');
-        if let Some(value) = value {
-            out.extend_from_slice(br#","value":"#);
-            serde_json::to_writer(&mut *out, value)?;
-        }
-        out.push(b'}');
-        self.count += 1;
-        if out.len() > MAX_PATCH_BYTES {
-            return Err(Error::custom(format_args!("the patch would be larger than {} MiB", MAX_PATCH_BYTES >> 20)));
-        }
-        Ok(())
+        self.queue.push(Edit { anchor: node.id, gap, gap_len: node.gap().map(<[_]>::len), kind });
     }
 }
 
@@ -143,7 +95,9 @@ impl Document {
     pub fn apply(&mut self, edits: &Edits, patch: Option<&mut Patch>) -> serde_json::Result<()> {
         let mut editor = Editor { document: self, patch };
         for edit in &edits.queue {
-            editor.apply(edit)?;
+            let gap_len = edit.gap_len.ok_or_else(|| Error::custom("an edit is too far below any existing field"))?;
+            let keys = edit.gap.map(|span| &edits.keys[span.range()]);
+            editor.apply(edit.anchor, &keys[..gap_len], &edit.kind)?;
         }
         Ok(())
     }
@@ -155,9 +109,8 @@ struct Editor<'e> {
 }
 
 impl Editor<'_> {
-    fn apply(&mut self, Edit { anchor, gap, kind }: &Edit) -> serde_json::Result<()> {
-        let mut gap = gap.as_deref().ok_or_else(|| Error::custom("an edit is too far below any existing field"))?;
-        let mut id = *anchor;
+    fn apply(&mut self, anchor: Id, mut gap: &[&str], kind: &EditKind) -> serde_json::Result<()> {
+        let mut id = anchor;
         // Earlier edits may have made some of the parents that were missing.
         while let Some((key, rest)) = gap.split_first()
             && let Some(member) = self.document.member(id, key)
@@ -191,10 +144,9 @@ impl Editor<'_> {
     }
 
     /// Puts `value` at the keys `gap` below `id`.
-    fn put(&mut self, id: Id, gap: &[String], value: &Value) -> serde_json::Result<()> {
-        let nested = |keys: &[String]| {
-            keys.iter().rev().fold(Cow::Borrowed(value), |inner, key| Cow::Owned(json!({key: inner})))
-        };
+    fn put(&mut self, id: Id, gap: &[&str], value: &Value) -> serde_json::Result<()> {
+        let nested =
+            |keys: &[&str]| keys.iter().rev().fold(Cow::Borrowed(value), |inner, key| Cow::Owned(json!({*key: inner})));
         match (gap.split_first(), self.document.slot(id).data) {
             (Some((key, rest)), Data::Map(_)) => {
                 let key = self.document.store(key);
@@ -260,25 +212,4 @@ impl Editor<'_> {
     fn record(&mut self, operation: &str, id: Id, value: Option<&Value>) -> serde_json::Result<()> {
         self.patch.as_mut().map_or(Ok(()), |patch| patch.record(operation, self.document, id, value))
     }
-}
-
-/// Appends the JSON Pointer of `id` (RFC 6901), escaped for a place inside a JSON string.
-fn write_pointer(document: &Document, id: Id, out: &mut Vec<u8>) -> serde_json::Result<()> {
-    let slot = document.slot(id);
-    if slot.parent == NONE {
-        return Ok(());
-    }
-    write_pointer(document, slot.parent, out)?;
-    out.push(b'/');
-    if let Data::List(_) = document.slot(slot.parent).data {
-        return write!(out, "{}", slot.key.start).map_err(Error::custom);
-    }
-    let key = document.str(slot.key);
-    if key.bytes().all(|byte| byte.is_ascii_alphabetic()) {
-        out.extend_from_slice(key.as_bytes());
-    } else {
-        let quoted = serde_json::to_vec(&key.replace('~', "~0").replace('/', "~1"))?;
-        out.extend_from_slice(&quoted[1..quoted.len() - 1]);
-    }
-    Ok(())
 }

@@ -10,7 +10,7 @@ use super::tree::{Data, Document, Id, NONE, ROOT};
 use super::view::View;
 
 /// How far below an existing value an absent field can be and still know its path.
-const MAX_GAP: usize = 6;
+pub(super) const MAX_GAP: usize = 6;
 
 #[derive(Clone, Copy)]
 pub struct Node<'a> {
@@ -70,7 +70,8 @@ impl<'a> Node<'a> {
         self.gap_len == 0
     }
 
-    #[inline]
+    /// This and [`field`](Self::field) are called in thousands of places. Inlined, they add megabytes to the binary.
+    #[inline(never)]
     pub fn json(&self) -> Json<'a> {
         match self.data() {
             Data::Null => Json::Null,
@@ -83,7 +84,7 @@ impl<'a> Node<'a> {
         }
     }
 
-    #[inline]
+    #[inline(never)]
     pub fn field(&self, key: &'a str, presence: Presence) -> Self {
         if self.exists()
             && let Some(id) = self.document.member(self.id, key)
@@ -98,7 +99,6 @@ impl<'a> Node<'a> {
     }
 
     /// The member `key`, for a key that does not outlive the call.
-    #[inline]
     pub fn find(&self, key: &str) -> Option<Self> {
         if !self.exists() {
             return None;
@@ -124,7 +124,7 @@ impl<'a> Node<'a> {
     }
 
     /// How many items or members it has.
-    #[inline]
+    #[inline(never)]
     pub fn count(&self) -> usize {
         if self.exists() { self.document.children_of(self.id).len as usize } else { 0 }
     }

@@ -55,10 +55,10 @@ impl Filler<'_> {
         Child { parent: Filler { document: self.document, id: self.id, depth: self.depth }, key }
     }
 
-    #[inline]
+    /// Whether `key`, in this field of the root, is `metadata.managedFields`.
     fn is_managed_fields(&self, key: Span) -> bool {
         let document = &self.document;
-        self.depth == 1 && document.str(key) == "managedFields" && document.member_key(self.id) == Some("metadata")
+        document.str(key) == "managedFields" && document.member_key(self.id) == Some("metadata")
     }
 }
 
@@ -126,7 +126,7 @@ impl<'de> Visitor<'de> for Filler<'_> {
     fn visit_map<A: MapAccess<'de>>(mut self, mut members: A) -> Result<(), A::Error> {
         let mut children = Children::EMPTY;
         while let Some(key) = members.next_key_seed(Key(self.document))? {
-            if self.is_managed_fields(key) {
+            if self.depth == 1 && self.is_managed_fields(key) {
                 members.next_value::<IgnoredAny>()?;
                 continue;
             }

@@ -33,6 +33,16 @@ pub struct Struct {
     /// The struct that it embeds, or `Any`.
     pub base: &'static Shape,
     pub fields: &'static [Field],
+    /// The [`fingerprint`] of each field's name. A search reads these, which lie together, and not the fields.
+    pub fingerprints: &'static [u8],
+}
+
+/// One byte that tells most of a struct's field names apart.
+pub const fn fingerprint(name: &str) -> u8 {
+    match name.as_bytes() {
+        [first, .., last] => (name.len() as u8).wrapping_mul(31) ^ *first ^ last.rotate_left(3),
+        _ => 0,
+    }
 }
 
 /// A field, as the name of the view that declares it and its JSON key.
@@ -91,15 +101,13 @@ impl Struct {
     }
 
     pub fn field(&self, name: &str) -> Option<&'static Field> {
-        self.find_field(|field| field.name == name)
-    }
-
-    #[inline]
-    fn find_field(&self, is_wanted: impl Fn(&Field) -> bool) -> Option<&'static Field> {
+        let wanted = fingerprint(name);
         let mut declaring = self;
         loop {
-            if let Some(field) = declaring.fields.iter().find(|field| is_wanted(field)) {
-                return Some(field);
+            for (fingerprint, field) in declaring.fingerprints.iter().zip(declaring.fields) {
+                if *fingerprint == wanted && field.name == name {
+                    return Some(field);
+                }
             }
             let Shape::Struct(base) = declaring.base else { return None };
             declaring = base;
@@ -130,15 +138,12 @@ impl Shape {
             }
             (Self::Struct(parent), Data::Map(children)) => {
                 for child in document.siblings_from(children.first) {
-                    match parent.find_field(|field| document.has_key(child, field.name)) {
+                    let name = document.str(document.slot(child).key);
+                    match parent.field(name) {
                         Some(field) => field.shape.mismatches_at(document, child, report),
                         None => {
-                            let name = document.str(document.slot(child).key);
-                            report(Mismatch::UnknownField {
-                                node: document.node(child, Presence::Listed),
-                                name,
-                                parent,
-                            });
+                            let node = document.node(child, Presence::Listed);
+                            report(Mismatch::UnknownField { node, name, parent });
                         }
                     }
                 }
@@ -185,7 +190,7 @@ impl Shape {
         }
     }
 
-    #[inline]
+    #[inline(never)]
     pub fn is_set(&self, node: &Node<'_>) -> bool {
         match (self, node.presence) {
             (Self::List(_) | Self::Map(_), _) => node.count() > 0,

@@ -54,8 +54,16 @@ impl Children {
 }
 
 impl Span {
+    /// Adds `text` to the end of `buffer`, and returns where it is.
     #[inline]
-    fn range(self) -> Range<usize> {
+    pub fn append(text: &str, buffer: &mut String) -> Self {
+        let span = Self { start: buffer.len() as u32, len: text.len() as u32 };
+        buffer.push_str(text);
+        span
+    }
+
+    #[inline]
+    pub fn range(self) -> Range<usize> {
         self.start as usize..self.start as usize + self.len as usize
     }
 }
@@ -107,9 +115,7 @@ impl Document {
 
     #[inline]
     pub(super) fn store(&mut self, text: &str) -> Span {
-        let span = Span { start: self.text.len() as u32, len: text.len() as u32 };
-        self.text.push_str(text);
-        span
+        Span::append(text, &mut self.text)
     }
 
     /// A new `null` that is not yet among its parent's children.
@@ -149,9 +155,9 @@ impl Document {
         self.siblings_from(children.first).find(|id| self.has_key(*id, key))
     }
 
-    /// For a member of a map.
+    /// Whether `id`, which is a member of a map, has this key.
     #[inline]
-    pub(super) fn has_key(&self, id: Id, key: &str) -> bool {
+    fn has_key(&self, id: Id, key: &str) -> bool {
         let span = self.slot(id).key;
         // Most keys asked for are absent. Their length or first byte says so, without a call of memcmp.
         span.len as usize == key.len() && {

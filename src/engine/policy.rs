@@ -1,6 +1,6 @@
 //! The rules that are on, each with its mode: a configuration, ready for requests.
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 use crate::admission::{Request, Severity};
 use crate::cluster::Watch;

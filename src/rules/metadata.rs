@@ -50,8 +50,10 @@ pub fn check_expression<'a>(
     check: &mut Check,
 ) {
     check.that(key).required().is(QUALIFIED_NAME);
-    let is_known = check.that(operator).required().one_of(operators).ok();
-    let field = check.that(values).when(is_known);
+    if !check.that(operator).required().one_of(operators).ok() {
+        return;
+    }
+    let mut field = check.that(values);
     match operator.get() {
         "In" | "NotIn" => field.required(),
         "Gt" | "Lt" => {

@@ -1,8 +1,9 @@
 //! Prometheus metrics. No label holds a user's text. `docs/runbook.md` describes each.
 
-use std::hash::{Hash, Hasher};
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
+use foldhash::HashMap;
 use prometheus_client::encoding::EncodeLabelSet;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
@@ -12,7 +13,7 @@ use prometheus_client::registry::{Metric, Registry};
 
 use super::logs;
 use super::rules::Rules;
-use crate::admission::{Decision, Outcome};
+use crate::admission::{Decision, Outcome, Verdict};
 
 const LATENCY_BUCKETS: [f64; 12] = [0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.01, 0.025, 0.1, 0.25, 1.0, 2.5, 10.0];
 
@@ -26,23 +27,18 @@ pub enum Route {
 type OneLabel = [(&'static str, &'static str); 1];
 type ResourceLabel = [(&'static str, String); 1];
 
-#[derive(Clone, Debug, PartialEq, Eq, EncodeLabelSet)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, EncodeLabelSet)]
 struct DecisionLabels {
     rule: &'static str,
     kind: &'static str,
     outcome: &'static str,
 }
 
-/// It is hashed for each rule of each request, and one rule has few series.
-impl Hash for DecisionLabels {
-    fn hash<H: Hasher>(&self, hasher: &mut H) {
-        hasher.write(self.rule.as_bytes());
-    }
-}
-
 pub struct Metrics {
     registry: Registry,
     decisions: Family<DecisionLabels, Counter>,
+    /// The counters of `decisions`. A request finds all of its own under one lock, and with a cheaper hash.
+    counter_of_verdict: Mutex<HashMap<Verdict, Counter>>,
     latency: [Histogram; 3],
     refusals: Family<OneLabel, Counter>,
     changes: Family<OneLabel, Counter>,
@@ -82,6 +78,7 @@ impl Metrics {
         Self {
             latency: ["mutate", "validate", "convert"].map(|route| latency.get_or_create_owned(&[("route", route)])),
             decisions: add(all, "decisions", "What each rule did with the requests that it matched"),
+            counter_of_verdict: Mutex::default(),
             refusals: add(all, "refusals", "Requests and connections turned away before any rule ran"),
             changes: add(all, "protection_changes", "Unlocks, deletes under an unlock, and protections lifted"),
             repeated_denials: add(all, "repeated_denials", "Updates of an Event that counts five refusals or more"),
@@ -146,9 +143,13 @@ impl Metrics {
     }
 
     pub fn decided(&self, decision: &Decision) {
+        let mut counters = self.counter_of_verdict.lock().unwrap_or_else(PoisonError::into_inner);
         for verdict in &decision.verdicts {
-            let labels = DecisionLabels { rule: verdict.rule, kind: verdict.kind, outcome: label(verdict.outcome) };
-            self.decisions.get_or_create(&labels).inc();
+            let counter = counters.entry(*verdict).or_insert_with(|| {
+                let labels = DecisionLabels { rule: verdict.rule, kind: verdict.kind, outcome: label(verdict.outcome) };
+                self.decisions.get_or_create_owned(&labels)
+            });
+            counter.inc();
         }
     }
 

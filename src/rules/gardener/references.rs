@@ -21,7 +21,8 @@ pub fn check_local_reference(reference: LocalReference<'_>, kinds: &[Referable],
     let names = std::fmt::from_fn(|f| f.write_str(&listed(kinds.iter().map(|(kind, _)| kind), "or")));
     check.that(reference.kind()).required().must_be(names, |_| named.is_some());
     check.that(reference.name()).required();
-    let api_version = check.that(reference.api_version()).required();
+    let mut api_version = check.that(reference.api_version());
+    api_version.required();
     if let Some((kind, expected)) = named {
         api_version.must_be(format_args!("{expected} for a {kind}"), |written| {
             split_api_version(written.get()) == split_api_version(expected)

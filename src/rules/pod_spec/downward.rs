@@ -29,7 +29,8 @@ pub fn check_field_ref(reference: ObjectFieldSelector<'_>, consumer: Consumer, c
     }
     check.that(reference.api_version()).one_of(&["v1"]);
     let path = reference.field_path();
-    let field = check.that(path).required();
+    let mut field = check.that(path);
+    field.required();
     let advice = &"for one label, write metadata.labels['KEY']";
     match (path.get().strip_suffix("']").and_then(|rest| rest.split_once("['")), consumer) {
         (Some((map @ ("metadata.labels" | "metadata.annotations"), key)), _) => {

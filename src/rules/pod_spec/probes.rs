@@ -75,9 +75,12 @@ pub fn check_port(port: IntOrString<'_>, check: &mut Check) {
     match port.text() {
         None => require_within(port.cast(), PORTS, check),
         Some(name) => {
-            let field = check.that(port.cast::<Text<'_>>()).required();
-            let is_number = name.bytes().all(|b| b.is_ascii_digit());
-            if is_number { field.advising(&"write a number without quotes") } else { field }.is(PORT_NAME);
+            let mut field = check.that(port.cast::<Text<'_>>());
+            field.required();
+            if name.bytes().all(|byte| byte.is_ascii_digit()) {
+                field.advising(&"write a number without quotes");
+            }
+            field.is(PORT_NAME);
         }
     }
 }

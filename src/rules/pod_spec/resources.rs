@@ -127,7 +127,7 @@ fn check_requests_against_limits<'a>(requests: Amounts<'a>, limits: Amounts<'a>,
         if requests.is_empty() { HashMap::new() } else { limits.iter().collect() };
     for (name, request) in requests.iter() {
         let is_fixed = matches!(Kind::of(name), Some(Kind::HugePages | Kind::Extended));
-        let field = check.that(request);
+        let mut field = check.that(request);
         match by_name.get(name) {
             Some(limit) if is_fixed => {
                 field.must_be(format_args!("equal to its limit of {limit}"), |_| stored(request) == stored(*limit))

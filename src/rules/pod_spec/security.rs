@@ -119,7 +119,7 @@ fn check_profiles(seccomp: SeccompProfile<'_>, app_armor: AppArmorProfile<'_>, c
 
 fn check_profile_type(type_: Text<'_>, local_profile: Text<'_>, check: &mut Check) {
     check.that(type_).required().one_of(&["RuntimeDefault", "Localhost", "Unconfined"]);
-    let field = check.that(local_profile);
+    let mut field = check.that(local_profile);
     if type_ == "Localhost" {
         field.holds(local_profile.is_set(), "is required when type is Localhost");
     } else {

@@ -3,9 +3,11 @@
 //! A *shelf* is a bucket of SidecarSets that all require one label, or one label key, of a pod, in one namespace or in
 //! any. The candidates for a pod are those on the shelves of its own labels and namespace.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::rivals::Rivals;
 use super::stored::WatchedSidecarSet;
