@@ -132,13 +132,13 @@ impl Config {
         Settings { gates, own_namespace, kruise_namespace, searched_kinds, protection: self.protection() }
     }
 
-    fn protection(&self) -> protection::Options {
+    fn protection(&self) -> protection::ProtectionOptions {
         let of_family = self.family(Family::Protection).namespace_selector.0.requirements;
         let mut policies = self.protect.0.clone();
         for policy in &mut policies {
             policy.namespaces.requirements.splice(..0, of_family.clone());
         }
-        protection::Options {
+        protection::ProtectionOptions {
             protected_kinds: self.protected_kinds.iter().map(|kind| kind.0.clone()).collect(),
             disposable_kinds: self.disposable_kinds.iter().map(|kind| kind.0.clone()).collect(),
             policies,

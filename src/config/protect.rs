@@ -12,7 +12,7 @@ use crate::cluster::ResourceName;
 use crate::formats::duration;
 use crate::formats::names::DNS_LABEL;
 use crate::formats::text::quoted;
-use crate::rules::protection::{ADMISSION_GROUP, ENDPOINTS, HOLDERS, Level, ProtectionPolicy, WORKLOADS};
+use crate::rules::protection::{ADMISSION_GROUP, ENDPOINTS, HOLDERS, ProtectionLevel, ProtectionPolicy, WORKLOADS};
 
 /// Each has a name of its own, since its webhook is named after it.
 #[derive(Clone, Debug, Default)]
@@ -43,7 +43,7 @@ struct PolicyName(String);
 
 #[derive(Deserialize)]
 #[serde(try_from = "String")]
-struct LevelName(Level);
+struct LevelName(ProtectionLevel);
 
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(try_from = "String")]
@@ -88,7 +88,7 @@ impl TryFrom<PolicyFields> for Entry {
 
     fn try_from(fields: PolicyFields) -> Result<Self, String> {
         let name = fields.name.0;
-        let level = fields.level.map_or(Level::Always, |level| level.0);
+        let level = fields.level.map_or(ProtectionLevel::Always, |level| level.0);
         let mut resources = Vec::from_iter(fields.resources.into_iter().map(|resource| resource.0));
         resources.sort();
         resources.dedup();
@@ -113,12 +113,12 @@ impl TryFrom<PolicyFields> for Entry {
     }
 }
 
-fn why_void(resource: &ResourceName, level: Level) -> Option<&'static str> {
+fn why_void(resource: &ResourceName, level: ProtectionLevel) -> Option<&'static str> {
     if resource.group == ADMISSION_GROUP {
         Some("the API server asks no webhook about them")
     } else if resource.is(ENDPOINTS) {
         Some("they follow their Service, so protect that")
-    } else if level == Level::Cascading && !HOLDERS.iter().chain(WORKLOADS).any(|kind| resource.is(*kind)) {
+    } else if level == ProtectionLevel::Cascading && !HOLDERS.iter().chain(WORKLOADS).any(|kind| resource.is(*kind)) {
         Some("Cascading applies only to namespaces, CRDs and workloads with replicas")
     } else {
         None
@@ -140,7 +140,7 @@ impl TryFrom<String> for LevelName {
     type Error = String;
 
     fn try_from(name: String) -> Result<Self, String> {
-        Level::parse(&name)
+        ProtectionLevel::parse(&name)
             .map(Self)
             .ok_or_else(|| format!("the level {} is neither Always nor Cascading", quoted(&name)))
     }

@@ -36,7 +36,7 @@ pub struct Settings {
     pub kruise_namespace: String,
     /// The kinds searched for protected objects when a namespace is deleted.
     pub searched_kinds: Vec<Served>,
-    pub protection: protection::Options,
+    pub protection: protection::ProtectionOptions,
 }
 
 impl Settings {

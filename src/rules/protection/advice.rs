@@ -1,10 +1,10 @@
 //! Tells whoever writes the label when it does less than they think.
 
 use super::hooks::{CREATES, LABELLED, UPDATES, VOID_DELETES};
-use super::label::{Effect, Level};
+use super::label::{Effect, ProtectionLevel};
 use super::search_plan::configured_kinds;
 use super::subject::Subject;
-use super::volume::{self, VOLUME, Volume};
+use super::volume::{self, PersistentVolume, VOLUME};
 use super::{GATES, LABEL};
 use crate::admission::Check;
 use crate::cluster::is_built_in_group;
@@ -58,11 +58,11 @@ fn check_void(cx: &Context<'_>, check: &mut Check) -> Done {
         }
         return Ok(());
     };
-    let is_new = !cx.is_delete() && Subject::before(cx).is_none_or(|old| old.value() != subject.value());
+    let is_new = !cx.is_delete() && Subject::before(cx).is_none_or(|old| old.label_value() != subject.label_value());
     let is_worth_saying = match effect {
         Effect::UnknownValue => is_new || cx.request.sub_resource.is_empty(),
         Effect::NothingToCount => is_new || cx.is_delete(),
-        // Controllers create objects with inherited labels all day.
+        // Controllers create objects with inherited labels all the time, so only an update draws a warning.
         Effect::Inherited => is_new && !cx.is_create(),
         Effect::NeverAdmitted | Effect::Protects(_) => is_new,
     };
@@ -81,10 +81,11 @@ fn check_void(cx: &Context<'_>, check: &mut Check) -> Done {
     Ok(())
 }
 
+/// The value that whoever wrote a void label most likely meant.
 fn meant_value(subject: Subject<'_>, effect: Effect) -> Option<&'static str> {
     match effect {
-        Effect::UnknownValue => nearest(subject.label().get(), Level::ALL.map(Level::name)),
-        Effect::NothingToCount => Some(Level::Always.name()),
+        Effect::UnknownValue => nearest(subject.label().get(), ProtectionLevel::ALL.map(ProtectionLevel::name)),
+        Effect::NothingToCount => Some(ProtectionLevel::Always.name()),
         Effect::Inherited | Effect::NeverAdmitted | Effect::Protects(_) => None,
     }
 }
@@ -92,16 +93,21 @@ fn meant_value(subject: Subject<'_>, effect: Effect) -> Option<&'static str> {
 fn survey_void(cx: &Context<'_>, check: &mut Check) -> Done {
     let subject = Subject::of(cx)?;
     let options = &cx.settings.protection;
-    match (subject.effect(options), subject.why_void(options)) {
-        (Some(Effect::Inherited), Some(why)) => check.note(subject.label(), why),
-        (Some(_), Some(why)) => _ = check.warn(subject.label(), why),
-        (Some(_), None) => {}
-        (None, _) => warn_of_near_misses(subject, check),
+    let Some(effect) = subject.effect(options) else {
+        warn_of_near_misses(subject, check);
+        return Ok(());
+    };
+    let Some(why) = subject.why_void(options) else { return Ok(()) };
+    if effect == Effect::Inherited {
+        check.note(subject.label(), why);
+    } else {
+        check.warn(subject.label(), why);
     }
     Ok(())
 }
 
-/// No selector can bring these to wicket. They show in files, in a scan, and on kinds that another rule judges.
+/// Warns of a key that is nearly the label's, and of the label's key as an annotation. No selector can bring such an
+/// object to wicket, so these show only in files, in a scan, and on kinds that another rule judges.
 fn warn_of_near_misses(subject: Subject<'_>, check: &mut Check) {
     let metadata = subject.metadata();
     if metadata.controller().is_some() || subject.follows_a_service() {
@@ -115,16 +121,18 @@ fn warn_of_near_misses(subject: Subject<'_>, check: &mut Check) {
     }
 }
 
-/// A slip in the label's key, or its name under another of Kruise's prefixes or under none.
+/// Whether `key` is a typo of the label's key, or is its name under another of Kruise's prefixes or under none.
 fn is_near_miss(key: &str) -> bool {
     let (prefix, name) = key.split_once('/').unwrap_or(("", key));
     let is_meant_for_kruise = prefix.is_empty() || prefix.contains("kruise");
-    // Most keys fail these tests of their first bytes, and never reach the costly one.
-    let has_the_name =
-        || name.starts_with(['d', 'D']) && nearest(name, ["delete-protection", "deletion-protection"]).is_some();
-    let is_a_slip =
-        || key.len().abs_diff(LABEL.len()) <= 3 && key.starts_with(['p', 'P']) && nearest(key, [LABEL]).is_some();
-    is_meant_for_kruise && has_the_name() || is_a_slip()
+    // `nearest` is costly, so the cheap tests that most keys fail come before it.
+    if is_meant_for_kruise
+        && name.starts_with(['d', 'D'])
+        && nearest(name, ["delete-protection", "deletion-protection"]).is_some()
+    {
+        return true;
+    }
+    key.len().abs_diff(LABEL.len()) <= 3 && key.starts_with(['p', 'P']) && nearest(key, [LABEL]).is_some()
 }
 
 fn check_partial(cx: &Context<'_>, check: &mut Check) -> Done {
@@ -132,7 +140,11 @@ fn check_partial(cx: &Context<'_>, check: &mut Check) -> Done {
     let options = &cx.settings.protection;
     let is_added =
         subject.level(options).is_some() && Subject::before(cx).is_none_or(|old| old.level(options).is_none());
-    if is_added && let gaps @ [_, ..] = gaps(subject, cx).as_slice() {
+    if !is_added {
+        return Ok(());
+    }
+    let gaps = gaps(subject, cx);
+    if !gaps.is_empty() {
         check.deny(subject.label(), format_args!("does not stop {}", listed(gaps, "or")));
     }
     Ok(())
@@ -144,23 +156,29 @@ fn gaps(subject: Subject<'_>, cx: &Context<'_>) -> Vec<String> {
     if subject.is(POD) {
         gaps.push("an eviction, which takes a PodDisruptionBudget".to_owned());
     }
-    let goes_with_claim = subject.is(PERSISTENT_VOLUME) && subject.document.view::<Volume<'_>>().goes_with_its_claim();
+    let goes_with_claim =
+        subject.is(PERSISTENT_VOLUME) && subject.document.view::<PersistentVolume<'_>>().goes_with_its_claim();
     if volume::is_being_reclaimed(subject) {
         gaps.push("the reclaiming of its data, as its claim is gone".to_owned());
     } else if goes_with_claim && cx.severity_under(&VOLUME).is_none() {
         gaps.push("the deletion of its claim, as protection/volume is off".to_owned());
     }
+    gaps.extend(gap_in_search(subject, cx));
+    gaps
+}
+
+/// The deletion of the namespace or the CRD of `subject`, if wicket would neither find nor remember the object then.
+fn gap_in_search(subject: Subject<'_>, cx: &Context<'_>) -> Option<String> {
     // Files stand for a cluster in which wicket has its memory.
     let has_memory = cx.cluster.records().is_some() || !cx.request.is_from_api_server();
     let is_remembered = cx.settings.protection.remembers && has_memory;
-    let is_searched = || configured_kinds(cx.settings).iter().any(|kind| subject.is_named(&kind.name));
     let holder = match subject.namespace() {
-        "" if is_built_in_group(subject.group) => return gaps,
+        "" if is_built_in_group(subject.group) => return None,
         "" => "CRD",
         _ => "namespace",
     };
-    if !is_remembered && !is_searched() {
-        gaps.push(format!("the {holder}'s deletion, as kind {} is not in searchedKinds", shell_word(subject.kind)));
+    if is_remembered || configured_kinds(cx.settings).iter().any(|kind| subject.is_named(&kind.name)) {
+        return None;
     }
-    gaps
+    Some(format!("the {holder}'s deletion, as kind {} is not in searchedKinds", shell_word(subject.kind)))
 }

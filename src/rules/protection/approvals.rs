@@ -14,20 +14,28 @@ use crate::cluster::{Entries, Lookup};
 use crate::formats::time;
 use crate::rules::Context;
 
-/// No namespace can have this name.
+/// The key of the approvals in the records. No namespace can have this name.
 const KEY: &str = "_seconded";
-/// The oldest are dropped first. A deletion that loses its approval stops, and a second person can finish it by hand.
+/// How many approvals are kept. The oldest are dropped first. A deletion that loses its approval stops, and a second
+/// person can finish it by hand.
 const MAX_APPROVALS: usize = 500;
 /// How far apart an approval and the start of its deletion may be: a webhook's timeout, and the skew of two clocks.
 const SAME_DELETE: SignedDuration = SignedDuration::from_secs(120);
 
-/// By the UID of the namespace that goes, or of each object that goes with an owner.
+/// The approvals, by the UID of the namespace that is deleted, or of each object that goes with a deleted owner.
 type Approvals = BTreeMap<String, Approval>;
 
+/// Who made a delete as the second person, and when.
 #[derive(Clone, Deserialize, Serialize)]
 struct Approval {
     by: String,
     at: String,
+}
+
+impl Approval {
+    fn time(&self) -> Option<Timestamp> {
+        time::parse(&self.at)
+    }
 }
 
 async fn read(cx: &Context<'_>) -> Lookup<Approvals> {
@@ -35,6 +43,7 @@ async fn read(cx: &Context<'_>) -> Lookup<Approvals> {
     stored::read(&*records.read(Duration::ZERO).await?, KEY)
 }
 
+/// Records that the user of this request approves the deletion of the objects with these UIDs.
 pub async fn record(uids: BTreeSet<String>, cx: &Context<'_>) -> Lookup<()> {
     let Some(records) = cx.cluster.records() else { return Ok(()) };
     if !cx.cluster.keeps_writes() || kinds::is_kubernetes_controller(cx.user()) {
@@ -49,7 +58,8 @@ pub async fn record(uids: BTreeSet<String>, cx: &Context<'_>) -> Lookup<()> {
         newest_first.truncate(MAX_APPROVALS);
         stored::write(entries, KEY, &Approvals::from_iter(newest_first))
     };
-    records.edit(add).await.map(drop)
+    records.edit(add).await?;
+    Ok(())
 }
 
 pub fn forget(entries: &mut Entries, uid: &str) -> Lookup<()> {
@@ -62,18 +72,20 @@ pub fn forget(entries: &mut Entries, uid: &str) -> Lookup<()> {
 /// and then failed, does not count.
 pub async fn covers_deletion_of(namespace: Subject<'_>, cx: &Context<'_>) -> Lookup<bool> {
     let metadata = namespace.metadata();
-    let approved: Option<Timestamp> =
-        read(cx).await?.get(metadata.uid().get()).and_then(|approval| time::parse(&approval.at));
-    let began = metadata.deletion_timestamp().opt();
-    Ok(approved.zip(began).is_some_and(|(approved, began)| began.duration_since(approved).abs() <= SAME_DELETE))
+    let approvals = read(cx).await?;
+    let Some(approved) = approvals.get(metadata.uid().get()).and_then(Approval::time) else { return Ok(false) };
+    let Some(began) = metadata.deletion_timestamp().opt() else { return Ok(false) };
+    Ok(began.duration_since(approved).abs() <= SAME_DELETE)
 }
 
 /// The person who lately deleted an owner of `subject`, and was let past it. The approval names the object and not the
 /// owner, or anyone could hand another object to an owner that is gone.
 pub async fn approver_of(subject: Subject<'_>, cx: &Context<'_>) -> Lookup<Option<String>> {
-    let is_recent = |approval: &Approval| {
-        let age = time::parse(&approval.at).map(|at| Timestamp::now().duration_since(at).unsigned_abs());
-        age.is_some_and(|age| age <= cx.settings.protection.max_unlock)
-    };
-    Ok(read(cx).await?.remove(subject.metadata().uid().get()).filter(is_recent).map(|approval| approval.by))
+    let Some(approval) = read(cx).await?.remove(subject.metadata().uid().get()) else { return Ok(None) };
+    let Some(approved) = approval.time() else { return Ok(None) };
+    let age = Timestamp::now().duration_since(approved).unsigned_abs();
+    if age > cx.settings.protection.max_unlock {
+        return Ok(None);
+    }
+    Ok(Some(approval.by))
 }

@@ -7,16 +7,16 @@ use super::kinds::{
     CONTROLLER_USERS, DISPOSABLE, ENDPOINT_SLICE, ENDPOINTS, HOLDERS, ROUTES, SLICE_MANAGER_LABEL, SLICE_MANAGERS,
     WORKLOADS,
 };
-use super::{LABEL, Options};
+use super::{LABEL, ProtectionOptions};
 use crate::cluster::Resource;
 use crate::rules::resources::PERSISTENT_VOLUME_CLAIM;
 
-/// One of the two objects of a request.
+/// The CEL variable that holds one of the two objects of a request.
 #[derive(Clone, Copy)]
-pub struct Object(&'static str);
+pub struct ObjectVariable(&'static str);
 
-pub const NEW: Object = Object("object");
-pub const OLD: Object = Object("oldObject");
+pub const NEW: ObjectVariable = ObjectVariable("object");
+pub const OLD: ObjectVariable = ObjectVariable("oldObject");
 
 const KIND: &str = "request.kind.group + '/' + request.kind.kind";
 const RESOURCE: &str = "request.resource.group + '/' + request.resource.resource";
@@ -33,7 +33,8 @@ pub fn not(term: String) -> String {
     format!("!{term}")
 }
 
-/// The texts are names of kinds, keys of labels and constants of this family, so none needs escaping.
+/// A list of string literals. The texts are names of kinds, keys of labels and constants of this family, so none needs
+/// escaping.
 pub fn list(texts: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     let literals = Vec::from_iter(texts.into_iter().map(|text| format!("'{}'", text.as_ref())));
     format!("[{}]", literals.join(", "))
@@ -44,7 +45,7 @@ pub fn is_one_of(value: &str, texts: impl IntoIterator<Item = impl AsRef<str>>) 
 }
 
 /// Whether `read` gives another value for the new object than for the old.
-pub fn changes(read: impl Fn(Object) -> String) -> String {
+pub fn changes(read: impl Fn(ObjectVariable) -> String) -> String {
     format!("({} != {})", read(NEW), read(OLD))
 }
 
@@ -52,6 +53,7 @@ fn kind_names<'k>(kinds: &'k [Resource<'_>]) -> impl Iterator<Item = String> + '
     kinds.iter().map(|kind| format!("{}/{}", kind.group, kind.kind))
 }
 
+/// Whether the request is for one of `kinds`.
 pub fn is_among(kinds: &[Resource<'_>]) -> String {
     is_one_of(KIND, kind_names(kinds))
 }
@@ -70,7 +72,7 @@ pub fn writes_annotation(key: &str) -> String {
     format!("(oldObject == null ? {on_create} : {})", changes(|object| object.annotation(key)))
 }
 
-impl Object {
+impl ObjectVariable {
     /// The field at `path`, or `default`, which is an expression.
     pub fn field(self, path: &str, default: &str) -> String {
         format!("{}.?{}.orValue({default})", self.0, path.replace('.', ".?"))
@@ -80,7 +82,8 @@ impl Object {
         format!("{}.?metadata.?annotations[?'{key}']", self.0)
     }
 
-    /// The protection label among the labels at `path`, in lower case. Without one it is `-`, which no label can be.
+    /// The value of the protection label among the labels at `path`, in lower case. Without the label it is `-`, which
+    /// no label's value can be.
     pub fn value_in(self, path: &str) -> String {
         format!("{}[?'{LABEL}'].orValue('-').lowerAscii()", self.field(path, "{}"))
     }
@@ -101,7 +104,8 @@ impl Object {
         self.has_controller("true")
     }
 
-    /// `test` is about the reference `owner`.
+    /// Whether the object has a controller of which `test` holds. `test` is an expression about the owner reference,
+    /// which it calls `owner`.
     fn has_controller(self, test: &str) -> String {
         let owners = self.field("metadata.ownerReferences", "[]");
         format!("{owners}.exists(owner, owner.?controller.orValue(false) && {test})")
@@ -111,7 +115,7 @@ impl Object {
         all([self.is_controlled(), not(is_among(&[HOLDERS, WORKLOADS, ROUTES].concat()))])
     }
 
-    pub fn is_disposable(self, options: &Options) -> String {
+    pub fn is_disposable(self, options: &ProtectionOptions) -> String {
         let manager = format!("{}[?'{SLICE_MANAGER_LABEL}'].orValue('')", self.field("metadata.labels", "{}"));
         let names = Vec::from_iter(kind_names(DISPOSABLE).chain(options.disposable_kinds.iter().cloned()));
         let is_disposable_kind = format!("[{KIND}, {RESOURCE}].exists(name, {})", is_one_of("name", names));

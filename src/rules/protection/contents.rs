@@ -4,11 +4,11 @@ use super::crd::Crd;
 use super::hooks::{LABELLED, UNLABELLED, UNLABELLED_CRDS};
 use super::inquiry::Inquiry;
 use super::recall::{self, Recalled};
-use super::search::Search;
+use super::search::{FoundInKind, ObstacleSearch};
 use super::search_plan::SearchPlan;
 use super::subject::Subject;
 use super::unlock::{self, Unlock, is_seconded};
-use super::{DELETE_REFUSED, GATES, LIST_CONFIGURED_KINDS, volume};
+use super::{DELETE_REFUSED, GATES, LIST_CONFIGURED_KINDS, volume_search};
 use crate::admission::Check;
 use crate::cluster::{Lookup, LookupError};
 use crate::rules::resources::{CRD, NAMESPACE};
@@ -46,10 +46,11 @@ async fn check_namespace(cx: &Context<'_>, check: &mut Check) -> Done {
         return Ok(());
     }
     let inquiry = Inquiry::new(cx);
-    let search = Search { inquiry: &inquiry, namespace: Some(namespace.name()), cascade: None };
+    let search = ObstacleSearch { inquiry: &inquiry, namespace: Some(namespace.name()), cascade: None };
     // The memory is read first, so that a search which runs out of time can still fall back on it.
     let memory = recall::read(cx).await;
-    let found = volume::with_kept_volumes(search, SearchPlan::new(cx, search.namespace).await).await;
+    let plan = SearchPlan::new(cx, search.namespace).await;
+    let found = volume_search::run_with_volumes(search, plan).await;
     found.obstacles.report(format_args!("{namespace} holds"), Some(namespace), inquiry.options, check);
     if found.obstacles.denies() {
         return Ok(());
@@ -58,7 +59,9 @@ async fn check_namespace(cx: &Context<'_>, check: &mut Check) -> Done {
         check.warn_request(format_args!("{namespace} was not searched in full: {error}"));
     }
     let recalled = memory.and_then(|memory| recall::in_namespace(&memory, namespace.name(), &found.listed));
-    judge_unseen(namespace, recalled, found.failure, &inquiry, check)?;
+    if let Some(doubt) = find_doubt(namespace, recalled, found.failure, check) {
+        refuse_unless_unlocked(namespace, doubt, &inquiry, check)?;
+    }
     cx.cluster.trust_absence(format_args!("the contents of {namespace}"))?;
     inquiry.audit_and_record(namespace, check).await
 }
@@ -71,13 +74,15 @@ async fn check_crd(cx: &Context<'_>, check: &mut Check) -> Done {
     let inquiry = Inquiry::new(cx);
     let definition: Crd<'_> = crd.document.view();
     let kind = definition.resource_name();
-    let search = Search { inquiry: &inquiry, namespace: None, cascade: None };
+    let search = ObstacleSearch { inquiry: &inquiry, namespace: None, cascade: None };
     let unsearched = match definition.resource() {
         Some(resource) => {
-            let (obstacles, listed) = search.in_kind(resource).await;
+            let FoundInKind { obstacles, completion } = search.in_kind(resource).await;
             obstacles.report(format_args!("{crd} holds"), Some(crd), inquiry.options, check);
-            match listed {
-                _ if obstacles.denies() => return Ok(()),
+            if obstacles.denies() {
+                return Ok(());
+            }
+            match completion {
                 Ok(()) => {
                     inquiry.audit(check);
                     return Ok(cx.cluster.trust_absence(format_args!("the cluster's {kind}"))?);
@@ -90,7 +95,9 @@ async fn check_crd(cx: &Context<'_>, check: &mut Check) -> Done {
     let is_under_policy = inquiry.options.policies.iter().any(|policy| policy.resources.contains(&kind));
     let failure = unsearched.warn_or_fail(crd, is_under_policy, check);
     let recalled = recall::read(cx).await.and_then(|memory| recall::of_kind(&memory, &kind));
-    judge_unseen(crd, recalled, failure, &inquiry, check)?;
+    if let Some(doubt) = find_doubt(crd, recalled, failure, check) {
+        refuse_unless_unlocked(crd, doubt, &inquiry, check)?;
+    }
     inquiry.audit(check);
     Ok(())
 }
@@ -106,7 +113,7 @@ impl Unsearched {
     /// advance, and must not block the removal of every operator.
     fn warn_or_fail(self, crd: Subject<'_>, is_under_policy: bool, check: &mut Check) -> Option<LookupError> {
         match self {
-            Self::Failed(error @ LookupError::Forbidden { .. }) if crd.value().is_none() && !is_under_policy => {
+            Self::Failed(error @ LookupError::Forbidden { .. }) if crd.label_value().is_none() && !is_under_policy => {
                 check.warn_request(format_args!("{crd} was not searched for protected objects: {error}"));
                 None
             }
@@ -120,48 +127,60 @@ impl Unsearched {
     }
 }
 
-/// Refuses `holder` for what is only remembered in it, or for a search that failed, unless it is unlocked.
-fn judge_unseen(
+/// Why a holder cannot be taken to be free of protected objects, although the search found none that denies.
+enum Doubt {
+    /// The memory has protected objects in it. The text is that of [`Recalled::titles`].
+    Remembered(String),
+    /// The search failed, or the memory could not be read.
+    Unverified(LookupError),
+}
+
+/// What leaves the contents of `holder` in doubt, if anything. Remembered objects go before a failure, and a failure
+/// of the search before one of the memory.
+fn find_doubt(
     holder: Subject<'_>,
     recalled: Lookup<Recalled>,
-    mut failure: Option<LookupError>,
-    inquiry: &Inquiry<'_>,
+    search_failure: Option<LookupError>,
     check: &mut Check,
-) -> Done {
-    let recalled = match recalled {
-        Ok(recalled) => recalled,
+) -> Option<Doubt> {
+    match recalled {
+        Ok(recalled) => match recalled.titles() {
+            Some(titles) => Some(Doubt::Remembered(titles)),
+            None => search_failure.map(Doubt::Unverified),
+        },
         // The roles of an older release lack this permission, and so nothing was ever remembered.
         Err(error @ LookupError::Forbidden { .. }) => {
             check.warn_request(format_args!("{holder} was not checked against wicket's memory: {error}"));
-            Recalled::default()
+            search_failure.map(Doubt::Unverified)
         }
-        Err(error) => {
-            failure.get_or_insert(error);
-            Recalled::default()
-        }
-    };
-    let unseen = match (recalled.titles(), &failure) {
-        (Some(titles), _) => format!("it holds {titles}"),
-        (None, Some(error)) => error.to_string(),
-        (None, None) => return Ok(()),
-    };
+        Err(memory_failure) => Some(Doubt::Unverified(search_failure.unwrap_or(memory_failure))),
+    }
+}
+
+/// Refuses the deletion of `holder` for `doubt`. If it is unlocked, the delete goes ahead with a warning.
+fn refuse_unless_unlocked(holder: Subject<'_>, doubt: Doubt, inquiry: &Inquiry<'_>, check: &mut Check) -> Done {
     if is_unlocked_for_user(holder, inquiry) {
+        let risk = match doubt {
+            Doubt::Remembered(titles) => format!("it holds {titles}"),
+            Doubt::Unverified(error) => error.to_string(),
+        };
         inquiry.note_unlock(holder.to_string());
-        check.warn_request(format_args!("{holder} is unlocked, and goes although {unseen}"));
+        check.warn_request(format_args!("{holder} is unlocked, and goes although {risk}"));
         return Ok(());
     }
     let unlock = unlock::command(&[holder.address()], inquiry.options).to_string();
-    let price = if holder.is(CRD) { ", which destroys every object that wicket could not see" } else { "" };
-    match (recalled.titles(), failure) {
-        (Some(titles), _) => {
+    let consequence = if holder.is(CRD) { ", which destroys every object that wicket could not see" } else { "" };
+    match doubt {
+        Doubt::Remembered(titles) => {
             check.deny_request(format_args!("{holder} holds {titles}")).remedy(format_args!(
                 "wicket cannot list the kind and goes by its memory: delete the object or lift its label or, if it is \
-                 gone already, run `{unlock}`{price}"
+                 gone already, run `{unlock}`{consequence}"
             ));
             Ok(())
         }
-        (None, Some(error)) => Err(Stop::Unverified(error, format!("to go ahead unchecked, run `{unlock}`{price}"))),
-        (None, None) => Ok(()),
+        Doubt::Unverified(error) => {
+            Err(Stop::Unverified(error, format!("to go ahead unchecked, run `{unlock}`{consequence}")))
+        }
     }
 }
 

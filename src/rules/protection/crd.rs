@@ -5,9 +5,9 @@ use crate::document::views;
 
 views! {
     pub struct Crd { spec: CrdSpec }
-    pub struct CrdSpec { group: Text, scope: Text, names: Names, versions: [Version] }
-    pub struct Names { kind: Text, plural: Text }
-    pub struct Version { name: Text, served: Bool, storage: Bool }
+    pub struct CrdSpec { group: Text, scope: Text, names: CrdNames, versions: [CrdVersion] }
+    pub struct CrdNames { kind: Text, plural: Text }
+    pub struct CrdVersion { name: Text, served: Bool, storage: Bool }
 }
 
 impl<'a> Crd<'a> {
@@ -15,7 +15,8 @@ impl<'a> Crd<'a> {
         ResourceName::new(self.spec().group().get(), self.spec().names().plural().get())
     }
 
-    /// Its objects, if any version is served. The stored one is best: it needs no conversion webhook to be up.
+    /// The kind of its objects, or `None` if it serves no version. The storage version is preferred, since it can be
+    /// listed while the conversion webhook is down.
     pub fn resource(&self) -> Option<Resource<'a>> {
         let spec = self.spec();
         let served = spec.versions().iter().filter(|version| version.served().get());

@@ -1,10 +1,11 @@
 //! Refuses the deletion of an object for its own label.
 
 use super::hooks::{self, LABELLED};
-use super::label::Level;
-use super::obstacle::{Obstacle, WayOut};
+use super::label::ProtectionLevel;
+use super::obstacle::Obstacle;
 use super::subject::Subject;
 use super::unlock::{self, Unlock};
+use super::way_out::WayOut;
 use super::{DELETE_REFUSED, GATES, LABEL, usage};
 use crate::admission::Check;
 use crate::rules::resources::{PERSISTENT_VOLUME_CLAIM, POD};
@@ -22,7 +23,9 @@ pub const ALWAYS: Rule = Rule {
     gates: GATES,
     needs: &[DELETE_REFUSED],
     action: Action::Validate(|cx, check| check_always(cx, Ownership::Unowned, check)),
-    surveys: &[Survey::Objects(Action::Validate(|cx, check| survey(cx, Level::Always, Ownership::Unowned, check)))],
+    surveys: &[Survey::Objects(Action::Validate(|cx, check| {
+        survey(cx, ProtectionLevel::Always, Ownership::Unowned, check)
+    }))],
     ..rule!("protection/always", old)
 };
 
@@ -36,7 +39,9 @@ pub static OWNED: Rule = Rule {
     gates: GATES,
     needs: &[DELETE_REFUSED],
     action: Action::Validate(|cx, check| check_always(cx, Ownership::Owned, check)),
-    surveys: &[Survey::Objects(Action::Validate(|cx, check| survey(cx, Level::Always, Ownership::Owned, check)))],
+    surveys: &[Survey::Objects(Action::Validate(|cx, check| {
+        survey(cx, ProtectionLevel::Always, Ownership::Owned, check)
+    }))],
     ..rule!("protection/owned", old)
 };
 
@@ -49,58 +54,65 @@ pub const CASCADING: Rule = Rule {
     gates: GATES,
     needs: &[Need::List(POD), Need::List(PERSISTENT_VOLUME_CLAIM), DELETE_REFUSED],
     action: Action::ValidateAsync(|cx, check| Box::pin(check_cascading(cx, check))),
-    surveys: &[Survey::Objects(Action::Validate(|cx, check| survey(cx, Level::Cascading, Ownership::Unowned, check)))],
+    surveys: &[Survey::Objects(Action::Validate(|cx, check| {
+        survey(cx, ProtectionLevel::Cascading, Ownership::Unowned, check)
+    }))],
     ..rule!("protection/cascading", old)
 };
 
+/// Which rule judges a label: `protection/owned`, or the other two. See [`Subject::is_owned`].
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Ownership {
     Owned,
     Unowned,
 }
 
-/// The object of the request, if its label protects it at `level` and it is a matter for the rule of `ownership`.
-fn labelled<'a>(cx: &Context<'a>, level: Level, ownership: Ownership) -> Option<Subject<'a>> {
-    let subject = Subject::of(cx).ok()?;
-    let has_level = subject.level(&cx.settings.protection) == Some(level);
-    (has_level && subject.is_owned() == (ownership == Ownership::Owned)).then_some(subject)
+impl Ownership {
+    fn of(subject: Subject<'_>) -> Self {
+        if subject.is_owned() { Self::Owned } else { Self::Unowned }
+    }
 }
 
-fn is_unlocked(subject: Subject<'_>, cx: &Context<'_>, check: &mut Check) -> bool {
-    let is_open = Unlock::now(subject.metadata(), &cx.settings.protection).is_open();
-    if is_open {
-        unlock::note_use(subject, cx, check);
-    }
-    is_open
+/// The object of the request, if its label protects it at `level` and it is a matter for the rule of `ownership`.
+fn labelled<'a>(cx: &Context<'a>, level: ProtectionLevel, ownership: Ownership) -> Option<Subject<'a>> {
+    let subject = Subject::of(cx).ok()?;
+    let has_level = subject.level(&cx.settings.protection) == Some(level);
+    if has_level && Ownership::of(subject) == ownership { Some(subject) } else { None }
 }
 
 fn check_always(cx: &Context<'_>, ownership: Ownership, check: &mut Check) -> Done {
     // `labelled` would pass over a request that has no object. This denies it.
     cx.document()?;
-    let Some(subject) = labelled(cx, Level::Always, ownership) else { return Ok(()) };
-    if !is_unlocked(subject, cx, check) {
-        let obstacle = Obstacle::labelled(subject);
-        let reason = obstacle.guard.details();
-        let denial = check.deny_request(format_args!("{subject} is protected by {LABEL}=Always{reason}"));
-        WayOut::of(&obstacle, &cx.settings.protection).add_to(denial);
+    let options = &cx.settings.protection;
+    let Some(subject) = labelled(cx, ProtectionLevel::Always, ownership) else { return Ok(()) };
+    if Unlock::now(subject.metadata(), options).is_open() {
+        unlock::note_use(subject, cx, check);
+        return Ok(());
     }
+    let obstacle = Obstacle::labelled(subject);
+    let reason = obstacle.guard.details();
+    let denial = check.deny_request(format_args!("{subject} is protected by {LABEL}=Always{reason}"));
+    WayOut::of(&obstacle, options).add_to(denial);
     Ok(())
 }
 
 async fn check_cascading(cx: &Context<'_>, check: &mut Check) -> Done {
-    let Some(subject) = labelled(cx, Level::Cascading, Ownership::Unowned) else { return Ok(()) };
-    if !is_unlocked(subject, cx, check)
-        && let Some(usage) = usage::of(subject, cx.cluster).await?
-    {
-        let obstacle = Obstacle::labelled(subject);
-        let reason = obstacle.guard.details();
-        let problem = format_args!("{subject} is protected by {LABEL}=Cascading{reason} and {}", usage.evidence);
-        WayOut::of(&obstacle, &cx.settings.protection).or_first(usage.way_out).add_to(check.deny_request(problem));
+    let options = &cx.settings.protection;
+    let Some(subject) = labelled(cx, ProtectionLevel::Cascading, Ownership::Unowned) else { return Ok(()) };
+    if Unlock::now(subject.metadata(), options).is_open() {
+        unlock::note_use(subject, cx, check);
+        return Ok(());
     }
+    let Some(usage) = usage::of(subject, cx.cluster).await? else { return Ok(()) };
+    let obstacle = Obstacle::labelled(subject);
+    let reason = obstacle.guard.details();
+    let problem = format_args!("{subject} is protected by {LABEL}=Cascading{reason} and {}", usage.evidence);
+    let denial = check.deny_request(problem);
+    WayOut::of(&obstacle, options).or_first(usage.way_out).add_to(denial);
     Ok(())
 }
 
-fn survey(cx: &Context<'_>, level: Level, ownership: Ownership, check: &mut Check) -> Done {
+fn survey(cx: &Context<'_>, level: ProtectionLevel, ownership: Ownership, check: &mut Check) -> Done {
     if labelled(cx, level, ownership).is_some() {
         check.note_request(format_args!("is protected from deletion: {level}"));
     }

@@ -4,10 +4,10 @@ use super::hooks::{CUSTOM_OWNERS, OWNERS};
 use super::inquiry::Inquiry;
 use super::kinds::{self, ORPHANING_BY_DEFAULT, is_kubernetes_controller};
 use super::ownership::Cascade;
-use super::search::Search;
+use super::search::ObstacleSearch;
 use super::search_plan::SearchPlan;
 use super::subject::Subject;
-use super::{DELETE_REFUSED, GATES, LIST_CONFIGURED_KINDS, policy_hooks, volume};
+use super::{DELETE_REFUSED, GATES, LIST_CONFIGURED_KINDS, ProtectionOptions, policy_hooks, volume_search};
 use crate::admission::{Check, Options};
 use crate::cluster::{LookupError, is_built_in_group};
 use crate::rules::resources::POD;
@@ -27,7 +27,7 @@ pub const DEPENDENTS: Rule = Rule {
     ..rule!("protection/dependents", old)
 };
 
-/// One for each kind of [`kinds::OWNERS`], and then two for the custom kinds.
+/// One target for each kind of [`kinds::OWNERS`], then one for the kinds of policies, and one for `protectedKinds`.
 const TARGETS: [Target; kinds::OWNERS.len() + 2] = {
     let mut targets = [Target::deletes(Target::ANY_KIND).through(&CUSTOM_OWNERS); kinds::OWNERS.len() + 2];
     targets[kinds::OWNERS.len()] = Target::deletes(Target::ANY_KIND).through(&policy_hooks::DELETES);
@@ -42,38 +42,51 @@ const TARGETS: [Target; kinds::OWNERS.len() + 2] = {
 async fn check_dependents(cx: &Context<'_>, check: &mut Check) -> Done {
     let owner = Subject::of(cx)?;
     let options = &cx.settings.protection;
-    let is_configured = || {
-        options.protected_kinds.iter().any(|kind| owner.is_named(&kind.name))
-            || options.policies.iter().any(|policy| policy.names(owner))
-    };
-    let is_covered = owner.is_among(kinds::OWNERS) || !is_built_in_group(owner.group) && is_configured();
-    if !is_covered || owner.metadata().is_being_deleted() || orphans(owner, &cx.request.options) {
-        return Ok(());
-    }
-    if is_kubernetes_controller(cx.user()) {
+    if !is_covered(owner, options)
+        || owner.metadata().is_being_deleted()
+        || orphans_dependents(owner, &cx.request.options)
+        || is_kubernetes_controller(cx.user())
+    {
         return Ok(());
     }
     let inquiry = Inquiry::new(cx);
     let cascade = Cascade::new(cx, owner);
-    let namespace = Some(owner.namespace()).filter(|namespace| !namespace.is_empty());
-    let search = Search { inquiry: &inquiry, namespace, cascade: Some(&cascade) };
+    let namespace = if owner.namespace().is_empty() { None } else { Some(owner.namespace()) };
+    let search = ObstacleSearch { inquiry: &inquiry, namespace, cascade: Some(&cascade) };
     let mut plan = SearchPlan::new(cx, namespace).await;
-    // A workload's pods are disposable, and may be many.
+    // A workload's pods are disposable and may be many, so they are listed only if the configuration asks for it.
     plan.kinds.retain(|planned| planned.is_required || planned.kind.resource() != POD);
-    let found = volume::with_kept_volumes(search, plan).await;
+    let found = volume_search::run_with_volumes(search, plan).await;
 
     let lead = format!("without --cascade=orphan, deleting {owner} would take");
     found.obstacles.report(lead, None, options, check);
-    match found.failure.or(found.discovery_failure) {
-        Some(error) if !found.obstacles.denies() && !matches!(error, LookupError::Offline(_)) => Err(error.into()),
-        _ => inquiry.audit_and_record(owner, check).await,
+    // Files cannot show every dependent, so a search that needs a cluster is no failure.
+    if let Some(error) = found.failure.or(found.discovery_failure)
+        && !found.obstacles.denies()
+        && !matches!(error, LookupError::Offline(_))
+    {
+        return Err(error.into());
     }
+    inquiry.audit_and_record(owner, check).await
 }
 
-/// The API server takes the delete's options first, then the object's finalizers, then the default of its kind.
-fn orphans(owner: Subject<'_>, options: &Options) -> bool {
+/// Whether the rule judges `owner`: it is a workload, or of a custom kind that the configuration names.
+fn is_covered(owner: Subject<'_>, options: &ProtectionOptions) -> bool {
+    if owner.is_among(kinds::OWNERS) {
+        return true;
+    }
+    if is_built_in_group(owner.group) {
+        return false;
+    }
+    options.protected_kinds.iter().any(|kind| owner.is_named(&kind.name))
+        || options.policies.iter().any(|policy| policy.names(owner))
+}
+
+/// Whether the delete leaves the dependents of `owner` in place. The API server goes first by the delete's options,
+/// then by the object's finalizers, and then by the default of its kind.
+fn orphans_dependents(owner: Subject<'_>, delete: &Options) -> bool {
     let has_finalizer = |name: &str| owner.metadata().finalizers().texts().any(|finalizer| finalizer == name);
-    match (options.orphan_dependents, options.propagation_policy.as_deref()) {
+    match (delete.orphan_dependents, delete.propagation_policy.as_deref()) {
         (Some(orphans), _) => orphans,
         (None, Some(policy)) => policy == "Orphan",
         (None, None) if has_finalizer("orphan") => true,

@@ -3,12 +3,13 @@
 use serde_json::json;
 
 use super::GATES;
+use super::address::{ObjectAddress, kubectl};
 use super::inquiry::Inquiry;
 use super::kinds::HOLDERS;
 use super::obstacle::Obstacle;
-use super::ownership::{Owner, find_owner};
-use super::subject::{Address, Subject, kubectl, without_ordinal};
-use super::volume::{self, Volume};
+use super::ownership::{OwnerState, find_owner};
+use super::subject::{Subject, without_ordinal};
+use super::volume::{self, PersistentVolume};
 use crate::admission::{Check, Severity};
 use crate::cluster::{Lookup, LookupError, Lookups};
 use crate::document::Document;
@@ -18,7 +19,7 @@ use crate::formats::time;
 use crate::rules::resources::{ADVANCED_STATEFUL_SET, NAMESPACE, PERSISTENT_VOLUME_CLAIM, STATEFUL_SET};
 use crate::rules::{Action, Context, Done, Hook, Mode, Rule, Survey, Target, rule};
 
-/// No request meets these rules.
+/// The targets of a rule that only a scan runs. They have no operation, so no request matches them.
 const SCAN_ONLY: &[Target] = &[Target::on(Target::ANY_KIND, &[]).through(&Hook::FILES)];
 
 pub const PENDING_DELETE: Rule = Rule {
@@ -57,26 +58,35 @@ async fn is_kept(subject: Subject<'_>, inquiry: &Inquiry<'_>) -> Lookup<bool> {
 async fn survey_pending(cx: &Context<'_>, check: &mut Check) -> Done {
     let subject = Subject::of(cx)?;
     let inquiry = Inquiry::new(cx);
-    // To tell whether a claim is kept takes a lookup of its volume, so that comes last.
     // A holder that has outlived its owner is kept by its contents, or the garbage collector would have taken it.
     let is_holder = subject.is_among(HOLDERS);
+    // To tell whether a claim is kept takes a lookup of its volume, so for a claim that question comes last.
     let may_be_kept = is_holder || subject.is(PERSISTENT_VOLUME_CLAIM) || is_kept(subject, &inquiry).await?;
     if subject.metadata().is_being_deleted() || !may_be_kept {
         return Ok(());
     }
-    let (cause, remedy) = if is_in_terminating_namespace(subject, cx).await? {
-        let remedy = "move its data out before you remove wicket's webhooks, or unlock it to let the namespace go";
-        ("its namespace is terminating".to_owned(), remedy.to_owned())
-    } else if let Some(owner) = lost_owner(subject, cx).await? {
-        let commands = commands_that_free(subject, cx).await;
-        (format!("its owner, {owner}, is gone"), format!("to keep it, run `{commands}`"))
-    } else {
-        return Ok(());
-    };
+    let Some(PendingDelete { cause, remedy }) = pending_delete(subject, cx).await? else { return Ok(()) };
     if is_holder || is_kept(subject, &inquiry).await? {
         check.deny_request(format_args!("{subject} is kept only by wicket: {cause}")).remedy(remedy);
     }
     Ok(())
+}
+
+/// Why a controller is waiting to delete an object, and what its user can do about it.
+struct PendingDelete {
+    cause: String,
+    remedy: String,
+}
+
+async fn pending_delete(subject: Subject<'_>, cx: &Context<'_>) -> Lookup<Option<PendingDelete>> {
+    if is_in_terminating_namespace(subject, cx).await? {
+        let remedy = "move its data out before you remove wicket's webhooks, or unlock it to let the namespace go";
+        return Ok(Some(PendingDelete { cause: "its namespace is terminating".into(), remedy: remedy.into() }));
+    }
+    let Some(owner) = lost_owner(subject, cx).await? else { return Ok(None) };
+    let commands = commands_that_free(subject, cx).await;
+    let cause = format!("its owner, {owner}, is gone");
+    Ok(Some(PendingDelete { cause, remedy: format!("to keep it, run `{commands}`") }))
 }
 
 async fn is_in_terminating_namespace(subject: Subject<'_>, cx: &Context<'_>) -> Lookup<bool> {
@@ -90,14 +100,14 @@ async fn is_in_terminating_namespace(subject: Subject<'_>, cx: &Context<'_>) -> 
     }
 }
 
-/// The title of an owner, if all of them are gone or going.
+/// The title of one owner of `subject`, if all of its owners are gone or being deleted.
 async fn lost_owner(subject: Subject<'_>, cx: &Context<'_>) -> Lookup<Option<String>> {
     let mut lost = None;
     for reference in Vec::from_iter(subject.metadata().owner_references().iter()) {
         match find_owner(reference, subject.namespace(), cx).await? {
-            Owner::Found(_, owner) if !owner.metadata().is_being_deleted() => return Ok(None),
+            OwnerState::Found(_, owner) if !owner.metadata().is_being_deleted() => return Ok(None),
             // An owner whose kind is not served is collected as soon as its CRD comes back.
-            Owner::Found(..) | Owner::Gone | Owner::Unknown => {
+            OwnerState::Found(..) | OwnerState::Gone | OwnerState::Unknown => {
                 lost = Some(format!("{} {}", shell_word(reference.kind().get()), quoted(reference.name().get())));
             }
         }
@@ -105,22 +115,23 @@ async fn lost_owner(subject: Subject<'_>, cx: &Context<'_>) -> Lookup<Option<Str
     Ok(lost)
 }
 
-/// A StatefulSet does not watch claims, so after its claim is freed, it must be made to look again.
+/// The commands that take `subject` away from its lost owners. A StatefulSet does not watch claims, so after one of its
+/// claims is freed, an annotation makes it look again.
 async fn commands_that_free(subject: Subject<'_>, cx: &Context<'_>) -> String {
     let patch = json!({"metadata": {"ownerReferences": null}}).to_string();
     let disown = kubectl("patch", &[subject.address()], format!("--type=merge -p {}", shell_word(&patch))).to_string();
     let pod = subject.metadata().owner_references().iter().find(|owner| owner.kind() == "Pod");
-    match pod.and_then(|pod| without_ordinal(pod.name().get())) {
-        Some(set) if subject.is(PERSISTENT_VOLUME_CLAIM) => {
-            let is_kruises =
-                matches!(cx.cluster.get(ADVANCED_STATEFUL_SET, subject.namespace(), set).await, Ok(Some(_)));
-            let kind = if is_kruises { ADVANCED_STATEFUL_SET } else { STATEFUL_SET }.to_string();
-            let set = Address::new(String::new(), &kind, subject.namespace(), set);
-            let touch = format!("--overwrite wicket.internal/claim-freed={}", time::now());
-            format!("{disown} && {}", kubectl("annotate", &[set], touch))
-        }
-        _ => disown,
+    let Some(set_name) = pod.and_then(|pod| without_ordinal(pod.name().get())) else { return disown };
+    if !subject.is(PERSISTENT_VOLUME_CLAIM) {
+        return disown;
     }
+    let kind = match cx.cluster.get(ADVANCED_STATEFUL_SET, subject.namespace(), set_name).await {
+        Ok(Some(_)) => ADVANCED_STATEFUL_SET,
+        Ok(None) | Err(_) => STATEFUL_SET,
+    };
+    let set = ObjectAddress::new(String::new(), &kind.to_string(), subject.namespace(), set_name);
+    let touch = format!("--overwrite wicket.internal/claim-freed={}", time::now());
+    format!("{disown} && {}", kubectl("annotate", &[set], touch))
 }
 
 async fn survey_risk(cx: &Context<'_>, check: &mut Check) -> Done {
@@ -142,10 +153,12 @@ async fn survey_risk(cx: &Context<'_>, check: &mut Check) -> Done {
 
 /// The capacity of the volume that would go with `claim`, or 0 if that is not known.
 pub async fn bytes_destroyed_with(claim: &Document, cluster: Lookups<'_>) -> i128 {
-    let volume = volume::destroyed_with(Subject::new(PERSISTENT_VOLUME_CLAIM, claim), cluster).await.ok().flatten();
-    volume.and_then(|volume| Amount::parse(capacity(&volume)?)?.in_units(0)).unwrap_or_default()
+    let claim = Subject::new(PERSISTENT_VOLUME_CLAIM, claim);
+    let Ok(Some(volume)) = volume::destroyed_with(claim, cluster).await else { return 0 };
+    let size = capacity(&volume).and_then(Amount::parse);
+    size.and_then(|size| size.in_units(0)).unwrap_or(0)
 }
 
 fn capacity(volume: &Document) -> Option<&str> {
-    volume.view::<Volume<'_>>().spec().capacity().get("storage")
+    volume.view::<PersistentVolume<'_>>().spec().capacity().get("storage")
 }

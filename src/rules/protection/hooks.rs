@@ -3,39 +3,41 @@
 //! While wicket is down, a request that matches a fail-closed hook is refused, so each hook is as narrow as CEL can
 //! make it. The hooks that policies add are in `policy_hooks`.
 
-use super::cel::{self, NEW, OLD, all, any, changes, is_among, is_one_of, not};
-use super::kinds::{HOLDERS, SEARCHED_KINDS, WORKLOADS};
+use super::cel::{self, NEW, OLD, ObjectVariable, all, any, changes, is_among, is_one_of, not};
+use super::kinds::{ENDPOINTS, HOLDERS, SEARCHED_KINDS, WORKLOADS};
 use super::volume::DESTRUCTIVE_POLICIES;
 use super::{LABEL, UNLOCK_UNTIL};
-use crate::cluster::{ResourceName, is_built_in_group};
+use crate::cluster::is_built_in_group;
 use crate::rules::resources::PERSISTENT_VOLUME_CLAIM;
 use crate::rules::{Condition, Expansion, Hook, Selection, Settings};
 
 const WITH_LABEL: Hook = Hook { labels: &[(LABEL, "Exists", &[])], ..Hook::OBJECTS };
 
-/// The namespace controller ends a deletion with one more delete, which must not wait for wicket.
+/// The object is not being deleted already. The namespace controller ends a deletion with one more delete, which must
+/// not wait for wicket.
 pub fn not_terminating() -> Condition {
     ("not-terminating", not(OLD.is_being_deleted()))
 }
 
-pub fn not_disposable(object: cel::Object, settings: &Settings) -> Condition {
+pub fn not_disposable(object: ObjectVariable, settings: &Settings) -> Condition {
     ("not-disposable", not(object.is_disposable(&settings.protection)))
 }
 
 /// The volume's reclaim policy goes from one that keeps the data to one that destroys it.
 pub fn becomes_destructive() -> Condition {
-    let destroys = |volume: cel::Object| {
+    let destroys = |volume: ObjectVariable| {
         is_one_of(&volume.field("spec.persistentVolumeReclaimPolicy", "'Retain'"), DESTRUCTIVE_POLICIES)
     };
     ("becomes-destructive", all([destroys(NEW), not(destroys(OLD))]))
 }
 
-/// A delete of an object whose label is its own, and of which `last` holds.
+/// The conditions for a delete of an object whose label is not inherited, followed by `last`.
 fn deletes_own_label(settings: &Settings, last: Condition) -> Vec<Condition> {
     vec![not_terminating(), not_disposable(OLD, settings), ("not-owned", not(OLD.is_owned())), last]
 }
 
-/// The label is the object's own or, though the object has a controller, it counts all the same.
+/// Whether the new object's label counts: the object is not disposable, and it is either not owned or labelled
+/// `Always`.
 fn counts_when_written(settings: &Settings) -> String {
     all([not(NEW.is_disposable(&settings.protection)), any([not(NEW.is_owned()), NEW.has_value(&["always"])])])
 }
@@ -64,17 +66,19 @@ pub const OWNED: Hook = Hook {
     ..WITH_LABEL
 };
 
-/// Deletes of the other namespaces, which may hold a protected object.
+/// Deletes of namespaces without the label, which may hold a protected object.
 pub const UNLABELLED: Hook = Hook {
     labels: &[(LABEL, "DoesNotExist", &[])],
     built_conditions: |_| vec![not_terminating()],
     ..Hook::named("unlabelled")
 };
 
-/// The same for CRDs. It stays in an outage, since no webhook is asked about the objects that go with a CRD.
+/// Deletes of CRDs without the label. This hook stays in an outage, since no webhook is asked about the objects that go
+/// with a CRD.
 pub const UNLABELLED_CRDS: Hook = Hook { name: "unlabelled-crds", stays_in_an_outage: true, ..UNLABELLED };
 
-/// Deletes of bound claims and volumes. The API server cannot see the label of the other half.
+/// Deletes of bound claims and volumes, labelled or not: a selector on a claim cannot see the label of its volume, nor
+/// the other way round.
 pub const VOLUMES: Hook = Hook {
     built_conditions: |_| {
         let claim_is_bound = format!("{} != ''", OLD.field("spec.volumeName", "''"));
@@ -100,14 +104,14 @@ pub const OWNERS: Hook = Hook {
     ..Hook::named("owners")
 };
 
-/// The same for the custom kinds in `protectedKinds`.
+/// Deletes of the custom kinds in `protectedKinds`, on the conditions of [`OWNERS`].
 pub const CUSTOM_OWNERS: Hook = Hook {
     name: "custom-owners",
     expansion: Some(Expansion {
         name: "customKinds",
         selections: |settings| {
             let kinds = settings.protection.protected_kinds.iter().map(|kind| kind.name.clone());
-            Selection::of_kinds(kinds.filter(|name: &ResourceName| !is_built_in_group(&name.group)))
+            Selection::of_kinds(kinds.filter(|name| !is_built_in_group(&name.group)))
         },
     }),
     ..OWNERS
@@ -124,6 +128,7 @@ pub const VOID_DELETES: Hook = Hook {
     ..WITH_LABEL
 };
 
+/// Creates of objects whose label counts.
 pub const CREATES: Hook = Hook {
     name: "label-creates",
     built_conditions: |settings| vec![("counts", counts_when_written(settings))],
@@ -137,17 +142,18 @@ pub const UPDATES: Hook = Hook {
         let keeps_unknown_value =
             all([cel::is_main_resource(), not(NEW.has_value(&["always", "cascading"])), counts_when_written(settings)]);
         let is_changed = any([
-            changes(cel::Object::value),
-            changes(cel::Object::is_controlled),
+            changes(ObjectVariable::value),
+            changes(ObjectVariable::is_controlled),
             changes(|object| object.is_disposable(&settings.protection)),
         ]);
-        let is_endpoints = is_among(&[super::kinds::ENDPOINTS]);
+        let is_endpoints = is_among(&[ENDPOINTS]);
         vec![("not-endpoints", not(is_endpoints)), ("changed-or-unknown", any([is_changed, keeps_unknown_value]))]
     },
     ..WITH_LABEL
 };
 
-/// Any other update of a protected object that may have to be remembered. So one that was missed is learnt of later.
+/// Updates that leave the label `Always` on an object that may have to be remembered. Through these, the memory learns
+/// of an object whose labelling it missed.
 pub const REWRITES: Hook = Hook {
     name: "label-rewrites",
     built_conditions: |settings| {

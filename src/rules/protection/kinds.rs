@@ -30,7 +30,7 @@ pub const HOLDERS: &[Resource<'static>] = &[NAMESPACE, CRD];
 pub const WORKLOADS: &[Resource<'static>] =
     &[DEPLOYMENT, REPLICA_SET, STATEFUL_SET, CLONE_SET, ADVANCED_STATEFUL_SET, UNITED_DEPLOYMENT];
 
-/// With holders and workloads, the kinds that Kruise protects. It does so whoever controls them.
+/// The kinds that Kruise protects beside holders and workloads. It protects them whoever controls them.
 pub const ROUTES: &[Resource<'static>] = &[SERVICE, INGRESS];
 
 /// Kinds that controllers make and discard as a matter of course. One that has a controller is never protected.
@@ -58,7 +58,8 @@ pub const OWNERS: &[Resource<'static>] = &[
 /// A delete that names no propagation policy orphans the dependents of these kinds, and collects those of any other.
 pub const ORPHANING_BY_DEFAULT: &[Resource<'static>] = &[JOB, REPLICATION_CONTROLLER];
 
-/// What a namespace is searched for, unless the configuration says otherwise. Not Secrets: to list is to read them.
+/// The kinds that a namespace is searched for, unless the configuration says otherwise. Secrets are left out, since
+/// whoever may list them can read them.
 pub const SEARCHED_KINDS: &[Resource<'static>] = &[
     DEPLOYMENT, STATEFUL_SET, DAEMON_SET, CRON_JOB, JOB, UNITED_DEPLOYMENT, CLONE_SET, ADVANCED_STATEFUL_SET,
     ADVANCED_DAEMON_SET, REPLICA_SET, SERVICE, INGRESS, CONFIG_MAP, PERSISTENT_VOLUME_CLAIM,

@@ -4,29 +4,32 @@ use std::fmt::{self, Display};
 
 use super::kinds::{ADMISSION_GROUP, HOLDERS, ROUTES, WORKLOADS};
 use super::subject::Subject;
-use super::{LABEL, Options};
+use super::{LABEL, ProtectionOptions};
 use crate::document::Text;
 use crate::formats::text::shell_word;
 
+/// How strongly an object is protected: while it is in use, or always. The weaker level sorts first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Level {
+pub enum ProtectionLevel {
     Cascading,
     Always,
 }
 
+/// What the label does on one object. Only `Protects` gives any protection.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effect {
-    Protects(Level),
+    Protects(ProtectionLevel),
     /// The label was copied from an owner, and is not meant for this object.
     Inherited,
+    /// The value is neither `Always` nor `Cascading`.
     UnknownValue,
-    /// `Cascading`, on a kind with neither replicas nor contents.
+    /// The value is `Cascading`, and the kind has neither replicas nor contents.
     NothingToCount,
     /// The API server asks no webhook about the kind.
     NeverAdmitted,
 }
 
-impl Level {
+impl ProtectionLevel {
     pub const ALL: [Self; 2] = [Self::Always, Self::Cascading];
 
     pub fn parse(value: &str) -> Option<Self> {
@@ -34,21 +37,26 @@ impl Level {
     }
 
     pub fn name(self) -> &'static str {
-        if self == Self::Always { "Always" } else { "Cascading" }
+        match self {
+            Self::Always => "Always",
+            Self::Cascading => "Cascading",
+        }
     }
 }
 
-impl Display for Level {
+impl Display for ProtectionLevel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.name())
     }
 }
 
 impl<'a> Subject<'a> {
-    pub fn value(&self) -> Option<&'a str> {
+    /// The value of the protection label, if the object has it.
+    pub fn label_value(&self) -> Option<&'a str> {
         self.metadata().label(LABEL)
     }
 
+    /// The protection label as a field, for a finding to point at.
     pub fn label(&self) -> Text<'a> {
         self.metadata().labels().entry(LABEL)
     }
@@ -58,21 +66,27 @@ impl<'a> Subject<'a> {
         self.metadata().controller().is_some() && ![HOLDERS, WORKLOADS, ROUTES].iter().any(|kinds| self.is_among(kinds))
     }
 
-    /// `None` without the label.
-    pub fn effect(&self, options: &Options) -> Option<Effect> {
-        let level = Level::parse(self.value()?);
-        let counts_when_owned = options.protects_owned && level == Some(Level::Always);
+    /// What the label does on this object, or `None` if it has no label.
+    pub fn effect(&self, options: &ProtectionOptions) -> Option<Effect> {
+        let level = ProtectionLevel::parse(self.label_value()?);
+        let counts_when_owned = options.protects_owned && level == Some(ProtectionLevel::Always);
+        if self.is_disposable(options) || (self.is_owned() && !counts_when_owned) {
+            return Some(Effect::Inherited);
+        }
+        if self.group == ADMISSION_GROUP {
+            return Some(Effect::NeverAdmitted);
+        }
         Some(match level {
-            _ if self.is_disposable(options) || self.is_owned() && !counts_when_owned => Effect::Inherited,
-            _ if self.group == ADMISSION_GROUP => Effect::NeverAdmitted,
-            Some(Level::Cascading) if !self.is_among(HOLDERS) && !self.is_among(WORKLOADS) => Effect::NothingToCount,
+            Some(ProtectionLevel::Cascading) if !self.is_among(HOLDERS) && !self.is_among(WORKLOADS) => {
+                Effect::NothingToCount
+            }
             Some(level) => Effect::Protects(level),
             None => Effect::UnknownValue,
         })
     }
 
     /// The protection that the label gives. A deletion that has begun cannot be undone, so it is left to finish.
-    pub fn level(&self, options: &Options) -> Option<Level> {
+    pub fn level(&self, options: &ProtectionOptions) -> Option<ProtectionLevel> {
         match self.effect(options)? {
             Effect::Protects(level) if !self.metadata().is_being_deleted() => Some(level),
             _ => None,
@@ -80,12 +94,13 @@ impl<'a> Subject<'a> {
     }
 
     /// Whether protection at `level` refuses a delete of this object, which is not a holder.
-    pub fn is_kept_at(&self, level: Level) -> bool {
-        level == Level::Always || self.is_among(WORKLOADS) && self.replicas() > 0
+    pub fn is_kept_at(&self, level: ProtectionLevel) -> bool {
+        level == ProtectionLevel::Always || (self.is_among(WORKLOADS) && self.replicas() > 0)
     }
 
-    /// Why the label protects nothing, as a clause that reads on from the label's path. `None` if it does protect.
-    pub fn why_void(&self, options: &Options) -> Option<String> {
+    /// Why the label protects nothing, as a clause that follows the label's path in a message. It is `None` if the
+    /// label does protect, or is absent.
+    pub fn why_void(&self, options: &ProtectionOptions) -> Option<String> {
         let kind = shell_word(self.kind);
         let why = match (self.effect(options)?, self.metadata().controller()) {
             (Effect::Inherited, Some(owner)) => format!(

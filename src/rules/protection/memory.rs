@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::hooks::{CREATES, ENDINGS, LABELLED, REWRITES, UPDATES};
-use super::label::Level;
-use super::remembered::{self, Name};
+use super::label::ProtectionLevel;
+use super::remembered::{self, RememberedObject};
 use super::subject::Subject;
 use super::{GATES, approvals};
 use crate::admission::Check;
@@ -41,11 +41,15 @@ pub const MEMORY: Rule = Rule {
 pub fn must_remember(subject: Subject<'_>, settings: &Settings) -> bool {
     let is_always_found = is_built_in_group(subject.group)
         && (subject.namespace().is_empty() || settings.searched_kinds.iter().any(|kind| subject.is(kind.resource())));
-    !is_always_found && subject.level(&settings.protection) == Some(Level::Always)
+    !is_always_found && subject.level(&settings.protection) == Some(ProtectionLevel::Always)
 }
 
-fn name_of(subject: Subject<'_>) -> Name {
-    Name { kind: subject.resource_name(), namespace: subject.namespace().into(), name: subject.name().into() }
+fn name_of(subject: Subject<'_>) -> RememberedObject {
+    RememberedObject {
+        kind: subject.resource_name(),
+        namespace: subject.namespace().into(),
+        name: subject.name().into(),
+    }
 }
 
 async fn update_memory(cx: &Context<'_>, check: &mut Check) -> Done {
@@ -54,15 +58,15 @@ async fn update_memory(cx: &Context<'_>, check: &mut Check) -> Done {
         return Ok(());
     }
     let subject = Subject::of(cx)?;
-    let was_remembered = Subject::before(cx).is_some_and(|old| must_remember(old, cx.settings));
-    let is_remembered = must_remember(subject, cx.settings);
-    if is_remembered && !cx.is_delete() {
-        if let Err(error) = remember(records, name_of(subject), was_remembered).await {
+    let needed_memory = Subject::before(cx).is_some_and(|old| must_remember(old, cx.settings));
+    let needs_memory = must_remember(subject, cx.settings);
+    if needs_memory && !cx.is_delete() {
+        if let Err(error) = remember(records, name_of(subject), needed_memory).await {
             check
                 .warn(subject.label(), format_args!("may not stop the deletion of its namespace or its CRD: {error}"))
                 .remedy(format_args!("write the object again, or add {} to protectedKinds", subject.resource_name()));
         }
-    } else if is_remembered || was_remembered {
+    } else if needs_memory || needed_memory {
         let name = name_of(subject);
         records.edit(move |entries| remembered::remove(entries, &name)).await?;
     } else if subject.metadata().is_being_deleted() {
@@ -71,16 +75,18 @@ async fn update_memory(cx: &Context<'_>, check: &mut Check) -> Done {
     Ok(())
 }
 
-/// Only a name that should be there already is taken on trust from a recent reading. For a new label, another replica
-/// may just have forgotten the same name.
-async fn remember(records: &Records, name: Name, is_rewrite: bool) -> Lookup<()> {
+/// Adds `name` to the memory. A recent reading may spare the write only if `is_rewrite`, which says that the object had
+/// its label before. For a new label, another replica may just have forgotten the same name.
+async fn remember(records: &Records, name: RememberedObject, is_rewrite: bool) -> Lookup<()> {
     if is_rewrite && remembered::covers(&*records.read(RECENT).await?, &name)? {
         return Ok(());
     }
-    records.edit(move |entries| remembered::add(entries, &name)).await.map(drop)
+    records.edit(move |entries| remembered::add(entries, &name)).await?;
+    Ok(())
 }
 
-/// A namespace is finalized once it is empty. A CRD's status is written once its objects are being removed.
+/// Forgets what was in `holder`, if this write ends its deletion. A namespace is finalized once it is empty, and a
+/// CRD's status is written once its objects are being removed.
 async fn forget_contents(records: &Records, holder: Subject<'_>, subresource: &str) -> Lookup<()> {
     let name = holder.name().to_owned();
     if holder.is(NAMESPACE) && subresource == "finalize" {

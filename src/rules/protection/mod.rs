@@ -1,14 +1,19 @@
 //! Deletion protection: a label or a policy keeps an object from being deleted, by any route.
 //!
-//! A *subject* is one object, and `label` says what the label does on it. An *inquiry* answers, for one request, what
-//! keeps a subject: each answer is an *obstacle*. A *search* lists what a delete would take along, and puts each object
-//! to the inquiry. What wicket may not list, it *remembers* as the label is written, and *recalls* on a delete.
+//! A *subject* is one object with its kind, and `label` says what the label does on it. A *holder* is a namespace or a
+//! CRD, whose deletion takes other objects along. An *unlock* is an annotation that lets an object go for a while.
+//!
+//! An *inquiry* answers, for one request, what keeps a subject from being deleted: each answer is an *obstacle*. A
+//! *search* lists the objects that a delete would take along, and puts each to the inquiry. For the kinds that wicket
+//! may not list, the *memory* stores an object's name when its label is written, and a delete *recalls* those names.
 //!
 //! `hooks` and `policy_hooks` describe the webhooks, so that the API server sends only requests that a rule may act on.
 
+mod address;
 mod advice;
 mod approvals;
 mod cel;
+mod clearance;
 mod contents;
 mod crd;
 mod deletion;
@@ -39,21 +44,25 @@ mod tests;
 mod unlock;
 mod usage;
 mod volume;
+mod volume_search;
+mod way_out;
 
 pub use deletion::OWNED;
 pub use exposure::{AT_RISK, bytes_destroyed_with};
 pub use kinds::{ADMISSION_GROUP, ENDPOINTS, HOLDERS, SEARCHED_KINDS, WORKLOADS, reads_spec_of};
-pub use label::Level;
+pub use label::ProtectionLevel;
 pub use memory::MEMORY;
-pub use options::{ConfiguredKind, DEFAULT_MAX_UNLOCK, Options, ProtectionPolicy};
+pub use options::{ConfiguredKind, DEFAULT_MAX_UNLOCK, ProtectionOptions, ProtectionPolicy};
 
 use crate::admission::Operation;
 use crate::rules::{Gate, Need, Rule};
 
 pub const LABEL: &str = "policy.kruise.io/delete-protection";
-/// Why a labelled object is protected. A denial quotes it.
+/// The annotation that says why a labelled object is protected. A denial quotes it.
 const REASON: &str = "wicket.internal/reason";
+/// The annotation that holds the time until which an object may be deleted.
 const UNLOCK_UNTIL: &str = "wicket.internal/unlock-until";
+/// The annotation in which wicket records who wrote the unlock.
 const UNLOCKED_BY: &str = "wicket.internal/unlocked-by";
 
 pub const RULES: &[&Rule] = &[
@@ -82,7 +91,7 @@ pub const RULES: &[&Rule] = &[
 pub const LAST_RULES: &[&Rule] = &[&memory::MEMORY];
 
 /// How many of the objects in the way a denial names.
-const NAMED: usize = 3;
+const MAX_NAMED: usize = 3;
 
 const GATES: &[Gate] = &[Gate::ResourcesDeletionProtection];
 

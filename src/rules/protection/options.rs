@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::label::Level;
+use super::label::ProtectionLevel;
 use super::subject::Subject;
 use crate::cluster::{Resource, ResourceName, Served};
 use crate::formats::selector::Selector;
@@ -10,11 +10,12 @@ use crate::rules::resources::{NAMESPACE, SECRET};
 
 pub const DEFAULT_MAX_UNLOCK: Duration = Duration::from_secs(3600);
 
+/// What the rules of protection read of the configuration.
 #[derive(Clone, Debug)]
-pub struct Options {
-    /// Searched beside `searchedKinds`, and covered as owners.
+pub struct ProtectionOptions {
+    /// The kinds of `protectedKinds`. They are searched beside `searchedKinds`, and judged as owners.
     pub protected_kinds: Vec<ConfiguredKind>,
-    /// Added to the table of disposable kinds, each as `group/Kind` or `group/plural`.
+    /// The kinds that `disposableKinds` adds to the built-in table, each as `group/Kind` or `group/plural`.
     pub disposable_kinds: Vec<String>,
     pub policies: Vec<ProtectionPolicy>,
     pub max_unlock: Duration,
@@ -37,17 +38,17 @@ pub struct ConfiguredKind {
 pub struct ProtectionPolicy {
     pub name: String,
     pub resources: Vec<ResourceName>,
-    /// With the terms of the family's `namespaceSelector` first.
+    /// The policy's `namespaceSelector`, after the terms of the family's own.
     pub namespaces: Selector,
     pub selector: Selector,
-    pub level: Level,
+    pub level: ProtectionLevel,
     pub reason: Option<String>,
     pub second_person: bool,
     /// Whether wicket is granted the list of Secrets, if `resources` names them.
     pub lists_secrets: bool,
 }
 
-impl Options {
+impl ProtectionOptions {
     /// Whether `disposableKinds` names `resource`.
     pub fn adds_as_disposable(&self, resource: Resource<'_>) -> bool {
         let mut kinds = self.disposable_kinds.iter().filter_map(|entry| entry.split_once('/'));
@@ -60,11 +61,13 @@ impl Options {
 }
 
 impl ProtectionPolicy {
+    /// Whether `resources` names the kind of `subject`.
     pub fn names(&self, subject: Subject<'_>) -> bool {
         self.resources.iter().any(|name| subject.is_named(name))
     }
 
-    /// The kinds that wicket must list to find its objects in a namespace or a CRD. Nothing holds a namespace.
+    /// The kinds that wicket must list to find the policy's objects in a namespace or a CRD. Namespaces are left out,
+    /// since no holder contains them.
     pub fn listed_kinds(&self) -> impl Iterator<Item = &ResourceName> {
         self.resources.iter().filter(|name| !name.is(NAMESPACE) && (self.lists_secrets || !name.is(SECRET)))
     }

@@ -22,15 +22,18 @@ pub struct Cascade<'a> {
     fates: Mutex<HashMap<[String; 4], Fate>>,
 }
 
+/// What the delete does to one owner of an object.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Fate {
+    /// It is the deleted object, or the garbage collector will take it along.
     Goes,
+    /// It did not exist before the delete.
     Gone,
     Stays,
 }
 
 /// What became of the owner that a reference names.
-pub enum Owner {
+pub enum OwnerState {
     Found(Served, Document),
     Gone,
     /// Its kind is not served, so the garbage collector leaves its dependents alone.
@@ -42,10 +45,13 @@ impl<'a> Cascade<'a> {
         Self { cx, deleted, fates: Mutex::default() }
     }
 
+    /// Whether the garbage collector would delete `subject` after the owner.
     pub async fn takes(&self, subject: Subject<'_>) -> Lookup<bool> {
         self.loses_its_owners(subject, MAX_DEPTH).await
     }
 
+    /// Whether the delete takes at least one owner of `subject`, and leaves it none. `depth` is how many more owners
+    /// above may be followed.
     async fn loses_its_owners(&self, subject: Subject<'_>, depth: usize) -> Lookup<bool> {
         let mut loses_one = false;
         for reference in Vec::from_iter(subject.metadata().owner_references().iter()) {
@@ -58,6 +64,8 @@ impl<'a> Cascade<'a> {
         Ok(loses_one)
     }
 
+    /// The fate of the owner that `reference` names, which is looked up once. The future is boxed, since it is
+    /// recursive.
     fn fate<'f>(
         &'f self,
         reference: OwnerReference<'f>,
@@ -74,23 +82,28 @@ impl<'a> Cascade<'a> {
             if let Some(fate) = fates().get(&key) {
                 return Ok(*fate);
             }
-            let fate = match find_owner(reference, namespace, self.cx).await {
-                Ok(Owner::Found(kind, owner)) if depth > 0 => {
-                    let goes = self.loses_its_owners(Subject::new(kind.resource(), &owner), depth - 1).await?;
-                    if goes { Fate::Goes } else { Fate::Stays }
-                }
-                Ok(Owner::Gone) => Fate::Gone,
-                // An owner that wicket may not list, or that the files lack, is taken to stay.
-                Err(error) if error.is_transient() => return Err(error),
-                Ok(Owner::Found(..) | Owner::Unknown) | Err(_) => Fate::Stays,
-            };
+            let fate = self.look_up_fate(reference, namespace, depth).await?;
             fates().insert(key, fate);
             Ok(fate)
         })
     }
+
+    async fn look_up_fate(&self, reference: OwnerReference<'_>, namespace: &str, depth: usize) -> Lookup<Fate> {
+        match find_owner(reference, namespace, self.cx).await {
+            Ok(OwnerState::Found(kind, owner)) if depth > 0 => {
+                let goes = self.loses_its_owners(Subject::new(kind.resource(), &owner), depth - 1).await?;
+                Ok(if goes { Fate::Goes } else { Fate::Stays })
+            }
+            Ok(OwnerState::Found(..) | OwnerState::Unknown) => Ok(Fate::Stays),
+            Ok(OwnerState::Gone) => Ok(Fate::Gone),
+            Err(error) if error.is_transient() => Err(error),
+            // An owner that wicket may not list, or that the files lack, is taken to stay.
+            Err(_) => Ok(Fate::Stays),
+        }
+    }
 }
 
-/// An object from a file has no UID, and is known by its kind and name.
+/// Whether `reference` names `object`. An object from a file has no UID, and is known by its kind and name.
 fn refers_to(reference: OwnerReference<'_>, object: Subject<'_>) -> bool {
     match object.metadata().uid().get() {
         "" => reference.kind() == object.kind && reference.name() == object.name(),
@@ -98,19 +111,24 @@ fn refers_to(reference: OwnerReference<'_>, object: Subject<'_>) -> bool {
     }
 }
 
-/// It lists by name, since wicket is granted `list` and not `get`.
-pub async fn find_owner(reference: OwnerReference<'_>, namespace: &str, cx: &Context<'_>) -> Lookup<Owner> {
+/// Looks up the owner that `reference` names. It lists by name, since wicket is granted `list` and not `get`.
+pub async fn find_owner(reference: OwnerReference<'_>, namespace: &str, cx: &Context<'_>) -> Lookup<OwnerState> {
     let Some(kind) = cx.cluster.discover(reference.api_version().get(), reference.kind().get()).await? else {
-        return Ok(Owner::Unknown);
+        return Ok(OwnerState::Unknown);
     };
     let resource = kind.resource();
-    let name = reference.name().get().replace('\\', r"\\").replace(',', r"\,").replace('=', r"\=");
-    let by_name = format!("metadata.name={name}");
-    let namespace = Some(namespace).filter(|namespace| !namespace.is_empty());
+    let by_name = format!("metadata.name={}", escaped_for_field_selector(reference.name().get()));
+    let namespace = if namespace.is_empty() { None } else { Some(namespace) };
     let query = Query { namespace, labels: None, fields: Some(&by_name), metadata_only: true };
-    let pick = |object: &Document| refers_to(reference, Subject::new(resource, object)).then(|| object.clone());
+    let pick = |object: &Document| {
+        if refers_to(reference, Subject::new(resource, object)) { Some(object.clone()) } else { None }
+    };
     Ok(match cx.cluster.find(resource, query, 1, pick).await?.pop() {
-        Some(owner) => Owner::Found(kind, owner),
-        None => Owner::Gone,
+        Some(owner) => OwnerState::Found(kind, owner),
+        None => OwnerState::Gone,
     })
+}
+
+fn escaped_for_field_selector(value: &str) -> String {
+    value.replace('\\', r"\\").replace(',', r"\,").replace('=', r"\=")
 }

@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use super::inquiry::Inquiry;
-use super::label::Level;
-use super::obstacle::WayOut;
+use super::label::ProtectionLevel;
 use super::subject::Subject;
+use super::way_out::WayOut;
 use super::{DELETE_REFUSED, GATES, LIST_CONFIGURED_KINDS, ProtectionPolicy, policy_hooks, usage};
 use crate::admission::Check;
-use crate::cluster::{Lookup, Query, Resource};
+use crate::cluster::{Catalog, Lookup, Query, Resource, ResourceName};
 use crate::formats::text::{nearest, quoted};
 use crate::rules::resources::{CRD, NAMESPACE, PERSISTENT_VOLUME_CLAIM, POD};
 use crate::rules::{Action, Context, Done, Need, Rule, Survey, Target, rule};
@@ -44,7 +44,7 @@ async fn check_policies(cx: &Context<'_>, check: &mut Check) -> Done {
         let Some(obstacle) = inquiry.policy_obstacle(policy, subject).await? else { continue };
         let guard = obstacle.guard.details();
         let way_out = WayOut::of(&obstacle, inquiry.options);
-        if policy.level == Level::Always {
+        if policy.level == ProtectionLevel::Always {
             way_out.add_to(check.deny_request(format_args!("{subject} is protected{guard}")));
         } else if let Some(usage) = usage::of(subject, cx.cluster).await? {
             let problem = format_args!("{subject} {}, and is protected{guard}", usage.evidence);
@@ -59,34 +59,44 @@ async fn survey(cx: &Context<'_>, check: &mut Check) -> Done {
     let inquiry = Inquiry::new(cx);
     let catalog = cx.cluster.catalog(Duration::MAX).await?;
     for policy in &inquiry.options.policies {
-        let title = format!("the policy {}", quoted(&policy.name));
-        let mut selects_any = false;
-        for name in &policy.resources {
-            if let Some(kind) = catalog.find(name) {
-                selects_any = selects_any || selects_one(policy, kind.resource(), &inquiry).await?;
-                continue;
-            }
-            let served = Vec::from_iter(catalog.kinds.iter().map(|kind| kind.resource().to_string()));
-            let warning = check.warn_request(format_args!("{title} names {name}, which the cluster does not serve"));
-            if let Some(real) = nearest(&name.to_string(), served.iter().map(String::as_str)) {
-                warning.remedy(format_args!("did you mean {real}?"));
-            }
-        }
-        if !selects_any {
-            check.warn_request(format_args!("{title} selects nothing"));
-        }
-        if policy.leaves_secrets_unlisted() {
-            check
-                .warn_request(format_args!(
-                    "{title} does not stop the deletion of a namespace that holds its Secrets, which then destroys the \
-                     rest and hangs"
-                ))
-                .remedy("set `listSecrets: true`, or protect the namespaces too");
-        }
+        survey_policy(policy, &catalog, &inquiry, check).await?;
     }
     Ok(())
 }
 
+/// Warns of a policy that names a kind which is not served, that selects nothing, or that cannot see its Secrets.
+async fn survey_policy(policy: &ProtectionPolicy, catalog: &Catalog, inquiry: &Inquiry<'_>, check: &mut Check) -> Done {
+    let title = format!("the policy {}", quoted(&policy.name));
+    let mut selects_any = false;
+    for name in &policy.resources {
+        match catalog.find(name) {
+            Some(kind) => selects_any = selects_any || selects_one(policy, kind.resource(), inquiry).await?,
+            None => warn_of_unserved_kind(&title, name, catalog, check),
+        }
+    }
+    if !selects_any {
+        check.warn_request(format_args!("{title} selects nothing"));
+    }
+    if policy.leaves_secrets_unlisted() {
+        check
+            .warn_request(format_args!(
+                "{title} does not stop the deletion of a namespace that holds its Secrets, which then destroys the \
+                 rest and hangs"
+            ))
+            .remedy("set `listSecrets: true`, or protect the namespaces too");
+    }
+    Ok(())
+}
+
+fn warn_of_unserved_kind(policy_title: &str, name: &ResourceName, catalog: &Catalog, check: &mut Check) {
+    let served = Vec::from_iter(catalog.kinds.iter().map(|kind| kind.resource().to_string()));
+    let warning = check.warn_request(format_args!("{policy_title} names {name}, which the cluster does not serve"));
+    if let Some(meant) = nearest(&name.to_string(), served.iter().map(String::as_str)) {
+        warning.remedy(format_args!("did you mean {meant}?"));
+    }
+}
+
+/// Whether `policy` selects at least one object of this kind.
 async fn selects_one(policy: &ProtectionPolicy, resource: Resource<'_>, inquiry: &Inquiry<'_>) -> Lookup<bool> {
     let query = Query { labels: Some(&policy.selector), metadata_only: true, ..Query::default() };
     let mut pages = inquiry.cx.cluster.pages(resource, query);

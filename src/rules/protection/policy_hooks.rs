@@ -12,7 +12,8 @@ use crate::cluster::ResourceName;
 use crate::rules::resources::{NAMESPACE, PERSISTENT_VOLUME};
 use crate::rules::{Condition, Expansion, Hook, Namespaces, Selection, Settings};
 
-/// A policy's selectors already hold the family's, and the first step of breaking the glass leaves it in force.
+/// What the hooks of policies share. They ignore the family's `namespaceSelector`, whose terms each policy's selector
+/// already has, and they stay in force through the first step of breaking the glass.
 const OF_POLICY: Hook = Hook { namespaces: Namespaces::Anywhere, stays_in_an_outage: true, ..Hook::OBJECTS };
 
 fn selection(policy: &ProtectionPolicy) -> Selection {
@@ -72,13 +73,14 @@ pub const UNLOCKS: Hook = Hook {
     ..Hook::named("unlocks")
 };
 
-/// Any write, to any object, of the two annotations of an unlock. Registered only for a second person.
-const RECORDS: Hook = Hook {
+/// Any write, to any object, of the two annotations of an unlock. It is registered only while a policy has a second
+/// person.
+const UNLOCK_ANNOTATIONS: Hook = Hook {
     expansion: Some(Expansion {
         name: "anyKindForSecondPerson",
         selections: |settings| {
-            let policy = settings.protection.second_person_policies().next();
-            Selection::of_kinds(policy.map(|_| ResourceName::new("*", "*")))
+            let is_needed = settings.protection.second_person_policies().next().is_some();
+            if is_needed { Selection::of_kinds([ResourceName::new("*", "*")]) } else { Vec::new() }
         },
     }),
     built_conditions: |_| {
@@ -87,8 +89,10 @@ const RECORDS: Hook = Hook {
     ..OF_POLICY
 };
 
-pub const UNLOCKERS: Hook = Hook { name: "unlockers", ..RECORDS };
-pub const UNLOCK_RECORDS: Hook = Hook { name: "unlock-records", ..RECORDS };
+/// The mutating hook for those writes, through which wicket records who unlocked.
+pub const UNLOCKERS: Hook = Hook { name: "unlockers", ..UNLOCK_ANNOTATIONS };
+/// The validating hook for those writes, through which wicket refuses a forged record.
+pub const UNLOCK_RECORDS: Hook = Hook { name: "unlock-records", ..UNLOCK_ANNOTATIONS };
 
 /// Updates that could take an object out of a policy with a second person.
 pub const RELABELS: Hook = Hook {
@@ -106,8 +110,9 @@ fn relabel_conditions(settings: &Settings) -> Vec<Condition> {
     vec![not_terminating(), not_disposable(OLD, settings), ("may-leave", may_leave)]
 }
 
-/// Updates that could take a namespace out of such a policy. On an update of a namespace, the API server holds a
-/// `namespaceSelector` against the new labels only, and an `objectSelector` against the old ones too.
+/// Updates that could take a namespace out of a policy with a second person. The policy's namespace terms become an
+/// `objectSelector` here: the API server tests that against the old labels too, and a `namespaceSelector` only against
+/// the new ones.
 pub const NAMESPACE_RELABELS: Hook = Hook {
     name: "namespace-relabels",
     expansion: Some(Expansion {

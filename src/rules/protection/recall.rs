@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::NAMED;
+use super::MAX_NAMED;
 use super::remembered::{self, Objects};
 use crate::cluster::{Entries, Lookup, ResourceName};
 use crate::formats::text::{first_few, quoted};
@@ -23,18 +23,18 @@ impl Recalled {
         }
     }
 
-    /// "X and Y, which are protected from deletion". `None` if nothing is remembered.
+    /// The phrase "X and Y, which are protected from deletion", or `None` if nothing is remembered.
     pub fn titles(&self) -> Option<String> {
         if self.0.is_empty() {
             return None;
         }
-        let named = first_few(self.0.iter().take(NAMED), self.0.len() > NAMED);
+        let named = first_few(self.0.iter().take(MAX_NAMED), self.0.len() > MAX_NAMED);
         let verb = if self.0.len() == 1 { "is" } else { "are" };
         Some(format!("{named}, which {verb} protected from deletion"))
     }
 }
 
-/// The entries of wicket's records, read afresh. Empty unless `protection/memory` is enforced.
+/// The entries of wicket's records, read afresh. There are none unless `protection/memory` is enforced.
 pub async fn read(cx: &Context<'_>) -> Lookup<Arc<Entries>> {
     match cx.cluster.records() {
         Some(records) if cx.settings.protection.remembers => {
@@ -44,7 +44,8 @@ pub async fn read(cx: &Context<'_>) -> Lookup<Arc<Entries>> {
     }
 }
 
-/// Leaves out the kinds that have been `listed`: a list that succeeds overrules the memory.
+/// What is remembered in `namespace`. The kinds that have been `listed` are left out, since a list that succeeds
+/// overrules the memory.
 pub fn in_namespace(memory: &Entries, namespace: &str, listed: &HashSet<ResourceName>) -> Lookup<Recalled> {
     let mut recalled = Recalled::default();
     for (kind, objects) in remembered::in_namespace(memory, namespace)? {
@@ -56,6 +57,7 @@ pub fn in_namespace(memory: &Entries, namespace: &str, listed: &HashSet<Resource
     Ok(recalled)
 }
 
+/// What is remembered of `kind`, in every namespace.
 pub fn of_kind(memory: &Entries, kind: &ResourceName) -> Lookup<Recalled> {
     let mut recalled = Recalled::default();
     for (namespace, objects) in remembered::of_kind(memory, kind)? {

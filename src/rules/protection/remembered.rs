@@ -11,15 +11,18 @@ use crate::cluster::{Entries, Lookup, LookupError, ResourceName};
 
 /// The key of the objects that are in no namespace. No namespace can have this name.
 const CLUSTER_WIDE: &str = "_cluster";
-/// Past this many names in one namespace, a further object only marks its kind.
+/// How many names are kept for one namespace. A further object only sets the mark [`Objects::more`] on its kind.
 pub const MAX_NAMES: usize = 50;
-/// A ConfigMap holds 1 MiB. Names stop well short of that, so that there is room for the marks of every namespace.
+/// The size of the records, in bytes, up to which names are added. A ConfigMap holds 1 MiB, and names stop well short
+/// of that, so that there is room for the marks of every namespace.
 const ROOM_FOR_NAMES: usize = 500_000;
+/// The size of the records, in bytes, up to which marks are added.
 const ROOM_FOR_MARKS: usize = 900_000;
 
 /// What is remembered of one namespace, by the name of each kind.
-pub type Kinds = BTreeMap<String, Objects>;
+pub type ObjectsByKind = BTreeMap<String, Objects>;
 
+/// The remembered objects of one kind in one namespace.
 #[derive(Debug, Default, Deserialize, Serialize, PartialEq, Eq)]
 #[serde(default)]
 pub struct Objects {
@@ -30,9 +33,9 @@ pub struct Objects {
     pub more: bool,
 }
 
-/// One object. The namespace is empty if it has none.
+/// The full name of one object. The namespace is empty if it has none.
 #[derive(Clone)]
-pub struct Name {
+pub struct RememberedObject {
     pub kind: ResourceName,
     pub namespace: String,
     pub name: String,
@@ -42,10 +45,11 @@ fn key(namespace: &str) -> &str {
     if namespace.is_empty() { CLUSTER_WIDE } else { namespace }
 }
 
-pub fn in_namespace(entries: &Entries, namespace: &str) -> Lookup<Kinds> {
+pub fn in_namespace(entries: &Entries, namespace: &str) -> Lookup<ObjectsByKind> {
     stored::read(entries, key(namespace))
 }
 
+/// The namespaces that have an entry, and then the empty name, which stands for cluster-wide objects.
 fn namespaces(entries: &Entries) -> Vec<String> {
     let named = entries.keys().filter(|key| !key.starts_with('_')).cloned();
     named.chain([String::new()]).collect()
@@ -63,12 +67,12 @@ pub fn of_kind(entries: &Entries, kind: &ResourceName) -> Lookup<Vec<(String, Ob
 }
 
 /// Whether the object's name, or a mark that stands for it, is remembered.
-pub fn covers(entries: &Entries, object: &Name) -> Lookup<bool> {
+pub fn covers(entries: &Entries, object: &RememberedObject) -> Lookup<bool> {
     let objects = in_namespace(entries, &object.namespace)?.remove(&object.kind.to_string());
     Ok(objects.is_some_and(|objects| objects.more || objects.names.contains(&object.name)))
 }
 
-pub fn add(entries: &mut Entries, object: &Name) -> Lookup<()> {
+pub fn add(entries: &mut Entries, object: &RememberedObject) -> Lookup<()> {
     let size: usize = entries.iter().map(|(key, value)| key.len() + value.len()).sum();
     let mut kinds = in_namespace(entries, &object.namespace)?;
     let names: usize = kinds.values().map(|objects| objects.names.len()).sum();
@@ -86,7 +90,7 @@ pub fn add(entries: &mut Entries, object: &Name) -> Lookup<()> {
     stored::write(entries, key(&object.namespace), &kinds)
 }
 
-pub fn remove(entries: &mut Entries, object: &Name) -> Lookup<()> {
+pub fn remove(entries: &mut Entries, object: &RememberedObject) -> Lookup<()> {
     let mut kinds = in_namespace(entries, &object.namespace)?;
     if let Some(objects) = kinds.get_mut(&object.kind.to_string()) {
         objects.names.remove(&object.name);
@@ -115,8 +119,8 @@ pub fn remove_kind(entries: &mut Entries, kind: &ResourceName) -> Lookup<()> {
 mod tests {
     use super::*;
 
-    fn object(kind: &str, namespace: &str, name: &str) -> Name {
-        Name { kind: ResourceName::split(kind), namespace: namespace.into(), name: name.into() }
+    fn object(kind: &str, namespace: &str, name: &str) -> RememberedObject {
+        RememberedObject { kind: ResourceName::split(kind), namespace: namespace.into(), name: name.into() }
     }
 
     #[test]

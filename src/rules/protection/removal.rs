@@ -26,23 +26,25 @@ pub static LABEL_REMOVAL: Rule = Rule {
 fn check_removal(cx: &Context<'_>, check: &mut Check) -> Done {
     let subject = Subject::of(cx)?;
     let options = &cx.settings.protection;
-    let Some((old, value)) = Subject::before(cx).and_then(|old| Some((old, old.value()?))) else { return Ok(()) };
-    if old.level(options).is_some() {
+    let Some(old) = Subject::before(cx) else { return Ok(()) };
+    let Some(old_value) = old.label_value() else { return Ok(()) };
+    let old_level = old.level(options);
+    if old_level.is_some() {
         check_unlock(subject, old, cx, check);
     }
-    let change = match (old.level(options), subject.level(options)) {
+    let change = match (old_level, subject.level(options)) {
         (Some(was), Some(level)) if level < was => format!("{subject} goes from {was} protection to {level}"),
         (Some(was), None) => format!("{subject} loses its {was} protection, and can be deleted"),
-        (None, _) if subject.value().is_none() => {
-            format!("{subject} loses the label {LABEL}={}, which protected nothing", quoted(value))
+        (None, _) if subject.label_value().is_none() => {
+            format!("{subject} loses the label {LABEL}={}, which protected nothing", quoted(old_value))
         }
         _ => return Ok(()),
     };
     check.annotate("protection-lifted", &change);
-    let is_adoption = subject.value() == Some(value) && is_workload_controller(cx);
-    if old.level(options).is_none() || is_adoption {
+    let is_adoption = subject.label_value() == Some(old_value) && is_workload_controller(cx);
+    if old_level.is_none() || is_adoption {
         check.warn_request(change);
-    } else if cx.severity_under(&LABEL_REMOVAL) == Some(Severity::Error) {
+    } else if is_enforced(cx) {
         check.deny_request(change).remedy(who_may_lift(cx));
     } else {
         check.deny_request(change);
@@ -50,16 +52,23 @@ fn check_removal(cx: &Context<'_>, check: &mut Check) -> Done {
     Ok(())
 }
 
-/// Where only some may lift a label, an unlock must not be a way round. In any other mode it has its own audit line.
+/// Refuses an unlock where only exempt users may lift the label, since it would be a way round that. In any other mode,
+/// `protection/unlock` writes the audit line.
 fn check_unlock(subject: Subject<'_>, old: Subject<'_>, cx: &Context<'_>, check: &mut Check) {
     let until = subject.metadata().annotation(UNLOCK_UNTIL);
     let is_written = until.is_some() && until != old.metadata().annotation(UNLOCK_UNTIL);
-    if is_written && !is_workload_controller(cx) && cx.severity_under(&LABEL_REMOVAL) == Some(Severity::Error) {
+    if is_written && !is_workload_controller(cx) && is_enforced(cx) {
         check.deny_request(format_args!("an unlock would lift the protection of {subject}")).remedy(who_may_lift(cx));
     }
 }
 
-/// A controller that is refused an adoption tries again for ever, and its workload stands still.
+/// Whether this rule denies the request, given its mode and the exemptions.
+fn is_enforced(cx: &Context<'_>) -> bool {
+    cx.severity_under(&LABEL_REMOVAL) == Some(Severity::Error)
+}
+
+/// Whether the user is a controller of Kubernetes or of Kruise. One that is refused an adoption tries again for ever,
+/// and its workload stands still.
 fn is_workload_controller(cx: &Context<'_>) -> bool {
     let account = cx.user().strip_prefix("system:serviceaccount:").and_then(|account| account.split_once(':'));
     is_kubernetes_controller(cx.user())

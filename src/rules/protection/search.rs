@@ -9,7 +9,7 @@ use super::inquiry::Inquiry;
 use super::kinds::reads_spec_of;
 use super::obstacle::Obstacles;
 use super::ownership::Cascade;
-use super::search_plan::{PlannedKind, SearchPlan};
+use super::search_plan::SearchPlan;
 use super::subject::Subject;
 use crate::cluster::{Lookup, LookupError, Query, Resource, ResourceName};
 use crate::formats::selector::Selector;
@@ -17,16 +17,18 @@ use crate::formats::selector::Selector;
 /// How many lists one request has open at a time.
 const CONCURRENT_LISTS: usize = 8;
 
-/// What one delete would take along.
+/// A search for obstacles among the objects that one delete would take along.
 #[derive(Clone, Copy)]
-pub struct Search<'s, 'a> {
+pub struct ObstacleSearch<'s, 'a> {
     pub inquiry: &'s Inquiry<'a>,
-    /// `None` for every namespace.
+    /// The namespace to search, or `None` to search all of them.
     pub namespace: Option<&'s str>,
-    /// In the delete of an owner, tells which objects go with it. `None` for a namespace or a CRD, where all of them go.
+    /// Which objects go with the owner that is deleted. It is `None` in the delete of a holder, which takes all of its
+    /// objects.
     pub cascade: Option<&'s Cascade<'a>>,
 }
 
+/// What the search of all the kinds of a plan found.
 #[derive(Default)]
 pub struct Found<'a> {
     pub obstacles: Obstacles<'a>,
@@ -39,34 +41,46 @@ pub struct Found<'a> {
     pub discovery_failure: Option<LookupError>,
 }
 
-impl<'a> Search<'_, 'a> {
+/// What the search of one kind found. The obstacles are kept even if it then failed: an unlock passes over a failure,
+/// but not over what was found before it.
+pub struct FoundInKind<'a> {
+    pub obstacles: Obstacles<'a>,
+    /// The failure that cut the search short, if there was one.
+    pub completion: Lookup<()>,
+}
+
+impl<'a> ObstacleSearch<'_, 'a> {
+    /// Searches the kinds of `plan`, several at a time, until it has more obstacles than a denial names.
     pub async fn run(self, plan: SearchPlan) -> Found<'a> {
         let mut found = Found { failure: plan.failure, discovery_failure: plan.discovery_failure, ..Found::default() };
-        let searches = Vec::from_iter(plan.kinds.iter().map(|planned| self.in_planned_kind(planned)));
+        let searches = Vec::from_iter(plan.kinds.iter().map(|planned| self.in_kind(planned.kind.resource())));
+        // `buffered` gives the results in the order of the plan.
         let mut results = stream::iter(searches).buffered(CONCURRENT_LISTS);
-        while !found.obstacles.is_full()
-            && let Some((planned, (obstacles, listed))) = results.next().await
-        {
+        for planned in &plan.kinds {
+            if found.obstacles.is_full() {
+                break;
+            }
+            let Some(FoundInKind { obstacles, completion }) = results.next().await else { break };
             found.obstacles.merge(obstacles);
-            match listed {
-                Ok(()) => _ = found.listed.insert(ResourceName::of(planned.kind.resource())),
-                Err(error) if planned.is_required => _ = found.failure.get_or_insert(error),
-                Err(error) => _ = found.discovery_failure.get_or_insert(error),
+            match completion {
+                Ok(()) => {
+                    found.listed.insert(ResourceName::of(planned.kind.resource()));
+                }
+                Err(error) if planned.is_required => {
+                    found.failure.get_or_insert(error);
+                }
+                Err(error) => {
+                    found.discovery_failure.get_or_insert(error);
+                }
             }
         }
         found
     }
 
-    async fn in_planned_kind(self, planned: &PlannedKind) -> (&PlannedKind, (Obstacles<'a>, Lookup<()>)) {
-        (planned, self.in_kind(planned.kind.resource()).await)
-    }
-
-    /// What it found, and whether it came to the end. An unlock passes over a failure, but not over what was found
-    /// before it.
-    pub async fn in_kind(self, resource: Resource<'_>) -> (Obstacles<'a>, Lookup<()>) {
+    pub async fn in_kind(self, resource: Resource<'_>) -> FoundInKind<'a> {
         let mut obstacles = Obstacles::default();
-        let listed = self.list(resource, &mut obstacles).await;
-        (obstacles, listed)
+        let completion = self.list(resource, &mut obstacles).await;
+        FoundInKind { obstacles, completion }
     }
 
     async fn list(self, resource: Resource<'_>, obstacles: &mut Obstacles<'a>) -> Lookup<()> {

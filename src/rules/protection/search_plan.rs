@@ -9,11 +9,12 @@ use crate::cluster::{Catalog, Compiled, Grant, Lookup, LookupError, Lookups, Res
 use crate::rules::namespace_labels::NamespaceLabels;
 use crate::rules::{Context, Settings, resources};
 
-/// How soon a new CRD is searched. A grant counts at once.
+/// How old the catalog may be, and so how soon a new CRD is searched. Grants are read anew each time.
 const CATALOG_AGE: Duration = Duration::from_secs(10);
-/// The same, while a kind that the configuration names is missing from the catalog.
+/// How old the catalog may be while it lacks a kind that the configuration names.
 const CATALOG_AGE_WHEN_LACKING: Duration = Duration::from_secs(1);
 
+/// The kinds that one search lists.
 #[derive(Default)]
 pub struct SearchPlan {
     pub kinds: Vec<PlannedKind>,
@@ -25,24 +26,28 @@ pub struct SearchPlan {
 
 pub struct PlannedKind {
     pub kind: Served,
-    /// Whether the configuration asks for it here. If not, its search may fail.
+    /// Whether a failure to list it leaves the answer unknown. If not, the failure is only a warning.
     pub is_required: bool,
 }
 
 /// The kinds of `searchedKinds`, of `protectedKinds` and of the policies, each once.
 pub fn configured_kinds(settings: &Settings) -> Vec<ConfiguredKind> {
     let options = &settings.protection;
-    let searched = (settings.searched_kinds.iter())
-        .map(|kind| ConfiguredKind { name: ResourceName::of(kind.resource()), stated: Some(kind.clone()) });
-    let of_policies = (options.policies.iter().flat_map(|policy| policy.listed_kinds()))
-        .map(|name| ConfiguredKind { name: name.clone(), stated: None });
+    let mut kinds = Vec::new();
+    for kind in &settings.searched_kinds {
+        kinds.push(ConfiguredKind { name: ResourceName::of(kind.resource()), stated: Some(kind.clone()) });
+    }
+    kinds.extend_from_slice(&options.protected_kinds);
+    for name in options.policies.iter().flat_map(|policy| policy.listed_kinds()) {
+        kinds.push(ConfiguredKind { name: name.clone(), stated: None });
+    }
     let mut seen = HashSet::new();
-    let all = searched.chain(options.protected_kinds.iter().cloned()).chain(of_policies);
-    all.filter(|kind| seen.insert(kind.name.clone())).collect()
+    kinds.retain(|kind| seen.insert(kind.name.clone()));
+    kinds
 }
 
 impl SearchPlan {
-    /// The kinds in `namespace` or, with `None`, in the whole cluster.
+    /// Plans the search of `namespace` or, with `None`, of the whole cluster.
     pub async fn new(cx: &Context<'_>, namespace: Option<&str>) -> Self {
         let configured = configured_kinds(cx.settings);
         let catalog = catalog_for(&configured, cx.cluster).await;
@@ -50,9 +55,14 @@ impl SearchPlan {
         for kind in &configured {
             let is_required = is_required(&kind.name, cx);
             match resolve(kind, &catalog, cx.cluster).await {
-                Ok(served) => plan.kinds.extend(served.map(|kind| PlannedKind { kind, is_required })),
-                Err(error) if is_required => _ = plan.failure.get_or_insert(error),
-                Err(error) => _ = plan.discovery_failure.get_or_insert(error),
+                Ok(Some(kind)) => plan.kinds.push(PlannedKind { kind, is_required }),
+                Ok(None) => {}
+                Err(error) if is_required => {
+                    plan.failure.get_or_insert(error);
+                }
+                Err(error) => {
+                    plan.discovery_failure.get_or_insert(error);
+                }
             }
         }
         match discover(&configured, catalog, cx.cluster, namespace).await {
@@ -64,7 +74,8 @@ impl SearchPlan {
     }
 }
 
-/// A kind that only policies name must not keep a namespace that none of them selects.
+/// Whether the search of this configured kind must succeed. It must, except in the delete of a namespace: there, a kind
+/// that only policies name is required only if one of them selects the namespace.
 fn is_required(kind: &ResourceName, cx: &Context<'_>) -> bool {
     let settings = cx.settings;
     let namespace = match cx.request.subject() {
@@ -84,25 +95,29 @@ async fn catalog_for(configured: &[ConfiguredKind], cluster: Lookups<'_>) -> Loo
     if configured.iter().any(is_lacking) { cluster.catalog(CATALOG_AGE_WHEN_LACKING).await } else { Ok(catalog) }
 }
 
-/// The kind in a version that is served. `None` if it is not installed.
+/// The kind in a version that is served, or `None` if it is not installed.
 async fn resolve(
     kind: &ConfiguredKind,
     catalog: &Lookup<Arc<Catalog>>,
     cluster: Lookups<'_>,
 ) -> Lookup<Option<Served>> {
-    if let Some(served) = catalog.as_ref().ok().and_then(|catalog| catalog.find(&kind.name)) {
+    if let Ok(catalog) = catalog
+        && let Some(served) = catalog.find(&kind.name)
+    {
         return Ok(Some(served.clone()));
     }
     if let Some(known) = resources::named(&kind.name) {
         return Ok(Some(in_served_version(known, cluster).await?.to_served()));
     }
-    if catalog.as_ref().map_err(Clone::clone)?.silent_groups.contains(&kind.name.group) {
+    let catalog = catalog.as_ref().map_err(LookupError::clone)?;
+    if catalog.silent_groups.contains(&kind.name.group) {
         return Err(LookupError::Failed(format!("could not find {}: its API server does not answer", kind.name)));
     }
     Ok(kind.stated.clone())
 }
 
-/// An older Kruise serves some kinds only in their older version, and a version that is not served lists as empty.
+/// `known`, in its older version if the cluster lacks the newer one. An older Kruise serves some kinds only so, and a
+/// version that is not served lists as empty.
 async fn in_served_version(known: Resource<'static>, cluster: Lookups<'_>) -> Lookup<Resource<'static>> {
     Ok(match known.older_version {
         Some(version) if cluster.discover(&known.api_version(), known.kind).await?.is_none() => {
@@ -112,7 +127,8 @@ async fn in_served_version(known: Resource<'static>, cluster: Lookups<'_>) -> Lo
     })
 }
 
-/// The further kinds that wicket may list. A wildcard brings in no built-in kind: nobody meant Events or Secrets by it.
+/// The kinds that wicket may list beside the configured ones. A wildcard in RBAC brings in no built-in kind: nobody
+/// meant Events or Secrets by it.
 async fn discover(
     configured: &[ConfiguredKind],
     catalog: Lookup<Arc<Catalog>>,
@@ -120,7 +136,7 @@ async fn discover(
     namespace: Option<&str>,
 ) -> Lookup<Vec<Served>> {
     let catalog = catalog?;
-    // A review needs a namespace. Its answer holds the cluster-wide rules too.
+    // The API server tells wicket its grants only for a namespace, but the answer has the cluster-wide ones too.
     let grants = cluster.grants(namespace.unwrap_or("default")).await?;
     let is_wanted = |kind: &&Served| {
         let name = ResourceName::of(kind.resource());

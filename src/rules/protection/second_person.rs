@@ -2,10 +2,11 @@
 
 use super::inquiry::Inquiry;
 use super::kinds::is_kubernetes_controller;
-use super::obstacle::{Obstacle, WayOut};
+use super::obstacle::Obstacle;
 use super::policy_hooks::{NAMESPACE_RELABELS, RELABELS, UNLOCK_RECORDS, UNLOCKERS};
 use super::subject::Subject;
 use super::unlock::is_seconded;
+use super::way_out::WayOut;
 use super::{GATES, ProtectionPolicy, UNLOCK_UNTIL, UNLOCKED_BY};
 use crate::admission::Check;
 use crate::cluster::{Compiled, Lookup};
@@ -41,7 +42,7 @@ pub const SECOND_PERSON: Rule = Rule {
     ..rule!("protection/second-person", old)
 };
 
-/// The user whom the annotation [`UNLOCKED_BY`] must name after this write. `None` if it must be absent.
+/// The user whom the annotation [`UNLOCKED_BY`] must name after this write, or `None` if it must be absent.
 fn rightful_unlocker<'a>(subject: Subject<'a>, cx: &Context<'a>) -> Option<&'a str> {
     let until = subject.metadata().annotation(UNLOCK_UNTIL)?;
     match Subject::before(cx).map(|old| old.metadata()) {
@@ -50,6 +51,7 @@ fn rightful_unlocker<'a>(subject: Subject<'a>, cx: &Context<'a>) -> Option<&'a s
     }
 }
 
+/// Whether the request sets, changes or removes either annotation of an unlock.
 fn writes_an_unlock(subject: Subject<'_>, cx: &Context<'_>) -> bool {
     let before = |key| Subject::before(cx).and_then(|old| old.metadata().annotation(key));
     [UNLOCK_UNTIL, UNLOCKED_BY].into_iter().any(|key| subject.metadata().annotation(key) != before(key))
@@ -59,8 +61,8 @@ fn record_unlocker(cx: &Context<'_>, edits: &mut Edits, _: &mut Check) -> Done {
     let subject = Subject::of(cx)?;
     let metadata = subject.metadata();
     let stated = metadata.annotation(UNLOCKED_BY);
-    let record = rightful_unlocker(subject, cx);
-    if stated == record || !writes_an_unlock(subject, cx) {
+    let rightful = rightful_unlocker(subject, cx);
+    if stated == rightful || !writes_an_unlock(subject, cx) {
         return Ok(());
     }
     // A person who changes the record alone means to forge it. That is left as it is, to be refused.
@@ -70,7 +72,7 @@ fn record_unlocker(cx: &Context<'_>, edits: &mut Edits, _: &mut Check) -> Done {
     if keeps_time && stated.is_some() && !is_copied {
         return Ok(());
     }
-    match record {
+    match rightful {
         Some(user) => edits.set(metadata.annotations().entry(UNLOCKED_BY), user),
         None => edits.remove(metadata.annotations().entry(UNLOCKED_BY)),
     }
@@ -96,20 +98,24 @@ async fn check_second_person(cx: &Context<'_>, check: &mut Check) -> Done {
     Ok(())
 }
 
+/// The obstacle to an update that takes an object or a namespace out of `policy`, which has a second person. It is
+/// `None` if the update does not do that, or if someone else's unlock allows it.
 async fn obstacle_to_leaving<'a>(
     policy: &'a ProtectionPolicy,
     old: Subject<'_>,
     new: Subject<'_>,
     inquiry: &Inquiry<'a>,
 ) -> Lookup<Option<Obstacle<'a>>> {
-    let user = inquiry.cx.user();
     let is_in = |namespace: Subject<'_>| policy.namespaces.matches(&NamespaceLabels::compile(namespace.document));
     if old.is(NAMESPACE) && is_in(old) && !is_in(new) {
         let may_leave = !old.metadata().is_being_deleted() && is_seconded(old.metadata(), inquiry.cx);
-        return Ok(if may_leave { None } else { Some(Obstacle::under_policy(old, policy, true)) });
+        return Ok(if may_leave { None } else { Some(Obstacle::under_policy(old, policy)) });
     }
     // A controller that adopts a pod makes it disposable, and would be stuck on a refusal.
-    let becomes_disposable = new.is_disposable(inquiry.options) && !is_kubernetes_controller(user);
+    let becomes_disposable = new.is_disposable(inquiry.options) && !is_kubernetes_controller(inquiry.cx.user());
     let leaves = becomes_disposable || !policy.selector.matches(&new.metadata().labels());
-    if leaves && inquiry.selects(policy, old).await? { inquiry.policy_obstacle(policy, old).await } else { Ok(None) }
+    if !leaves || !inquiry.selects(policy, old).await? {
+        return Ok(None);
+    }
+    inquiry.policy_obstacle(policy, old).await
 }

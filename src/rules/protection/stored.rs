@@ -11,7 +11,8 @@ use crate::formats::text::quoted;
 const VERSION_KEY: &str = "_version";
 const VERSION: &str = "1";
 
-/// Empty if there is no such key. What cannot be read is an error, so that it is never written over.
+/// The map under `key`, which is empty if there is no such key. What cannot be read is an error, so that it is never
+/// written over.
 pub fn read<V: DeserializeOwned>(entries: &Entries, key: &str) -> Lookup<BTreeMap<String, V>> {
     if let Some(version) = entries.get(VERSION_KEY).filter(|version| *version != VERSION) {
         let problem = format!("wicket's memory has version {}, and this release reads {VERSION}", quoted(version));
@@ -22,7 +23,7 @@ pub fn read<V: DeserializeOwned>(entries: &Entries, key: &str) -> Lookup<BTreeMa
         .map_err(|error| LookupError::Failed(format!("the key {} of wicket's memory is broken: {error}", quoted(key))))
 }
 
-/// An empty map takes no key.
+/// Stores `map` under `key`, or removes the key if the map is empty.
 pub fn write<V: Serialize>(entries: &mut Entries, key: &str, map: &BTreeMap<String, V>) -> Lookup<()> {
     if map.is_empty() {
         entries.remove(key);

@@ -1,21 +1,21 @@
-//! The object that protection is asked about, and how messages and commands name it.
+//! The object that protection is asked about.
 
 use std::borrow::Cow;
 use std::fmt::{self, Display};
 
-use super::Options;
+use super::ProtectionOptions;
+use super::address::ObjectAddress;
 use super::kinds::{DISPOSABLE, ENDPOINT_SLICE, ENDPOINTS, SLICE_MANAGER_LABEL, SLICE_MANAGERS};
 use crate::admission::meta::{ObjectMeta, OwnerReference};
 use crate::cluster::{Resource, ResourceName};
 use crate::document::{Document, views};
 use crate::formats::text::{quoted, shell_word};
-use crate::rules::resources::likely_plural;
-use crate::rules::resources::{PERSISTENT_VOLUME_CLAIM, UNITED_DEPLOYMENT};
+use crate::rules::resources::{PERSISTENT_VOLUME_CLAIM, UNITED_DEPLOYMENT, likely_plural};
 use crate::rules::{Context, Stop};
 
 views! {
-    struct Replicated { spec: Spec }
-    struct Spec { replicas: Int32 = pointer }
+    struct Replicated { spec: ReplicatedSpec }
+    struct ReplicatedSpec { replicas: Int32 = pointer }
 }
 
 /// An object and its kind, which an item of a list does not state. It is read without a check of its types: a fault
@@ -24,7 +24,7 @@ views! {
 pub struct Subject<'a> {
     pub group: &'a str,
     pub kind: &'a str,
-    /// Empty for an object from a file.
+    /// The name of the kind's resource. It is empty for an object from a file.
     plural: &'a str,
     pub document: &'a Document,
 }
@@ -57,6 +57,7 @@ impl<'a> Subject<'a> {
         kinds.iter().any(|kind| self.is(*kind))
     }
 
+    /// Whether `name` names the object's kind.
     pub fn is_named(&self, name: &ResourceName) -> bool {
         self.group == name.group && self.plural() == name.plural
     }
@@ -77,107 +78,69 @@ impl<'a> Subject<'a> {
         self.metadata().name().get()
     }
 
-    /// Empty for a cluster-wide object.
+    /// The object's namespace, which is empty for a cluster-wide object.
     pub fn namespace(&self) -> &'a str {
         self.metadata().namespace().get()
     }
 
     /// `spec.replicas`, or its default: 1, except for a UnitedDeployment, which has none and counts as 0.
     pub fn replicas(&self) -> i64 {
-        let default = i64::from(!self.is(UNITED_DEPLOYMENT));
+        let default = if self.is(UNITED_DEPLOYMENT) { 0 } else { 1 };
         self.document.view::<Replicated<'a>>().spec().replicas().opt().unwrap_or(default)
     }
 
     /// Whether a controller must be free to discard it. Neither the label nor a policy protects such an object.
-    pub fn is_disposable(&self, options: &Options) -> bool {
-        let is_disposable_kind = || self.is_among(DISPOSABLE) || self.is_configured_as_disposable(options);
-        self.follows_a_service()
-            || self.metadata().controller().is_some_and(|owner| is_disposable_kind() || self.is_ephemeral_claim(owner))
+    pub fn is_disposable(&self, options: &ProtectionOptions) -> bool {
+        if self.follows_a_service() {
+            return true;
+        }
+        let Some(owner) = self.metadata().controller() else { return false };
+        self.is_among(DISPOSABLE) || self.is_configured_as_disposable(options) || self.is_ephemeral_claim(owner)
     }
 
-    /// Endpoints and EndpointSlices copy the labels of their Service. They may name no owner: Endpoints never do, and
-    /// a restore strips it from a slice.
+    /// Whether it is an Endpoints or one of Kubernetes' own EndpointSlices, which copy the labels of their Service.
+    /// They may name no owner: Endpoints never do, and a restore strips it from a slice.
     pub fn follows_a_service(&self) -> bool {
-        let manager = || self.metadata().label(SLICE_MANAGER_LABEL);
-        self.is(ENDPOINTS) || self.is(ENDPOINT_SLICE) && manager().is_some_and(|name| SLICE_MANAGERS.contains(&name))
+        if self.is(ENDPOINT_SLICE) {
+            let manager = self.metadata().label(SLICE_MANAGER_LABEL);
+            return manager.is_some_and(|manager| SLICE_MANAGERS.contains(&manager));
+        }
+        self.is(ENDPOINTS)
     }
 
-    fn is_configured_as_disposable(&self, options: &Options) -> bool {
+    fn is_configured_as_disposable(&self, options: &ProtectionOptions) -> bool {
         !options.disposable_kinds.is_empty()
             && options.adds_as_disposable(Resource::namespaced(self.group, "", self.kind, &self.plural()))
     }
 
-    /// A generic ephemeral volume's claim is named `POD-VOLUME`. A StatefulSet's is named `TEMPLATE-POD`, and its pod
-    /// controls it during a scale-down. A name that fits both counts as the StatefulSet's.
+    /// Whether it is the claim of a generic ephemeral volume of the pod `owner`. Such a claim is named `POD-VOLUME`. A
+    /// StatefulSet's is named `TEMPLATE-POD`, and its pod controls it during a scale-down. A name that fits both counts
+    /// as the StatefulSet's.
     fn is_ephemeral_claim(&self, owner: OwnerReference<'_>) -> bool {
         let pod = owner.name().get();
         let starts_with_pod = self.name().strip_prefix(pod).is_some_and(|rest| rest.starts_with('-'));
         let ends_with_pod = self.name().strip_suffix(pod).is_some_and(|rest| rest.ends_with('-'));
-        self.is(PERSISTENT_VOLUME_CLAIM)
-            && owner.kind() == "Pod"
-            && starts_with_pod
-            && !(ends_with_pod && without_ordinal(pod).is_some())
+        let is_of_stateful_set = ends_with_pod && without_ordinal(pod).is_some();
+        self.is(PERSISTENT_VOLUME_CLAIM) && owner.kind() == "Pod" && starts_with_pod && !is_of_stateful_set
     }
 
-    pub fn address(&self) -> Address {
+    pub fn address(&self) -> ObjectAddress {
         let dot = if self.group.is_empty() { "" } else { "." };
         let kind = [&self.kind.to_ascii_lowercase(), dot, self.group].concat();
-        Address::new(self.to_string(), &kind, self.namespace(), self.name())
+        ObjectAddress::new(self.to_string(), &kind, self.namespace(), self.name())
     }
 }
 
-/// `Deployment "web"`.
+/// Writes the object's title, such as `Deployment "web"`.
 impl Display for Subject<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {}", shell_word(self.kind), quoted(self.name()))
     }
 }
 
-/// `db` of `db-0`, as a StatefulSet names its pods and claims.
+/// `name` without the ordinal that a StatefulSet appends: `db` for `db-0`. It is `None` if `name` has no ordinal.
 pub fn without_ordinal(name: &str) -> Option<&str> {
     let (stem, ordinal) = name.rsplit_once('-')?;
-    (!ordinal.is_empty() && ordinal.bytes().all(|byte| byte.is_ascii_digit())).then_some(stem)
-}
-
-/// How a message and kubectl name an object.
-#[derive(Clone, PartialEq, Eq)]
-pub struct Address {
-    pub title: String,
-    namespace: String,
-    argument: String,
-}
-
-impl Address {
-    /// `kind` is as kubectl takes it.
-    pub fn new(title: String, kind: &str, namespace: &str, name: &str) -> Self {
-        Self { title, namespace: namespace.into(), argument: [kind, name].join("/") }
-    }
-
-    /// For a message about objects of several namespaces.
-    #[must_use]
-    pub fn titled_with_namespace(self) -> Self {
-        if self.namespace.is_empty() {
-            return self;
-        }
-        Self { title: format!("{} in {}", self.title, quoted(&self.namespace)), ..self }
-    }
-}
-
-/// `kubectl VERB OBJECTS REST`, once for each run of `objects` that shares a namespace. `rest` is not quoted.
-pub fn kubectl(verb: &str, objects: &[Address], rest: impl Display) -> impl Display {
-    fmt::from_fn(move |f| {
-        let mut separator = "";
-        for run in objects.chunk_by(|one, next| one.namespace == next.namespace) {
-            write!(f, "{separator}kubectl {verb}")?;
-            if let Some(first) = run.first().filter(|first| !first.namespace.is_empty()) {
-                write!(f, " -n {}", shell_word(&first.namespace))?;
-            }
-            for object in run {
-                write!(f, " {}", shell_word(&object.argument))?;
-            }
-            write!(f, " {rest}")?;
-            separator = " && ";
-        }
-        Ok(())
-    })
+    let is_number = !ordinal.is_empty() && ordinal.bytes().all(|byte| byte.is_ascii_digit());
+    if is_number { Some(stem) } else { None }
 }

@@ -6,8 +6,8 @@ use serde_json::json;
 
 use super::hooks::{SCALE_DOWNS, TEMPLATE_LABELS};
 use super::inquiry::Inquiry;
-use super::label::Level;
-use super::search::Search;
+use super::label::ProtectionLevel;
+use super::search::ObstacleSearch;
 use super::subject::{Subject, without_ordinal};
 use super::{GATES, LABEL};
 use crate::admission::Check;
@@ -49,18 +49,20 @@ pub const SCALE_DOWN: Rule = Rule {
 };
 
 views! {
-    struct WithTemplates { spec: Spec }
-    struct Spec {
-        selector: LabelSelector, template: Template, volume_claim_templates: [Template],
-        persistent_volume_claim_retention_policy: Retention,
+    struct WithTemplates { spec: SpecWithTemplates }
+    struct SpecWithTemplates {
+        selector: LabelSelector, template: TemplateMetadata, volume_claim_templates: [TemplateMetadata],
+        persistent_volume_claim_retention_policy: ClaimRetentionPolicy,
     }
-    struct Template { metadata: ObjectMeta }
-    struct Retention { when_scaled: Text }
+    struct TemplateMetadata { metadata: ObjectMeta }
+    struct ClaimRetentionPolicy { when_scaled: Text }
 }
 
 fn check_pod_template(cx: &Context<'_>, check: &mut Check) -> Done {
     let label = cx.document()?.view::<WithTemplates<'_>>().spec().template().metadata().labels().entry(LABEL);
-    if Level::parse(label.get()) == Some(Level::Always) && !cx.settings.protection.adds_as_disposable(REPLICA_SET) {
+    if ProtectionLevel::parse(label.get()) == Some(ProtectionLevel::Always)
+        && !cx.settings.protection.adds_as_disposable(REPLICA_SET)
+    {
         check
             .deny(label, "protects each ReplicaSet of this Deployment and no pod, so old ReplicaSets pile up")
             .remedy("label the Deployment itself, and not its template");
@@ -91,17 +93,17 @@ async fn check_scale_down(cx: &Context<'_>, check: &mut Check) -> Done {
     Ok(())
 }
 
-async fn has_protected_claims(set: Subject<'_>, spec: Spec<'_>, inquiry: &Inquiry<'_>) -> Result<bool, Stop> {
+/// Whether the claims that `set` would make are protected, or one that it has made is.
+async fn has_protected_claims(
+    set: Subject<'_>,
+    spec: SpecWithTemplates<'_>,
+    inquiry: &Inquiry<'_>,
+) -> Result<bool, Stop> {
     let mut stems = Vec::new();
     for template in Vec::from_iter(spec.volume_claim_templates().iter()) {
         let stem = format!("{}-{}", template.metadata().name().get(), set.name());
-        // The controller adds the labels of the selector to those of the template.
-        let mut labels: BTreeMap<String, String> = template.metadata().labels().to_owned_map();
-        labels.extend(spec.selector().match_labels().to_owned_map::<Vec<_>>());
-        let owner = json!({"kind": set.kind, "name": set.name(), "controller": true});
-        let metadata =
-            json!({"name": stem, "namespace": inquiry.cx.namespace(), "labels": labels, "ownerReferences": [owner]});
-        if is_protected(&Document::from_value(&json!({"metadata": metadata}))?, inquiry).await? {
+        let claim = claim_from_template(&stem, template, set, spec, inquiry.cx.namespace())?;
+        if is_protected(&claim, inquiry).await? {
             return Ok(true);
         }
         stems.push(stem);
@@ -109,10 +111,27 @@ async fn has_protected_claims(set: Subject<'_>, spec: Spec<'_>, inquiry: &Inquir
     Ok(!stems.is_empty() && has_protected_claim_named(&stems, inquiry).await?)
 }
 
-/// A claim may have been labelled by hand. Its name is one of `stems` and an ordinal.
+/// The metadata of a claim as the controller of `set` would make it from `template`.
+fn claim_from_template(
+    name: &str,
+    template: TemplateMetadata<'_>,
+    set: Subject<'_>,
+    spec: SpecWithTemplates<'_>,
+    namespace: &str,
+) -> Result<Document, Stop> {
+    // The controller adds the labels of the selector to those of the template.
+    let mut labels: BTreeMap<String, String> = template.metadata().labels().to_owned_map();
+    labels.extend(spec.selector().match_labels().to_owned_map::<Vec<_>>());
+    let owner = json!({"kind": set.kind, "name": set.name(), "controller": true});
+    let metadata = json!({"name": name, "namespace": namespace, "labels": labels, "ownerReferences": [owner]});
+    Ok(Document::from_value(&json!({"metadata": metadata}))?)
+}
+
+/// Whether a protected claim exists whose name is one of `stems` and an ordinal. It may have been labelled by hand.
 async fn has_protected_claim_named(stems: &[String], inquiry: &Inquiry<'_>) -> Lookup<bool> {
     let namespace = Some(inquiry.cx.namespace());
-    for selector in (Search { inquiry, namespace, cascade: None }).selectors(PERSISTENT_VOLUME_CLAIM) {
+    let search = ObstacleSearch { inquiry, namespace, cascade: None };
+    for selector in search.selectors(PERSISTENT_VOLUME_CLAIM) {
         let query = Query { namespace, labels: Some(&selector), fields: None, metadata_only: true };
         let mut pages = inquiry.cx.cluster.pages(PERSISTENT_VOLUME_CLAIM, query);
         while let Some(claims) = pages.next().await? {

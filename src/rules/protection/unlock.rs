@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
+use super::address::{ObjectAddress, kubectl};
 use super::kinds::is_kubernetes_controller;
-use super::subject::{Address, Subject, kubectl};
-use super::{GATES, Options, UNLOCK_UNTIL, UNLOCKED_BY, hooks, policy_hooks};
+use super::subject::Subject;
+use super::{GATES, ProtectionOptions, UNLOCK_UNTIL, UNLOCKED_BY, hooks, policy_hooks};
 use crate::admission::Check;
 use crate::admission::meta::ObjectMeta;
 use crate::formats::text::quoted;
@@ -44,7 +45,7 @@ pub enum Unlock {
 }
 
 impl Unlock {
-    pub fn at(moment: Timestamp, metadata: ObjectMeta<'_>, options: &Options) -> Self {
+    pub fn at(moment: Timestamp, metadata: ObjectMeta<'_>, options: &ProtectionOptions) -> Self {
         let Some(text) = metadata.annotation(UNLOCK_UNTIL) else { return Self::Absent };
         let Some(until) = time::parse(text) else { return Self::NotATime };
         match Duration::try_from(until.duration_since(moment)) {
@@ -54,7 +55,7 @@ impl Unlock {
         }
     }
 
-    pub fn now(metadata: ObjectMeta<'_>, options: &Options) -> Self {
+    pub fn now(metadata: ObjectMeta<'_>, options: &ProtectionOptions) -> Self {
         // Most objects have no unlock, and need not read the clock.
         if metadata.annotation(UNLOCK_UNTIL).is_none() {
             return Self::Absent;
@@ -68,14 +69,15 @@ impl Unlock {
 }
 
 /// Whether the deletion of `holder` began while `unlocked` was unlocked.
-pub fn began_in_time(holder: ObjectMeta<'_>, unlocked: ObjectMeta<'_>, options: &Options) -> bool {
+pub fn began_in_time(holder: ObjectMeta<'_>, unlocked: ObjectMeta<'_>, options: &ProtectionOptions) -> bool {
     holder.deletion_timestamp().opt().is_some_and(|began| Unlock::at(began, unlocked, options).is_open())
 }
 
-/// Who wrote an unlock that is open now. Kubernetes' controllers only copy annotations, so theirs is nobody's.
-pub fn unlocker<'a>(metadata: ObjectMeta<'a>, options: &Options) -> Option<&'a str> {
+/// The person who wrote the object's unlock, if it is open now. Kubernetes' controllers only copy annotations, so an
+/// unlock that one of them wrote has no such person.
+pub fn unlocker<'a>(metadata: ObjectMeta<'a>, options: &ProtectionOptions) -> Option<&'a str> {
     let user = metadata.annotation(UNLOCKED_BY)?;
-    (Unlock::now(metadata, options).is_open() && !is_kubernetes_controller(user)).then_some(user)
+    if Unlock::now(metadata, options).is_open() && !is_kubernetes_controller(user) { Some(user) } else { None }
 }
 
 /// Whether someone else has unlocked the object, and the user of this request is a person.
@@ -85,7 +87,7 @@ pub fn is_seconded(metadata: ObjectMeta<'_>, cx: &Context<'_>) -> bool {
 }
 
 /// The command that unlocks `objects`, with its time filled in.
-pub fn command<'o>(objects: &'o [Address], options: &Options) -> impl Display + use<'o> {
+pub fn command<'o>(objects: &'o [ObjectAddress], options: &ProtectionOptions) -> impl Display + use<'o> {
     let until = Timestamp::now().saturating_add(SUGGESTED.min(options.max_unlock)).unwrap_or_default();
     fmt::from_fn(move |f| kubectl("annotate", objects, format_args!("--overwrite {UNLOCK_UNTIL}={until:.0}")).fmt(f))
 }
@@ -107,8 +109,8 @@ fn check_unlock(cx: &Context<'_>, check: &mut Check) -> Done {
         check.annotate("unlocked", format_args!("{subject} is unlocked until {}", time::in_seconds(until)));
     }
     // A Deployment's controller copies annotations to its ReplicaSets, and would be stuck on a refusal.
-    check
-        .only_warn_if(is_kubernetes_controller(cx.user()), |check| check_time(subject, &cx.settings.protection, check));
+    let is_copied = is_kubernetes_controller(cx.user());
+    check.only_warn_if(is_copied, |check| check_time(subject, &cx.settings.protection, check));
     Ok(())
 }
 
@@ -117,7 +119,7 @@ fn survey(cx: &Context<'_>, check: &mut Check) -> Done {
     Ok(())
 }
 
-fn check_time(subject: Subject<'_>, options: &Options, check: &mut Check) {
+fn check_time(subject: Subject<'_>, options: &ProtectionOptions, check: &mut Check) {
     let until = subject.metadata().annotations().entry(UNLOCK_UNTIL);
     let added = match Unlock::now(subject.metadata(), options) {
         Unlock::NotATime => {

@@ -1,6 +1,6 @@
 //! Whether an object is in use, which is what `Cascading` asks.
 
-use super::NAMED;
+use super::MAX_NAMED;
 use super::crd::Crd;
 use super::subject::Subject;
 use crate::cluster::{Lookup, Lookups, Query, Resource};
@@ -9,8 +9,8 @@ use crate::formats::text::first_few;
 use crate::rules::resources::{CRD, NAMESPACE, PERSISTENT_VOLUME_CLAIM, POD};
 
 views! {
-    struct Phased { status: Status }
-    struct Status { phase: Text }
+    struct WithPhase { status: StatusWithPhase }
+    struct StatusWithPhase { phase: Text }
 }
 
 pub struct Usage {
@@ -20,39 +20,46 @@ pub struct Usage {
     pub way_out: &'static str,
 }
 
-/// How a namespace, a CRD or a workload is in use. `None` if it is not.
+/// How a namespace, a CRD or a workload is in use, or `None` if it is not.
 pub async fn of(subject: Subject<'_>, cluster: Lookups<'_>) -> Lookup<Option<Usage>> {
     if subject.is(NAMESPACE) {
-        return Ok(used_by(
-            &users_of_namespace(subject.name(), cluster).await?,
-            "delete its active pods and bound claims",
-        ));
+        let users = users_of_namespace(subject.name(), cluster).await?;
+        Ok(used_by(&users, "delete its active pods and bound claims"))
+    } else if subject.is(CRD) {
+        of_crd(subject.document.view(), cluster).await
+    } else {
+        Ok(of_workload(subject))
     }
-    if !subject.is(CRD) {
-        let replicas = subject.replicas();
-        if replicas <= 0 {
-            return Ok(None);
-        }
-        let noun = if replicas == 1 { "replica" } else { "replicas" };
-        return Ok(Some(Usage { evidence: format!("still has {replicas} {noun}"), way_out: "scale it to 0" }));
-    }
-    let Some(resource) = subject.document.view::<Crd<'_>>().resource() else {
+}
+
+async fn of_crd(crd: Crd<'_>, cluster: Lookups<'_>) -> Lookup<Option<Usage>> {
+    let Some(resource) = crd.resource() else {
         let evidence = "serves no version in which to count its objects".into();
         return Ok(Some(Usage { evidence, way_out: "serve one" }));
     };
     let query = Query { metadata_only: true, ..Query::default() };
-    Ok(used_by(&live_titles(cluster, resource, query, |_| true).await?, "delete its objects"))
+    let objects = live_titles(cluster, resource, query, |_| true).await?;
+    Ok(used_by(&objects, "delete its objects"))
+}
+
+fn of_workload(workload: Subject<'_>) -> Option<Usage> {
+    let replicas = workload.replicas();
+    if replicas <= 0 {
+        return None;
+    }
+    let noun = if replicas == 1 { "replica" } else { "replicas" };
+    Some(Usage { evidence: format!("still has {replicas} {noun}"), way_out: "scale it to 0" })
 }
 
 fn used_by(titles: &[String], way_out: &'static str) -> Option<Usage> {
     if titles.is_empty() {
         return None;
     }
-    let named = first_few(titles.iter().take(NAMED), titles.len() > NAMED);
+    let named = first_few(titles.iter().take(MAX_NAMED), titles.len() > MAX_NAMED);
     Some(Usage { evidence: format!("still has {named}"), way_out })
 }
 
-/// Its active pods and bound claims. A list that fails matters only if the other finds nothing.
+/// The titles of a namespace's active pods and bound claims. A list that fails matters only if the other finds nothing.
 async fn users_of_namespace(name: &str, cluster: Lookups<'_>) -> Lookup<Vec<String>> {
     let all = Query { namespace: Some(name), ..Query::default() };
     // An API server filters by phase, so that wicket need not read the pods. A snapshot hands them over whole.
@@ -81,9 +88,9 @@ async fn live_titles(
         let address = Subject::new(resource, object).address();
         Some(if query.namespace.is_none() { address.titled_with_namespace().title } else { address.title })
     };
-    cluster.find(resource, query, NAMED + 1, title).await
+    cluster.find(resource, query, MAX_NAMED + 1, title).await
 }
 
 fn phase(object: &Document) -> &str {
-    object.view::<Phased<'_>>().status().phase().get()
+    object.view::<WithPhase<'_>>().status().phase().get()
 }

@@ -1,18 +1,12 @@
 //! Protects a bound volume and its claim together.
 
-use std::collections::HashMap;
-
-use futures_util::future::join;
-
 use super::hooks::{RECLAIM_CHANGES, VOLUMES};
 use super::inquiry::Inquiry;
-use super::obstacle::{Guard, Obstacle, Obstacles};
-use super::search::{Found, Search};
-use super::search_plan::SearchPlan;
+use super::obstacle::{Obstacle, Obstacles};
 use super::subject::Subject;
 use super::{DELETE_REFUSED, GATES, policy_hooks};
 use crate::admission::Check;
-use crate::cluster::{Lookup, LookupError, Lookups, Query};
+use crate::cluster::{Lookup, LookupError, Lookups};
 use crate::document::{Document, views};
 use crate::rules::resources::{PERSISTENT_VOLUME, PERSISTENT_VOLUME_CLAIM};
 use crate::rules::{Action, Context, Done, Need, Rule, Survey, Target, rule};
@@ -46,17 +40,21 @@ pub static VOLUME: Rule = Rule {
 };
 
 views! {
-    pub struct Claim { spec: ClaimSpec }
+    pub struct PersistentVolumeClaim { spec: ClaimSpec }
     pub struct ClaimSpec { volume_name: Text }
-    pub struct Volume { spec: VolumeSpec, status: VolumeStatus }
+    pub struct PersistentVolume { spec: VolumeSpec, status: VolumeStatus }
     pub struct VolumeSpec { persistent_volume_reclaim_policy: Text, claim_ref: ClaimRef, capacity: {Text} }
     pub struct ClaimRef { namespace: Text, name: Text, uid: Text }
     pub struct VolumeStatus { phase: Text }
 }
 
-impl Volume<'_> {
+impl PersistentVolume<'_> {
     pub fn goes_with_its_claim(&self) -> bool {
         DESTRUCTIVE_POLICIES.contains(&self.spec().persistent_volume_reclaim_policy().get())
+    }
+
+    fn has_lost_its_claim(&self) -> bool {
+        matches!(self.status().phase().get(), "Released" | "Failed")
     }
 
     /// Whether `claimRef` agrees with `claim`, which names this volume. A part of it that is not yet filled in agrees.
@@ -69,16 +67,15 @@ impl Volume<'_> {
     }
 }
 
-/// A volume whose claim is gone and whose data is being destroyed. A policy has nothing left to protect in it.
+/// Whether `subject` is a volume whose claim is gone and whose data is being destroyed. A policy has nothing left to
+/// protect in it.
 pub fn is_being_reclaimed(subject: Subject<'_>) -> bool {
-    let volume: Volume<'_> = subject.document.view();
-    subject.is(PERSISTENT_VOLUME)
-        && volume.goes_with_its_claim()
-        && matches!(volume.status().phase().get(), "Released" | "Failed")
+    let volume: PersistentVolume<'_> = subject.document.view();
+    subject.is(PERSISTENT_VOLUME) && volume.goes_with_its_claim() && volume.has_lost_its_claim()
 }
 
-fn volume_name<'a>(claim: Subject<'a>) -> &'a str {
-    claim.document.view::<Claim<'a>>().spec().volume_name().get()
+pub fn volume_name<'a>(claim: Subject<'a>) -> &'a str {
+    claim.document.view::<PersistentVolumeClaim<'a>>().spec().volume_name().get()
 }
 
 /// The volume whose data would go with `claim`.
@@ -90,8 +87,9 @@ pub async fn destroyed_with(claim: Subject<'_>, cluster: Lookups<'_>) -> Lookup<
     Ok(volume.filter(|volume| goes_with(volume, claim)))
 }
 
-fn goes_with(volume: &Document, claim: Subject<'_>) -> bool {
-    let volume: Volume<'_> = volume.view();
+/// Whether the data of `volume` would be destroyed with `claim`.
+pub fn goes_with(volume: &Document, claim: Subject<'_>) -> bool {
+    let volume: PersistentVolume<'_> = volume.view();
     volume.goes_with_its_claim() && volume.is_bound_to(claim)
 }
 
@@ -104,36 +102,36 @@ async fn check_volume(cx: &Context<'_>, check: &mut Check) -> Done {
     if Subject::before(cx).is_some_and(|old| old.level(inquiry.options).is_none()) {
         warn_if_too_late(cx, check).await?;
     }
-    let (found, lead) = match Subject::before(cx) {
-        Some(old) => {
-            (obstacles_to_reclaim_change(subject, old, &inquiry).await, "this reclaim policy would destroy".into())
-        }
-        None if subject.is(PERSISTENT_VOLUME) => {
-            (obstacles_of_bound_claim(subject, &inquiry).await, format!("{subject} is bound to"))
-        }
-        None => (obstacles_of_bound_volume(subject, &inquiry).await, format!("deleting {subject} would destroy")),
+    let (lead, found) = if let Some(old) = Subject::before(cx) {
+        ("this reclaim policy would destroy".into(), obstacles_to_reclaim_change(subject, old, &inquiry).await)
+    } else if subject.is(PERSISTENT_VOLUME) {
+        (format!("{subject} is bound to"), obstacles_of_bound_claim(subject, &inquiry).await)
+    } else {
+        (format!("deleting {subject} would destroy"), obstacles_of_bound_volume(subject, &inquiry).await)
     };
     let mut obstacles = Obstacles::default();
     match found {
-        // The roles of an older release lack this permission. Every claim in the cluster would be stuck.
-        Err(error @ LookupError::Forbidden { .. }) => {
-            check.warn_request(format_args!("what is bound to {subject} was not checked for protection: {error}"));
-        }
-        found => {
-            for obstacle in found? {
+        Ok(found) => {
+            for obstacle in found {
                 obstacles.add(obstacle, cx);
             }
         }
+        // The roles of an older release lack this permission, and a denial would keep every claim in the cluster.
+        Err(error @ LookupError::Forbidden { .. }) => {
+            check.warn_request(format_args!("what is bound to {subject} was not checked for protection: {error}"));
+        }
+        Err(error) => return Err(error.into()),
     }
     obstacles.report(lead, None, inquiry.options, check);
     inquiry.audit(check);
     Ok(())
 }
 
-/// People label a volume to rescue it, when its claim has been deleted and only waits for its pod to end.
+/// Warns if a protected volume's claim is already being deleted. People label a volume to rescue it when its claim only
+/// waits for its pod to end, but by then the label cannot keep the data.
 async fn warn_if_too_late(cx: &Context<'_>, check: &mut Check) -> Done {
     let subject = Subject::of(cx)?;
-    let volume: Volume<'_> = subject.document.view();
+    let volume: PersistentVolume<'_> = subject.document.view();
     if !subject.is(PERSISTENT_VOLUME)
         || subject.level(&cx.settings.protection).is_none()
         || !volume.goes_with_its_claim()
@@ -154,26 +152,28 @@ async fn warn_if_too_late(cx: &Context<'_>, check: &mut Check) -> Done {
     Ok(())
 }
 
+/// What protects a volume from an update after which its data would go with its claim.
 async fn obstacles_to_reclaim_change<'a>(
     new: Subject<'_>,
     old: Subject<'_>,
     inquiry: &Inquiry<'a>,
 ) -> Lookup<Vec<Obstacle<'a>>> {
-    let destroys = |volume: Subject<'_>| volume.document.view::<Volume<'_>>().goes_with_its_claim();
+    let destroys = |volume: Subject<'_>| volume.document.view::<PersistentVolume<'_>>().goes_with_its_claim();
     if destroys(new) && !destroys(old) { inquiry.obstacles(old).await } else { Ok(Vec::new()) }
 }
 
 /// What protects the claim that `volume` is bound to.
 async fn obstacles_of_bound_claim<'a>(volume: Subject<'_>, inquiry: &Inquiry<'a>) -> Lookup<Vec<Obstacle<'a>>> {
-    let view: Volume<'_> = volume.document.view();
+    let view: PersistentVolume<'_> = volume.document.view();
     let reference = view.spec().claim_ref();
-    if reference.name().is_empty() || matches!(view.status().phase().get(), "Released" | "Failed") {
+    if reference.name().is_empty() || view.has_lost_its_claim() {
         return Ok(Vec::new());
     }
     let claim = inquiry.cx.cluster.get(PERSISTENT_VOLUME_CLAIM, reference.namespace().get(), reference.name().get());
     let Some(claim) = claim.await? else { return Ok(Vec::new()) };
     let claim = Subject::new(PERSISTENT_VOLUME_CLAIM, &claim);
-    if !view.is_bound_to(claim) || !["", volume.name()].contains(&volume_name(claim)) {
+    let names_another_volume = !volume_name(claim).is_empty() && volume_name(claim) != volume.name();
+    if !view.is_bound_to(claim) || names_another_volume {
         return Ok(Vec::new());
     }
     let with_namespace =
@@ -192,65 +192,17 @@ pub async fn obstacles_of_bound_volume<'a>(claim: Subject<'_>, inquiry: &Inquiry
 /// What protects `volume` from the deletion of `claim`.
 ///
 /// A policy on volumes lets an ephemeral claim go. A label does not: someone put it on that very volume.
-async fn obstacles_of_volume<'a>(
+pub async fn obstacles_of_volume<'a>(
     volume: &Document,
     claim: Subject<'_>,
     inquiry: &Inquiry<'a>,
 ) -> Lookup<Vec<Obstacle<'a>>> {
     let mut obstacles = inquiry.obstacles(Subject::new(PERSISTENT_VOLUME, volume)).await?;
     if claim.is_disposable(inquiry.options) {
-        obstacles.retain(|obstacle| matches!(obstacle.guard, Guard::Label { .. }));
+        obstacles.retain(Obstacle::is_labelled);
     }
     for obstacle in &mut obstacles {
         obstacle.causes.push(&VOLUME);
     }
     Ok(obstacles)
-}
-
-/// Runs `search`, and beside it finds the protected volumes that would go with the claims that it covers. They run at
-/// once, since a kind that was only discovered may use up the request's time.
-pub async fn with_kept_volumes<'a>(search: Search<'_, 'a>, plan: SearchPlan) -> Found<'a> {
-    let mut volumes = Obstacles::default();
-    let (mut found, searched) = join(search.run(plan), kept_volumes(search, &mut volumes)).await;
-    found.obstacles.merge(volumes);
-    match searched {
-        Ok(()) => {}
-        Err(error @ LookupError::Forbidden { .. }) => _ = found.discovery_failure.get_or_insert(error),
-        Err(error) => _ = found.failure.get_or_insert(error),
-    }
-    found
-}
-
-async fn kept_volumes<'a>(search: Search<'_, 'a>, obstacles: &mut Obstacles<'a>) -> Lookup<()> {
-    let cx = search.inquiry.cx;
-    if cx.severity_under(&VOLUME).is_none() {
-        return Ok(());
-    }
-    let mut claims_by_volume = HashMap::new();
-    let mut pages =
-        cx.cluster.pages(PERSISTENT_VOLUME_CLAIM, Query { namespace: search.namespace, ..Query::default() });
-    while let Some(claims) = pages.next().await? {
-        let named = claims
-            .into_iter()
-            .map(|claim| (volume_name(Subject::new(PERSISTENT_VOLUME_CLAIM, &claim)).to_owned(), claim));
-        claims_by_volume.extend(named.filter(|(volume, _)| !volume.is_empty()));
-    }
-    if claims_by_volume.is_empty() {
-        return Ok(());
-    }
-    for selector in search.selectors(PERSISTENT_VOLUME) {
-        let mut pages = cx.cluster.pages(PERSISTENT_VOLUME, Query { labels: Some(&selector), ..Query::default() });
-        while let Some(volumes) = pages.next().await? {
-            for volume in &volumes {
-                let Some(claim) = claims_by_volume.get(volume.metadata().name().get()) else { continue };
-                let claim = Subject::new(PERSISTENT_VOLUME_CLAIM, claim);
-                if goes_with(volume, claim) && search.takes(claim).await? {
-                    for obstacle in obstacles_of_volume(volume, claim, search.inquiry).await? {
-                        obstacles.add(obstacle, cx);
-                    }
-                }
-            }
-        }
-    }
-    Ok(())
 }
