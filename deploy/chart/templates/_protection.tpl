@@ -1,151 +1,195 @@
 {{/*
-The webhooks and the grants that follow from protect, protectedKinds and disposableKinds. Each wicket.selections.NAME
-computes what the expansion of that name does in src/rules/protection, and takes the configuration.
+What follows from the configuration of deletion protection: protect, searchedKinds, protectedKinds and disposableKinds.
+_rules.tpl says how these templates are called.
 */}}
 
-{{/* The terms of a label selector, as a list. */}}
-{{- define "wicket.terms" -}}
-{{- $terms := list }}
-{{- range $key, $value := (. | default dict).matchLabels }}
-  {{- $terms = append $terms (dict "key" $key "operator" "In" "values" (list $value)) }}
-{{- end }}
-{{- range (. | default dict).matchExpressions }}
-  {{- $terms = append $terms (empty .values | ternary (omit . "values") .) }}
-{{- end }}
-{{- toJson $terms }}
+{{/* The API group in an apiVersion, which is empty for `v1`. Pass the apiVersion. */}}
+{{- define "wicket.groupOfApiVersion" -}}
+{{- splitList "/" . | initial | join "/" }}
 {{- end }}
 
-{{/* A kind as kubectl names it. Pass the table, and such a name or an entry of searchedKinds. */}}
+{{/*
+The name of a resource as kubectl writes it, such as `deployments.apps`. It fails on a name that can be no resource's.
+Pass `table` and `kind`, which is such a name or an {apiVersion, kind, resource}.
+*/}}
 {{- define "wicket.resourceName" -}}
-{{- $table := first . }}
-{{- $kind := last . }}
-{{- if kindIs "string" $kind }}
-  {{- $mayBeCustom := and (regexMatch "\\..*\\." $kind) (not (regexMatch "^[^.]*\\.v[0-9]+[.ab]" $kind)) }}
-  {{- if not (or $mayBeCustom (has $kind $table.coreResources)) }}
-    {{- fail (printf "%q is not the full name of a resource, as `kubectl api-resources -o name` shows it" $kind) }}
+{{- if kindIs "string" .kind }}
+  {{- /* The group of a custom resource has a dot. kubectl also takes `deployments.v1.apps`, but wicket does not. */}}
+  {{- $hasDottedGroup := contains "." (include "wicket.groupOf" .kind) }}
+  {{- $namesVersion := regexMatch "^[^.]*\\.v[0-9]+[.ab]" .kind }}
+  {{- $mayBeCustom := and $hasDottedGroup (not $namesVersion) }}
+  {{- if not (or $mayBeCustom (has .kind .table.coreResources)) }}
+    {{- fail (printf "%q is not the full name of a resource, as `kubectl api-resources -o name` shows it" .kind) }}
   {{- end }}
-  {{- $kind }}
+  {{- .kind }}
 {{- else }}
-  {{- $group := regexReplaceAll "/?[^/]*$" $kind.apiVersion "" }}
-  {{- $plural := $kind.resource | default (get $table.plurals (printf "%s/%s" $group $kind.kind)) }}
-  {{- list (required (printf "kind %q needs its resource" $kind.kind) $plural) $group | compact | join "." }}
+  {{- $group := include "wicket.groupOfApiVersion" .kind.apiVersion }}
+  {{- $plural := .kind.resource | default (get .table.plurals (printf "%s/%s" $group .kind.kind)) }}
+  {{- if not $plural }}
+    {{- fail (printf "kind %q needs its resource" .kind.kind) }}
+  {{- end }}
+  {{- list $plural $group | compact | join "." }}
 {{- end }}
 {{- end }}
 
-{{/* Refuses the kinds and the policies that wicket itself would. Pass the table and the configuration. */}}
-{{- define "wicket.checkPolicies" -}}
-{{- $table := first . }}
-{{- $_ := include "wicket.configuredKinds" . }}
-{{- range (last .).disposableKinds }}
-  {{- if and (kindIs "string" .) (regexMatch "^[a-z]" (toString .)) }}{{ $_ := include "wicket.resourceName" (list $table .) }}{{ end }}
-{{- end }}
+{{/* The names of the resources that the configuration has wicket list. Pass `table` and `config`. */}}
+{{- define "wicket.configuredKinds" -}}
+{{- $searched := dig "searchedKinds" .table.searchedKinds .config }}
 {{- $names := list }}
-{{- range $policy := (last .).protect }}
-  {{- if has .name $names }}{{ fail (printf "protect: two policies are named %q" .name) }}{{ end }}
-  {{- $names = append $names .name }}
-  {{- range .resources }}
-    {{- $_ := include "wicket.resourceName" (list $table .) }}
-    {{- $isCascading := eq (lower ($policy.level | default "")) "cascading" }}
-    {{- if or (eq . "endpoints") (hasSuffix ".admissionregistration.k8s.io" .) (and $isCascading (not (has . $table.cascadingResources))) }}
-      {{- fail (printf "protect: the policy %q cannot protect %s at its level" $policy.name .) }}
+{{- range $kind := concat $searched (.config.protectedKinds | default list) }}
+  {{- $names = append $names (include "wicket.resourceName" (dict "table" $.table "kind" $kind)) }}
+{{- end }}
+{{- range $policy := .config.protect }}
+  {{- $listed := without $policy.resources "namespaces" }}
+  {{- if not $policy.listSecrets }}
+    {{- $listed = without $listed "secrets" }}
+  {{- end }}
+  {{- $names = concat $names $listed }}
+{{- end }}
+{{- toJson $names }}
+{{- end }}
+
+{{/* Fails on the kinds and the policies that wicket itself would refuse at start. Pass `table` and `config`. */}}
+{{- define "wicket.checkProtection" -}}
+{{- /* wicket.resourceName fails on a bad name, so these calls are made only for that. */}}
+{{- $_ := include "wicket.configuredKinds" . }}
+{{- range $kind := .config.disposableKinds }}
+  {{- /* A string that starts with a capital letter names a kind, and not a resource. */}}
+  {{- if and (kindIs "string" $kind) (regexMatch "^[a-z]" (toString $kind)) }}
+    {{- $_ := include "wicket.resourceName" (dict "table" $.table "kind" $kind) }}
+  {{- end }}
+{{- end }}
+
+{{- $names := list }}
+{{- range $policy := .config.protect }}
+  {{- if has $policy.name $names }}
+    {{- fail (printf "protect: two policies are named %q" $policy.name) }}
+  {{- end }}
+  {{- $names = append $names $policy.name }}
+  {{- $isCascading := eq (lower ($policy.level | default "")) "cascading" }}
+  {{- range $resource := $policy.resources }}
+    {{- $_ := include "wicket.resourceName" (dict "table" $.table "kind" $resource) }}
+    {{- $isNeverProtected := or (eq $resource "endpoints") (hasSuffix ".admissionregistration.k8s.io" $resource) }}
+    {{- $lacksLevel := and $isCascading (not (has $resource $.table.cascadingResources)) }}
+    {{- if or $isNeverProtected $lacksLevel }}
+      {{- fail (printf "protect: the policy %q cannot protect %s at its level" $policy.name $resource) }}
     {{- end }}
   {{- end }}
 {{- end }}
 {{- end }}
 
-{{/* The kinds that wicket must list. Pass the table and the configuration. */}}
-{{- define "wicket.configuredKinds" -}}
-{{- $table := first . }}
-{{- $config := last . }}
-{{- $kinds := list }}
-{{- range concat (dig "searchedKinds" $table.searchedKinds $config) ($config.protectedKinds | default list) }}
-  {{- $kinds = append $kinds (include "wicket.resourceName" (list $table .)) }}
-{{- end }}
-{{- range $config.protect }}
-  {{- $kinds = concat $kinds (without .resources "namespaces" (.listSecrets | default false | ternary "" "secrets")) }}
-{{- end }}
-{{- toJson $kinds }}
-{{- end }}
-
-{{/* What takes the place of the table's placeholder in CEL's list of disposable kinds. Pass the configuration. */}}
-{{- define "wicket.disposableKinds" -}}
-{{- range .disposableKinds }}
-  {{- if kindIs "string" . }}
-    {{- printf ", '%s/%s'" (splitList "." . | rest | join ".") (splitList "." . | first) }}
+{{/* The entries that disposableKinds adds to the end of a CEL list, each as `, 'GROUP/NAME'`. Pass `config`. */}}
+{{- define "wicket.disposableKindsInCel" -}}
+{{- range $kind := .config.disposableKinds }}
+  {{- if kindIs "string" $kind }}
+    {{- printf ", '%s/%s'" (include "wicket.groupOf" $kind) (include "wicket.withoutGroup" $kind) }}
   {{- else }}
-    {{- printf ", '%s/%s'" (regexReplaceAll "/?[^/]*$" .apiVersion "") .kind }}
+    {{- printf ", '%s/%s'" (include "wicket.groupOfApiVersion" $kind.apiVersion) $kind.kind }}
   {{- end }}
 {{- end }}
 {{- end }}
 
-{{/* The same for CEL's list of the label keys that policies with a second person read. Pass the table and the configuration. */}}
-{{- define "wicket.secondPersonKeys" -}}
+{{/* The label keys that the policies with a second person select by, as the entries of a CEL list. Pass `config`. */}}
+{{- define "wicket.secondPersonKeysInCel" -}}
 {{- $keys := list }}
-{{- range include "wicket.selections.secondPersonPolicies" . | fromJsonArray }}
-  {{- range concat .labels .namespaces }}{{ $keys = append $keys .key }}{{ end }}
+{{- range $selection := include "wicket.selections.secondPersonPolicies" . | fromJsonArray }}
+  {{- range $term := concat $selection.labels $selection.namespaces }}
+    {{- $keys = append $keys $term.key }}
+  {{- end }}
 {{- end }}
-{{- range $at, $key := $keys | uniq | sortAlpha }}{{ if $at }}, {{ end }}{{ squote $key }}{{ end }}
+{{- $quoted := list }}
+{{- range $key := $keys | uniq | sortAlpha }}
+  {{- $quoted = append $quoted (squote $key) }}
+{{- end }}
+{{- join ", " $quoted }}
 {{- end }}
 
+{{/*
+Each wicket.selections.NAME below computes what the expansion of that name does in src/rules/protection. It returns a
+list of selections, one for each webhook. A selection has the names of its `kinds`, and may have a `prefix` for the
+webhook's name and the selector terms `namespaces` and `labels`.
+*/}}
+
+{{/* One selection for each policy. It also says whether the policy has a `secondPerson`. Pass `config`. */}}
 {{- define "wicket.selections.policies" -}}
-{{- $config := last . }}
-{{- $ofFamily := include "wicket.terms" (dig "families" "protection" "namespaceSelector" dict $config) | fromJsonArray }}
+{{- $ofFamily := include "wicket.terms" (dig "families" "protection" "namespaceSelector" dict .config) | fromJsonArray }}
 {{- $selections := list }}
-{{- range $config.protect }}
+{{- range $policy := .config.protect }}
   {{- $selections = append $selections (dict
-    "prefix" .name
-    "kinds" .resources
-    "namespaces" (concat $ofFamily (include "wicket.terms" .namespaceSelector | fromJsonArray))
-    "labels" (include "wicket.terms" .selector | fromJsonArray)
-    "secondPerson" .secondPerson) }}
+    "prefix" $policy.name
+    "kinds" $policy.resources
+    "namespaces" (concat $ofFamily (include "wicket.terms" $policy.namespaceSelector | fromJsonArray))
+    "labels" (include "wicket.terms" $policy.selector | fromJsonArray)
+    "secondPerson" $policy.secondPerson) }}
 {{- end }}
 {{- toJson $selections }}
 {{- end }}
 
+{{/* One selection for each policy that covers PersistentVolumes, narrowed to those. Pass `config`. */}}
 {{- define "wicket.selections.volumePolicies" -}}
 {{- $selections := list }}
-{{- range include "wicket.selections.policies" . | fromJsonArray }}
-  {{- if has "persistentvolumes" .kinds }}{{ $selections = append $selections (set . "kinds" (list "persistentvolumes")) }}{{ end }}
-{{- end }}
-{{- toJson $selections }}
-{{- end }}
-
-{{- define "wicket.selections.secondPersonPolicies" -}}
-{{- $selections := list }}
-{{- range include "wicket.selections.policies" . | fromJsonArray }}
-  {{- if .secondPerson }}{{ $selections = append $selections . }}{{ end }}
-{{- end }}
-{{- toJson $selections }}
-{{- end }}
-
-{{- define "wicket.selections.secondPersonNamespaces" -}}
-{{- $selections := list }}
-{{- range include "wicket.selections.secondPersonPolicies" . | fromJsonArray }}
-  {{- if .namespaces }}
-    {{- $selections = append $selections (dict "prefix" .prefix "kinds" (list "namespaces") "labels" .namespaces) }}
+{{- range $selection := include "wicket.selections.policies" . | fromJsonArray }}
+  {{- if has "persistentvolumes" $selection.kinds }}
+    {{- $_ := set $selection "kinds" (list "persistentvolumes") }}
+    {{- $selections = append $selections $selection }}
   {{- end }}
 {{- end }}
 {{- toJson $selections }}
 {{- end }}
 
-{{- define "wicket.selections.anyKindForSecondPerson" -}}
-{{- $isWanted := include "wicket.selections.secondPersonPolicies" . | fromJsonArray | empty | not }}
-{{- $isWanted | ternary (list (dict "kinds" (list "*.*"))) list | toJson }}
+{{/* One selection for each policy with a second person. Pass `config`. */}}
+{{- define "wicket.selections.secondPersonPolicies" -}}
+{{- $selections := list }}
+{{- range $selection := include "wicket.selections.policies" . | fromJsonArray }}
+  {{- if $selection.secondPerson }}
+    {{- $selections = append $selections $selection }}
+  {{- end }}
+{{- end }}
+{{- toJson $selections }}
 {{- end }}
 
+{{/* For each policy with a second person that selects by namespace, one selection of those Namespaces. Pass `config`. */}}
+{{- define "wicket.selections.secondPersonNamespaces" -}}
+{{- $selections := list }}
+{{- range $policy := include "wicket.selections.secondPersonPolicies" . | fromJsonArray }}
+  {{- if $policy.namespaces }}
+    {{- $selections = append $selections (dict "prefix" $policy.prefix "kinds" (list "namespaces") "labels" $policy.namespaces) }}
+  {{- end }}
+{{- end }}
+{{- toJson $selections }}
+{{- end }}
+
+{{/* One selection of every kind if any policy has a second person, and otherwise none. Pass `config`. */}}
+{{- define "wicket.selections.anyKindForSecondPerson" -}}
+{{- $selections := list }}
+{{- if include "wicket.selections.secondPersonPolicies" . | fromJsonArray }}
+  {{- $selections = list (dict "kinds" (list "*.*")) }}
+{{- end }}
+{{- toJson $selections }}
+{{- end }}
+
+{{/* One selection of the kinds that may be unlocked with no label: namespaces, CRDs and those of policies. Pass `config`. */}}
 {{- define "wicket.selections.unlockableKinds" -}}
 {{- $kinds := list "namespaces" "customresourcedefinitions.apiextensions.k8s.io" }}
-{{- range (last .).protect }}{{ $kinds = concat $kinds .resources }}{{ end }}
+{{- range $policy := .config.protect }}
+  {{- $kinds = concat $kinds $policy.resources }}
+{{- end }}
 {{- toJson (list (dict "kinds" $kinds)) }}
 {{- end }}
 
+{{/* One selection of the custom kinds among protectedKinds, or none if there are none. Pass `table` and `config`. */}}
 {{- define "wicket.selections.customKinds" -}}
-{{- $table := first . }}
 {{- $kinds := list }}
-{{- range (last .).protectedKinds }}
-  {{- $name := include "wicket.resourceName" (list $table .) }}
-  {{- $group := splitList "." $name | rest | join "." }}
-  {{- if and (contains "." $group) (not (has $group $table.builtInGroups)) }}{{ $kinds = append $kinds $name }}{{ end }}
+{{- range $kind := .config.protectedKinds }}
+  {{- $name := include "wicket.resourceName" (dict "table" $.table "kind" $kind) }}
+  {{- $group := include "wicket.groupOf" $name }}
+  {{- if and (contains "." $group) (not (has $group $.table.builtInGroups)) }}
+    {{- $kinds = append $kinds $name }}
+  {{- end }}
 {{- end }}
-{{- empty $kinds | ternary list (list (dict "kinds" $kinds)) | toJson }}
+{{- $selections := list }}
+{{- if $kinds }}
+  {{- $selections = list (dict "kinds" $kinds) }}
+{{- end }}
+{{- toJson $selections }}
 {{- end }}

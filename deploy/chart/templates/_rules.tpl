@@ -1,249 +1,199 @@
 {{/*
-Derives the webhooks and the RBAC from files/table.yaml and the values, as `wicket manifests` does from the same
-configuration. A test holds the two against each other.
+Works out which rules are on, from the values and from files/table.yaml, which a test writes from wicket's rule table.
+_webhooks.tpl and _rbac.tpl turn those rules into what `wicket manifests` prints for the same configuration, and a test
+compares the two.
+
+A template can only return text, so one that computes a list or a map returns JSON. A template takes the root context,
+unless its comment names the keys of a dict. Among those, `table` is files/table.yaml and `config` is the result of
+wicket.config, both parsed.
 */}}
 
-{{/*
-The configuration file. An empty key in the values deletes the chart's default, and to wicket a family that is not named
-is on, so the families that the chart leaves off are put back. YAML reads a bare `off` as false, so modes are too.
-*/}}
+{{/* The configuration file, as YAML. */}}
 {{- define "wicket.config" -}}
 {{- $config := deepCopy (.Values.config | default dict) }}
+
+{{- /* An empty key in the values deletes the chart's default, and wicket turns on a family that the file does not name. */}}
 {{- $_ := set $config "families" ($config.families | default dict) }}
-{{- range $family := list "kruise" "gardener" }}
-  {{- $settings := get $config.families $family | default dict }}
-  {{- $_ := set $config.families $family (set $settings "enabled" ($settings.enabled | default false)) }}
+{{- range $name := list "kruise" "gardener" }}
+  {{- $family := get $config.families $name | default dict }}
+  {{- $_ := set $family "enabled" ($family.enabled | default false) }}
+  {{- $_ := set $config.families $name $family }}
 {{- end }}
-{{- with .Values.protectedKinds }}{{ $_ := set $config "protectedKinds" (concat ($config.protectedKinds | default list) .) }}{{ end }}
-{{- range $id, $mode := $config.rules }}{{ $_ := set $config.rules $id ($mode | default "off") }}{{ end }}
-{{- range $config.families }}{{ if hasKey . "mode" }}{{ $_ := set . "mode" (.mode | default "off") }}{{ end }}{{ end }}
+
+{{- if .Values.protectedKinds }}
+  {{- $_ := set $config "protectedKinds" (concat ($config.protectedKinds | default list) .Values.protectedKinds) }}
+{{- end }}
+
+{{- /* Helm reads a bare `off` as false, so the word is put back. */}}
+{{- range $id, $mode := $config.rules }}
+  {{- $_ := set $config.rules $id ($mode | default "off") }}
+{{- end }}
+{{- range $family := $config.families }}
+  {{- if hasKey $family "mode" }}
+    {{- $_ := set $family "mode" ($family.mode | default "off") }}
+  {{- end }}
+{{- end }}
 {{- toYaml $config }}
 {{- end }}
 
-{{/* Each feature gate, by name. */}}
-{{- define "wicket.gates" -}}
-{{- $table := .Files.Get "files/table.yaml" | fromYaml }}
-{{- $gates := deepCopy $table.gates }}
-{{- $named := dict }}
-{{- range .Values.featureGates | default "" | splitList "," }}
-  {{- if not (trim .) }}{{ continue }}{{ end }}
-  {{- $name := splitList "=" . | first | trim }}
-  {{- $isOn := regexMatch "^[^=]*= *(true|True|TRUE|t|T|1)$" (trim .) }}
-  {{- if not (or $isOn (regexMatch "^[^=]*= *(false|False|FALSE|f|F|0)$" (trim .))) }}
-    {{- fail (printf "featureGates: %q must be followed by =true or =false" $name) }}
-  {{- else if hasKey $gates $name }}
-    {{- $_ := set $named $name $isOn }}
-  {{- else if has $name (list "AllAlpha" "AllBeta") }}
-    {{- range $gate, $isBeta := $table.gates }}{{ if eq $isBeta (eq $name "AllBeta") }}{{ $_ := set $gates $gate $isOn }}{{ end }}{{ end }}
+{{/* The string featureGates as a map from each name in it to true or false. Pass `table` and `featureGates`. */}}
+{{- define "wicket.writtenGates" -}}
+{{- $written := dict }}
+{{- range $setting := splitList "," .featureGates }}
+  {{- $setting = trim $setting }}
+  {{- if not $setting }}{{ continue }}{{ end }}
+  {{- $name := splitList "=" $setting | first | trim }}
+  {{- if regexMatch "^[^=]*= *(true|True|TRUE|t|T|1)$" $setting }}
+    {{- $_ := set $written $name true }}
+  {{- else if regexMatch "^[^=]*= *(false|False|FALSE|f|F|0)$" $setting }}
+    {{- $_ := set $written $name false }}
   {{- else }}
+    {{- fail (printf "featureGates: %q must be followed by =true or =false" $name) }}
+  {{- end }}
+  {{- if not (or (hasKey $.table.gates $name) (eq $name "AllAlpha" "AllBeta")) }}
     {{- fail (printf "featureGates: %q is not a feature gate of Kruise 1.9" $name) }}
   {{- end }}
 {{- end }}
-{{- range $gate, $isOn := $named }}{{ $_ := set $gates $gate $isOn }}{{ end }}
-{{- range $table.overrules }}
-  {{- $isOn := index . 1 }}
-  {{- if eq (get $gates (first .)) $isOn }}{{ range last . }}{{ $_ := set $gates . $isOn }}{{ end }}{{ end }}
+{{- toJson $written }}
 {{- end }}
-{{- toYaml $gates }}
+
+{{/* A map from each feature gate to whether it is on. Pass `table` and `featureGates`. */}}
+{{- define "wicket.gates" -}}
+{{- $written := include "wicket.writtenGates" . | fromJson }}
+{{- $gates := dict }}
+{{- range $gate, $isOnByDefault := .table.gates }}
+  {{- /* The gates that are on by default are the beta ones. A gate's own setting wins over that of its stage. */}}
+  {{- $stage := $isOnByDefault | ternary "AllBeta" "AllAlpha" }}
+  {{- $ofStage := dig $stage $isOnByDefault $written }}
+  {{- $_ := set $gates $gate (dig $gate $ofStage $written) }}
+{{- end }}
+{{- range $overrule := .table.overrules }}
+  {{- if eq (get $gates $overrule.gate) $overrule.value }}
+    {{- range $other := $overrule.others }}
+      {{- $_ := set $gates $other $overrule.value }}
+    {{- end }}
+  {{- end }}
+{{- end }}
+{{- toJson $gates }}
+{{- end }}
+
+{{/* Fails if the configuration names a rule that does not exist. Pass `table` and `config`. */}}
+{{- define "wicket.checkRuleIds" -}}
+{{- $ids := keys (.config.rules | default dict) }}
+{{- range $exemption := .config.exemptions }}
+  {{- $ids = concat $ids ($exemption.rules | default list) }}
+{{- end }}
+{{- range $id := $ids }}
+  {{- if not (hasKey $.table.rules $id) }}
+    {{- fail (printf "config: there is no rule %q" $id) }}
+  {{- end }}
+{{- end }}
+{{- end }}
+
+{{/* The mode of one rule, which is `off` if its family or one of its gates is. Pass `id`, `rule`, `config` and `gates`. */}}
+{{- define "wicket.mode" -}}
+{{- $family := dig "families" .rule.family dict .config }}
+{{- $strength := dict "off" 0 "audit" 1 "warn" 2 "enforce" 3 }}
+{{- $mode := .rule.mode }}
+{{- $upperLimit := $family.mode | default "enforce" }}
+{{- if gt (get $strength $mode) (get $strength $upperLimit) }}
+  {{- $mode = $upperLimit }}
+{{- end }}
+{{- $mode = dig "rules" .id $mode .config }}
+{{- if not (dig "enabled" true $family) }}
+  {{- $mode = "off" }}
+{{- end }}
+{{- range $gate := .rule.gates }}
+  {{- if not (get $.gates $gate) }}
+    {{- $mode = "off" }}
+  {{- end }}
+{{- end }}
+{{- $mode }}
 {{- end }}
 
 {{/*
-The rules that are on, by id, each with its mode and its family's settings. Each of its requests ends with the
-selections of its hook, of which a hook with no expansion has one.
+The targets of one rule, as a list with one entry for each webhook that a target is registered in. An entry is a target
+of the table with a `selection`, which is empty unless its hook has an expansion. Pass `rule`, `table` and `config`.
+*/}}
+{{- define "wicket.expandedTargets" -}}
+{{- $expanded := list }}
+{{- range $target := .rule.targets }}
+  {{- $hook := get $.table.hooks $target.hook }}
+  {{- $selections := list dict }}
+  {{- if $hook.expansion }}
+    {{- $selections = include (print "wicket.selections." $hook.expansion) $ | fromJsonArray }}
+  {{- end }}
+  {{- range $selection := $selections }}
+    {{- $expanded = append $expanded (set (deepCopy $target) "selection" $selection) }}
+  {{- end }}
+{{- end }}
+{{- toJson $expanded }}
+{{- end }}
+
+{{/*
+The rules that are on and have a webhook, as a list of the table's entries. In each, `mode` is the mode in force,
+`targets` is the result of wicket.expandedTargets, and `familySettings` is the family's part of the configuration.
 */}}
 {{- define "wicket.activeRules" -}}
 {{- $table := .Files.Get "files/table.yaml" | fromYaml }}
 {{- $config := include "wicket.config" . | fromYaml }}
-{{- $gates := include "wicket.gates" . | fromYaml }}
-{{- $strength := dict "off" 0 "audit" 1 "warn" 2 "enforce" 3 }}
-{{- $ids := keys ($config.rules | default dict) }}
-{{- range $config.exemptions }}{{ $ids = concat $ids (.rules | default list) }}{{ end }}
-{{- range $ids }}{{ if not (hasKey $table.rules .) }}{{ fail (printf "config: there is no rule %q" .) }}{{ end }}{{ end }}
-{{- include "wicket.checkPolicies" (list $table $config) }}
-{{- $active := dict }}
+{{- $gates := include "wicket.gates" (dict "table" $table "featureGates" (.Values.featureGates | default "")) | fromJson }}
+{{- include "wicket.checkRuleIds" (dict "table" $table "config" $config) }}
+{{- include "wicket.checkProtection" (dict "table" $table "config" $config) }}
+{{- $active := list }}
 {{- range $id, $rule := $table.rules }}
-  {{- $family := dig "families" $rule.family dict $config }}
-  {{- $most := $family.mode | default "enforce" }}
-  {{- $mode := dig "rules" $id (lt (get $strength $most) (get $strength $rule.mode) | ternary $most $rule.mode) $config }}
-  {{- $isOn := and (dig "enabled" true $family) (ne $mode "off") }}
-  {{- range $rule.gates }}{{ $isOn = and $isOn (get $gates .) }}{{ end }}
-  {{- $requests := list }}
-  {{- range $request := $isOn | ternary $rule.requests list }}
-    {{- $selections := list dict }}
-    {{- with (get $table.hooks (first $request)).expansion }}
-      {{- $selections = include (print "wicket.selections." .) (list $table $config) | fromJsonArray }}
-    {{- end }}
-    {{- if $selections }}{{ $requests = append $requests (append $request $selections) }}{{ end }}
-  {{- end }}
-  {{- if $requests }}{{ $_ := set $active $id (merge (dict "mode" $mode "settings" $family "requests" $requests) $rule) }}{{ end }}
+  {{- $mode := include "wicket.mode" (dict "id" $id "rule" $rule "config" $config "gates" $gates) }}
+  {{- if eq $mode "off" }}{{ continue }}{{ end }}
+  {{- $targets := include "wicket.expandedTargets" (dict "rule" $rule "table" $table "config" $config) | fromJsonArray }}
+  {{- if not $targets }}{{ continue }}{{ end }}
+  {{- $_ := set $rule "mode" $mode }}
+  {{- $_ := set $rule "targets" $targets }}
+  {{- $_ := set $rule "familySettings" (dig "families" $rule.family dict $config) }}
+  {{- $active = append $active $rule }}
 {{- end }}
-{{- toYaml $active }}
+{{- toJson $active }}
 {{- end }}
 
-{{/* The terms of a namespaceSelector: pass the root, the hook's kind of namespaces, and the family's settings. */}}
-{{- define "wicket.namespaceTerms" -}}
-{{- $root := first . }}
-{{- $namespaces := index . 1 }}
-{{- $name := "kubernetes.io/metadata.name" }}
-{{- $own := $root.Release.Namespace }}
-{{- $kruise := dig "kruiseNamespace" "kruise-system" ($root.Values.config | default dict) }}
+{{/* The terms of a label selector, as a list of matchExpressions. Pass the selector, or nothing. */}}
+{{- define "wicket.terms" -}}
+{{- $selector := . | default dict }}
 {{- $terms := list }}
-{{- if has $namespaces (list "Own" "Kruise") }}
-  {{- $terms = list (dict "key" $name "operator" "In" "values" (list (eq $namespaces "Own" | ternary $own $kruise))) }}
-{{- else if ne $namespaces "Anywhere" }}
-  {{- if eq $namespaces "Workloads" }}
-    {{- $terms = append $terms (dict "key" $name "operator" "NotIn" "values" (list $own $kruise "kube-system" | uniq | sortAlpha)) }}
-    {{- $terms = append $terms (dict "key" "control-plane" "operator" "NotIn" "values" (list "openkruise")) }}
+{{- range $key, $value := $selector.matchLabels }}
+  {{- $terms = append $terms (dict "key" $key "operator" "In" "values" (list $value)) }}
+{{- end }}
+{{- range $term := $selector.matchExpressions }}
+  {{- if not $term.values }}
+    {{- $term = omit $term "values" }}
   {{- end }}
-  {{- $terms = concat $terms (include "wicket.terms" (last .).namespaceSelector | fromJsonArray) }}
+  {{- $terms = append $terms $term }}
 {{- end }}
 {{- toJson $terms }}
 {{- end }}
 
-{{/* The label selector of a list of terms. */}}
-{{- define "wicket.selectorOf" -}}
-{{- toYaml (empty . | ternary dict (dict "matchExpressions" .)) }}
+{{/* The terms of a hook's namespaceSelector, as a list. Pass `root`, `hook` and `familySettings`. */}}
+{{- define "wicket.namespaceTerms" -}}
+{{- $kruiseNamespace := dig "kruiseNamespace" "kruise-system" (.root.Values.config | default dict) }}
+{{- $placeholders := dict "OWN_NAMESPACE" .root.Release.Namespace "KRUISE_NAMESPACE" $kruiseNamespace }}
+{{- $terms := list }}
+{{- range $term := .hook.namespaceTerms }}
+  {{- $values := list }}
+  {{- range $value := $term.values }}
+    {{- $values = append $values (get $placeholders $value | default $value) }}
+  {{- end }}
+  {{- $terms = append $terms (dict "key" $term.key "operator" $term.operator "values" ($values | uniq | sortAlpha)) }}
+{{- end }}
+{{- if .hook.followsFamilySelector }}
+  {{- $terms = concat $terms (include "wicket.terms" .familySettings.namespaceSelector | fromJsonArray) }}
+{{- end }}
+{{- toJson $terms }}
 {{- end }}
 
-{{/*
-The CA that is registered now, for a webhook that an upgrade adds: it would refuse requests until a replica wrote it one.
-Empty at the first install, and under `helm template`. Pass the root, and one of the table's configurations.
-*/}}
-{{- define "wicket.registeredCA" -}}
-{{- $root := first . }}
-{{- $bundles := list }}
-{{- range prepend ($root.Files.Get "files/table.yaml" | fromYaml).configurations (last .) }}
-  {{- $registered := lookup "admissionregistration.k8s.io/v1" .kind "" (print .prefix (include "wicket.name" $root)) }}
-  {{- range $registered.webhooks }}{{ $bundles = append $bundles .clientConfig.caBundle }}{{ end }}
-{{- end }}
-{{- compact $bundles | first | default "" }}
+{{/* The API group in the name of a resource: `apps` for `deployments.apps`. Pass the name. */}}
+{{- define "wicket.groupOf" -}}
+{{- splitList "." . | rest | join "." }}
 {{- end }}
 
-{{/*
-Each resource of one request, as its group, a space and its name. Pass the request and one of its selections. The
-request of an expansion holds only a subresource, and the selection has the kinds.
-*/}}
-{{- define "wicket.resourceKeys" -}}
-{{- $request := first . }}
-{{- $keys := list }}
-{{- range $kind := (last .).kinds }}
-  {{- $parts := splitList "." $kind }}
-  {{- $keys = append $keys (printf "%s %s" (rest $parts | join ".") (prepend (index $request 3) (first $parts) | compact | join "/")) }}
-{{- else }}
-  {{- range index $request 3 }}{{ $keys = append $keys (printf "%s %s" (index $request 1) .) }}{{ end }}
-{{- end }}
-{{- toJson $keys }}
-{{- end }}
-
-{{/* The webhooks of one configuration: pass the root, and one of the table's configurations. */}}
-{{- define "wicket.webhooks" -}}
-{{- $root := first . }}
-{{- $configuration := last . }}
-{{- $phase := $configuration.phase }}
-{{- /* `helm upgrade --reuse-values` brings no default that the installed chart lacked. */}}
-{{- $calls := $root.Values.webhooks | default dict }}
-{{- $timeout := $calls.timeoutSeconds | default 10 | int }}
-{{- $ca := include "wicket.registeredCA" . }}
-{{- if $root.Values.certificates.existingSecret }}
-  {{- $ca = required "certificates.existingSecret needs certificates.caBundle" $root.Values.certificates.caBundle | b64enc }}
-{{- end }}
-{{- $table := $root.Files.Get "files/table.yaml" | fromYaml }}
-{{- $disposable := include "wicket.disposableKinds" ($root.Values.config | default dict) }}
-{{- $keys := include "wicket.secondPersonKeys" (list $table (include "wicket.config" $root | fromYaml)) }}
-{{- $webhooks := dict }}
-{{- range $rule := include "wicket.activeRules" $root | fromYaml }}
-  {{- range $request := eq $rule.phase $phase | ternary $rule.requests list }}
-    {{- range $selection := last $request }}
-      {{- $name := list $selection.prefix (first $request) | compact | join "." }}
-      {{- $new := dict "hook" (get $table.hooks (first $request)) "selection" $selection "settings" $rule.settings "resources" dict }}
-      {{- $webhook := get $webhooks $name | default $new }}
-      {{- $_ := set $webhooks $name $webhook }}
-      {{- $enforces := eq $rule.mode "enforce" }}
-      {{- $_ := set $webhook "enforces" (or $webhook.enforces $enforces) }}
-      {{- $_ := set $webhook "failsClosed" (or $webhook.failsClosed (and $enforces (not $rule.failsOpen))) }}
-      {{- $_ := set $webhook "writes" (or $webhook.writes $rule.writes) }}
-      {{- range $key := include "wicket.resourceKeys" (list $request $selection) | fromJsonArray }}
-        {{- $known := get $webhook.resources $key | default (dict "apiVersions" list "operations" list) }}
-        {{- $_ := set $webhook.resources $key (dict
-          "apiGroups" (list (splitList " " $key | first))
-          "apiVersions" (concat $known.apiVersions (index $request 2) | uniq | sortAlpha)
-          "operations" (concat $known.operations (index $request 4) | uniq | sortAlpha)) }}
-      {{- end }}
-    {{- end }}
-  {{- end }}
-{{- end }}
-{{- range $name, $webhook := $webhooks }}
-{{- $hook := $webhook.hook }}
-{{- if and (eq $phase "Mutate") (ne $hook.runsAfter $configuration.runsAfter) }}{{ continue }}{{ end }}
-{{- $alike := dict }}
-{{- range $key, $request := $webhook.resources }}
-  {{- $_ := set $alike (toJson $request) (append (get $alike (toJson $request) | default list) (splitList " " $key | last)) }}
-{{- end }}
-- name: {{ $name }}.wicket.internal
-  admissionReviewVersions: [v1]
-  clientConfig:
-    service:
-      namespace: {{ $root.Release.Namespace | quote }}
-      name: {{ include "wicket.name" $root }}
-      port: {{ $root.Values.service.port }}
-      path: /{{ lower $phase }}
-    {{- with $ca }}
-    caBundle: {{ . }}
-    {{- end }}
-  failurePolicy: {{ $webhook.failsClosed | ternary ($webhook.settings.failurePolicy | default "Fail") "Ignore" }}
-  sideEffects: {{ $webhook.writes | ternary "NoneOnDryRun" "None" }}
-  timeoutSeconds: {{ $webhook.enforces | ternary $timeout (min $timeout 3) }}
-  {{- if eq $phase "Mutate" }}
-  reinvocationPolicy: {{ $calls.reinvocationPolicy | default "Never" }}
-  {{- end }}
-  {{- $namespaces := include "wicket.namespaceTerms" (list $root $hook.namespaces $webhook.settings) | fromJsonArray }}
-  namespaceSelector:
-    {{- include "wicket.selectorOf" (concat $namespaces ($webhook.selection.namespaces | default list)) | nindent 4 }}
-  {{- $fields := toJson $hook.fields | replace ", '/PLACEHOLDER'" $disposable | replace "'KEY'" $keys | fromJson }}
-  {{- with $webhook.selection.labels }}{{ $_ := set $fields "objectSelector" (dict "matchExpressions" .) }}{{ end }}
-  {{- toYaml $fields | nindent 2 }}
-  rules:
-    {{- range $request, $resources := $alike }}
-    - {{ merge (fromJson $request) (dict "resources" $resources "scope" "*") | toJson }}
-    {{- end }}
-{{- end }}
-{{- end }}
-
-{{/* The ClusterRole's rules for the rules that are on. */}}
-{{- define "wicket.rbacRules" -}}
-{{- $table := .Files.Get "files/table.yaml" | fromYaml }}
-{{- $configured := include "wicket.configuredKinds" (list $table (include "wicket.config" . | fromYaml)) | fromJsonArray }}
-{{- $needs := list }}
-{{- range $rule := include "wicket.activeRules" . | fromYaml }}
-  {{- $needs = concat $needs $rule.needs }}
-  {{- range $rule.searches | ternary $configured list }}
-    {{- $needs = append $needs (list (splitList "." . | rest | join ".") (splitList "." . | first) "" "list") }}
-  {{- end }}
-  {{- range $rule.requests }}
-    {{- range include "wicket.namespaceTerms" (list $ (get $table.hooks (first .)).namespaces $rule.settings) | fromJsonArray }}
-      {{- if ne .key "kubernetes.io/metadata.name" }}
-        {{- $needs = concat $needs (list (list "" "namespaces" "" "list") (list "" "namespaces" "" "watch")) }}
-      {{- end }}
-    {{- end }}
-  {{- end }}
-{{- end }}
-{{- $verbs := dict }}
-{{- range $needs }}
-  {{- $key := initial . | join " " }}
-  {{- $_ := set $verbs $key (append (get $verbs $key | default list) (last .) | uniq | sortAlpha) }}
-{{- end }}
-{{- $alike := dict }}
-{{- range $key, $allowed := $verbs }}
-  {{- $parts := splitList " " $key }}
-  {{- $rule := dict "apiGroups" (list (first $parts)) "verbs" $allowed }}
-  {{- with last $parts }}{{ $_ := set $rule "resourceNames" (list (replace "INSTALLATION" (include "wicket.name" $) .)) }}{{ end }}
-  {{- $_ := set $alike (toJson $rule) (append (get $alike (toJson $rule) | default list) (index $parts 1)) }}
-{{- end }}
-{{- range $rule, $resources := $alike }}
-- {{ merge (fromJson $rule) (dict "resources" $resources) | toJson }}
-{{- end }}
-- apiGroups: [admissionregistration.k8s.io]
-  resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
-  resourceNames: [{{ include "wicket.configurationNames" . }}, kruise-mutating-webhook-configuration]
-  verbs: [get]
+{{/* The name of a resource without its group: `deployments` for `deployments.apps`. Pass the name. */}}
+{{- define "wicket.withoutGroup" -}}
+{{- splitList "." . | first }}
 {{- end }}

@@ -18,7 +18,10 @@ spec:
         {{- include "wicket.selector" . | nindent 8 }}
         {{- with .Values.podLabels }}{{ toYaml . | nindent 8 }}{{ end }}
       {{- $annotations := deepCopy (.Values.podAnnotations | default dict) }}
-      {{- with .Values.certificates.clientCA }}{{ $_ := set $annotations "wicket.internal/client-ca" (sha256sum .) }}{{ end }}
+      {{- with .Values.certificates.clientCA }}
+        {{- /* wicket reads the client CA only at start, so a new one must restart the pods. */}}
+        {{- $_ := set $annotations "wicket.internal/client-ca" (sha256sum .) }}
+      {{- end }}
       {{- with $annotations }}
       annotations: {{- toYaml . | nindent 8 }}
       {{- end }}
@@ -35,12 +38,13 @@ spec:
         - name: {{ quote . }}
         {{- end }}
       {{- end }}
-      {{- range $field, $value := pick .Values "nodeSelector" "tolerations" }}
-      {{- with $value }}
-      {{ $field }}: {{- toYaml . | nindent 8 }}
+      {{- with .Values.nodeSelector }}
+      nodeSelector: {{- toYaml . | nindent 8 }}
       {{- end }}
+      {{- with .Values.tolerations }}
+      tolerations: {{- toYaml . | nindent 8 }}
       {{- end }}
-      {{- /* The scheduler drops every spread constraint on a node that lacks the label of one, so zones are kept apart otherwise. */}}
+      {{- /* Zones get an anti-affinity: on nodes with no zone label, a spread constraint would turn off the one by host too. */}}
       {{- $replicas := dict "matchLabels" (include "wicket.selector" . | fromYaml) }}
       {{- $zones := dict "weight" 50 "podAffinityTerm" (dict "topologyKey" "topology.kubernetes.io/zone" "labelSelector" $replicas) }}
       {{- $apart := dict "podAntiAffinity" (dict "preferredDuringSchedulingIgnoredDuringExecution" (list $zones)) }}
@@ -59,7 +63,10 @@ spec:
       containers:
         - name: wicket
           {{- with .Values.image }}
-          {{- $version := .digest | empty | ternary (printf ":%s" (.tag | default $.Chart.AppVersion)) (printf "@%s" .digest) }}
+          {{- $version := printf ":%s" (.tag | default $.Chart.AppVersion) }}
+          {{- if .digest }}
+            {{- $version = printf "@%s" .digest }}
+          {{- end }}
           image: {{ list .registry .repository | compact | join "/" }}{{ $version }}
           imagePullPolicy: {{ .pullPolicy }}
           {{- end }}

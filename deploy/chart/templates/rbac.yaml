@@ -1,5 +1,5 @@
 {{- $name := include "wicket.name" . -}}
-{{- $roles := list "" "-granted" -}}
+{{- $roleSuffixes := list "" "-granted" -}}
 apiVersion: v1
 kind: ServiceAccount
 {{ include "wicket.metadata" (list . "") }}
@@ -19,7 +19,7 @@ aggregationRule:
   clusterRoleSelectors:
     - matchLabels: {wicket.internal/aggregate-to-wicket: "true"}
 {{- if not (include "wicket.mountedSecret" .) }}
-{{- $roles = append $roles "-certificate" }}
+{{- $roleSuffixes = append $roleSuffixes "-certificate" }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -46,7 +46,7 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ $name }}}
 subjects:
   - {kind: ServiceAccount, name: {{ $name }}, namespace: {{ .Release.Namespace | quote }}}
 {{- end }}
-{{- range $roles }}
+{{- range $roleSuffixes }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
