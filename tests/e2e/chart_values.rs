@@ -44,6 +44,7 @@ fn policies() -> Choice {
         json!([
             {"name": "busy", "resources": ["namespaces", "deployments.apps"], "level": "Cascading"},
             {"name": "ledgers", "resources": ["configmaps", "dbs.example.com"], "secondPerson": true, "namespaceSelector": env},
+            {"name": "everywhere", "resources": ["services"], "secondPerson": true},
         ]),
     ];
     let mut doubtful = Vec::from(["pvc", "deployment.apps", "deployments.v1.apps", "endpoints", "*"].map(of));

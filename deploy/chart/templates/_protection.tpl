@@ -115,10 +115,12 @@ webhook's name and the selector terms `namespaces` and `labels`.
 {{- $ofFamily := include "wicket.terms" (dig "families" "protection" "namespaceSelector" dict .config) | fromJsonArray }}
 {{- $selections := list }}
 {{- range $policy := .config.protect }}
+  {{- /* Of two empty lists, concat makes a nil one, which JSON would turn into null. */}}
+  {{- $namespaces := concat $ofFamily (include "wicket.terms" $policy.namespaceSelector | fromJsonArray) | default list }}
   {{- $selections = append $selections (dict
     "prefix" $policy.name
     "kinds" $policy.resources
-    "namespaces" (concat $ofFamily (include "wicket.terms" $policy.namespaceSelector | fromJsonArray))
+    "namespaces" $namespaces
     "labels" (include "wicket.terms" $policy.selector | fromJsonArray)
     "secondPerson" $policy.secondPerson) }}
 {{- end }}
