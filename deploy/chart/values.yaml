@@ -2,35 +2,36 @@ image:
   # Where you pushed the image, with no trailing slash.
   registry: ""
   repository: wicket
-  # The chart's appVersion if empty.
+  # If empty, the tag is the chart's appVersion.
   tag: ""
-  # sha256:..., which wins over the tag.
+  # A digest, as sha256:..., is used in place of the tag.
   digest: ""
   pullPolicy: IfNotPresent
-  # Names of Secrets.
+  # The names of the Secrets to pull with.
   pullSecrets: []
 
 # The configuration file: see docs/configuration.md. The webhooks and the RBAC follow from it.
 config:
   families:
     protection: {enabled: true}
-    # Needs Kruise's controllers, and replaces its webhooks: see docs/takeover.md.
+    # This family needs Kruise's controllers, and replaces its webhooks: see docs/takeover.md.
     kruise: {enabled: false}
     gardener: {enabled: false}
 
-# Custom kinds that you protect, as kubectl names them: [clusters.postgresql.cnpg.io]. wicket is granted their list,
-# searches them when a namespace is deleted, and covers them as owners.
+# Custom kinds that you protect, as kubectl names them: [clusters.postgresql.cnpg.io]. wicket may then list them. It
+# searches them when a namespace is deleted, and refuses to delete one that owns a protected object.
 protectedKinds: []
 
-# kruise-manager's string, as it is.
+# The same string as kruise-manager's --feature-gates, such as "ImagePullJobGate=true".
 featureGates: ""
-# The release of Kruise, such as "1.8". Empty: that of its CRDs, followed through upgrades.
+# The release of Kruise, such as "1.8". If empty, wicket reads it from Kruise's CRDs, and follows upgrades.
 kruiseVersion: ""
+# One of error, warn, info and debug.
 logLevel: info
 
 webhooks:
   # How long the API server waits for a webhook that enforces, from 1 to 30. Kruise's chart gives 30.
-  # One that only advises gets 3 at most.
+  # A webhook whose rules only warn or audit gets 3 at most.
   timeoutSeconds: 10
   # With IfNeeded, a mutating webhook is called again when a later one has changed the object.
   reinvocationPolicy: Never
@@ -41,8 +42,9 @@ certificates:
     enabled: false
     # An issuer that fills ca.crt. If empty, the chart makes a CA of its own.
     issuerRef: {}
-  # A Secret with tls.crt and tls.key, and its CA in PEM.
+  # The name of a Secret with tls.crt and tls.key.
   existingSecret: ""
+  # The CA of that Secret's certificate, in PEM.
   caBundle: ""
   # A CA in PEM: only clients with a certificate from it are admitted.
   clientCA: ""
@@ -54,17 +56,17 @@ rbac:
 replicas: 2
 # How long a replica goes on serving after SIGTERM, while the Service drops it.
 shutdownDelaySeconds: 5
-# "[::]" in an IPv6 cluster.
+# Use "[::]" in an IPv6 cluster.
 bindAddress: 0.0.0.0
 ports:
   webhook: 8443
   ops: 8080
 service:
   port: 443
-# For control planes that cannot reach the pod network.
+# Turn this on if the control plane cannot reach the pod network.
 hostNetwork: false
 
-# No CPU limit: throttling would stall the API server's calls.
+# There is no CPU limit, because throttling would stall the API server's calls.
 resources:
   requests: {cpu: 50m, memory: 64Mi}
   limits: {memory: 512Mi}
@@ -86,6 +88,6 @@ alerts:
 
 networkPolicy:
   enabled: false
-  # NetworkPolicy peers. An empty list admits everyone to that port.
+  # The NetworkPolicy peers that may reach each port. An empty list admits everyone.
   webhookFrom: []
   opsFrom: []
