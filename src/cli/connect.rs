@@ -12,7 +12,8 @@ use kube::config::{KubeConfigOptions, Kubeconfig};
 
 use crate::cluster::ApiServer;
 
-type Failure = Box<dyn Error>;
+/// Why the cluster cannot be used. It comes from one of several libraries, and is only ever printed.
+type ConnectError = Box<dyn Error>;
 
 #[derive(Args)]
 pub struct ClusterArgs {
@@ -31,8 +32,11 @@ impl ClusterArgs {
     }
 
     pub async fn connect(&self) -> Result<ApiServer, String> {
-        let connecting = async { Ok::<_, Failure>(ApiServer::new(self.config().await?)?) };
-        connecting.await.map_err(|error| format!("cannot use the cluster: {error}"))
+        self.api_server().await.map_err(|error| format!("cannot use the cluster: {error}"))
+    }
+
+    async fn api_server(&self) -> Result<ApiServer, ConnectError> {
+        Ok(ApiServer::new(self.config().await?)?)
     }
 
     fn names_a_kubeconfig(&self) -> bool {
@@ -43,7 +47,7 @@ impl ClusterArgs {
     }
 
     /// The pod's own cluster is used only where there is no kubeconfig, never in place of one that is broken.
-    async fn config(&self) -> Result<kube::Config, Failure> {
+    async fn config(&self) -> Result<kube::Config, ConnectError> {
         if !self.names_a_kubeconfig() {
             let outside = |error| format!("there is no kubeconfig, and no cluster around this process: {error}");
             return Ok(kube::Config::incluster().map_err(outside)?);
@@ -63,8 +67,8 @@ impl ClusterArgs {
         Ok(config)
     }
 
-    /// A file of `$KUBECONFIG` that does not exist is passed over, if another does.
-    fn files(&self) -> Result<Vec<PathBuf>, Failure> {
+    /// The kubeconfig files to merge. A file of `$KUBECONFIG` that does not exist is passed over, if another does.
+    fn files(&self) -> Result<Vec<PathBuf>, ConnectError> {
         if let Some(file) = &self.kubeconfig {
             return Ok(vec![file.clone()]);
         }
@@ -81,12 +85,13 @@ impl ClusterArgs {
     /// The `proxy-url` of the context's cluster.
     fn own_proxy<'k>(&self, kubeconfig: &'k Kubeconfig) -> Option<&'k str> {
         let name = self.context.as_ref().or(kubeconfig.current_context.as_ref())?;
-        let context = kubeconfig.contexts.iter().find(|it| it.name == *name)?.context.as_ref()?;
-        let cluster = kubeconfig.clusters.iter().find(|it| it.name == context.cluster)?.cluster.as_ref()?;
+        let context = kubeconfig.contexts.iter().find(|entry| entry.name == *name)?.context.as_ref()?;
+        let cluster = kubeconfig.clusters.iter().find(|entry| entry.name == context.cluster)?.cluster.as_ref()?;
         cluster.proxy_url.as_deref().filter(|url| !url.is_empty())
     }
 }
 
+/// The value of an environment variable, unless it is empty.
 fn variable(name: &str) -> Option<OsString> {
     env::var_os(name).filter(|value| !value.is_empty())
 }
@@ -95,9 +100,12 @@ fn default_file() -> Option<PathBuf> {
     env::home_dir().map(|home| home.join(".kube/config")).filter(|file| file.exists())
 }
 
-/// `chosen` is kube's choice, from `HTTPS_PROXY` and `NO_PROXY`. kubectl differs from it: `proxy-url` holds whatever
-/// `NO_PROXY` says, `HTTPS_PROXY` is not for this machine or for plain HTTP, and a proxy with no scheme speaks HTTP.
-fn proxy_for(server: &Uri, own: Option<Uri>, chosen: Option<Uri>) -> Result<Option<Uri>, Failure> {
+/// The proxy that kubectl would use for `server`. `own` is the kubeconfig's `proxy-url`, and `chosen` is what kube made
+/// of `HTTPS_PROXY` and `NO_PROXY`.
+///
+/// kubectl differs from kube in three ways: `proxy-url` holds whatever `NO_PROXY` says, `HTTPS_PROXY` is not used for
+/// this machine or for plain HTTP, and a proxy with no scheme speaks HTTP.
+fn proxy_for(server: &Uri, own: Option<Uri>, chosen: Option<Uri>) -> Result<Option<Uri>, ConnectError> {
     let host = server.host().unwrap_or_default().trim_matches(['[', ']']);
     let is_local = host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback());
     if own.is_some() || is_local || server.scheme_str() != Some("https") {

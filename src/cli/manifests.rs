@@ -18,12 +18,12 @@ pub enum Manifests {
     /// The ClusterRole that the rules need
     Rbac {
         #[command(flatten)]
-        installation: Installation,
+        installation: InstallationArgs,
     },
 }
 
 #[derive(Args)]
-pub struct Installation {
+pub struct InstallationArgs {
     /// The name of what is printed
     #[arg(long, default_value = "wicket", value_parser = dns_label)]
     name: String,
@@ -37,10 +37,10 @@ pub struct Installation {
 #[derive(Args)]
 pub struct Webhooks {
     /// Where the API server finds wicket, as https://HOST:PORT
-    #[arg(long, value_parser = url, conflicts_with = "service")]
+    #[arg(long, value_parser = parse_url, conflicts_with = "service")]
     url: Option<Address>,
     /// Or its Service
-    #[arg(long, value_name = "NAMESPACE/NAME[:PORT]", value_parser = service, default_value = "wicket-system/wicket")]
+    #[arg(long, value_name = "NAMESPACE/NAME[:PORT]", value_parser = parse_service, default_value = "wicket-system/wicket")]
     service: Address,
     /// The CA of wicket's certificate [default: left for wicket or cert-manager to write]
     #[arg(long, value_name = "FILE")]
@@ -52,14 +52,14 @@ pub struct Webhooks {
     #[arg(long, default_value = "Never", value_parser = ["Never", "IfNeeded"])]
     reinvocation_policy: String,
     #[command(flatten)]
-    installation: Installation,
+    installation: InstallationArgs,
 }
 
 impl Manifests {
     pub fn run(self) -> Exit {
         let objects = match self {
             Self::Webhooks(webhooks) => webhooks.objects()?,
-            Self::Rbac { installation: Installation { name, namespace, policy } } => {
+            Self::Rbac { installation: InstallationArgs { name, namespace, policy } } => {
                 let rules = rbac::rules(&policy.policy(namespace)?, &name);
                 vec![json!({
                     "apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole", "metadata": {"name": name},
@@ -74,10 +74,11 @@ impl Manifests {
 
 impl Webhooks {
     fn objects(self) -> Result<Vec<Value>, String> {
-        let Installation { name, namespace, policy } = self.installation;
+        let InstallationArgs { name, namespace, policy } = self.installation;
         let address = self.url.unwrap_or(self.service);
-        let of_service = if let Address::Service { namespace, .. } = &address { Some(namespace.clone()) } else { None };
-        let policy = policy.policy(namespace.or(of_service))?;
+        let service_namespace =
+            if let Address::Service { namespace, .. } = &address { Some(namespace.clone()) } else { None };
+        let policy = policy.policy(namespace.or(service_namespace))?;
         let calls = Calls {
             address,
             ca_pem: self.ca_file.as_deref().map(read_certificate).transpose()?,
@@ -94,7 +95,7 @@ fn read_certificate(path: &Path) -> Result<Vec<u8>, String> {
     Ok(pem)
 }
 
-fn url(text: &str) -> Result<Address, &'static str> {
+fn parse_url(text: &str) -> Result<Address, &'static str> {
     let is_callable =
         text.parse::<axum::http::Uri>().is_ok_and(|uri| uri.scheme_str() == Some("https") && uri.query().is_none());
     if is_callable {
@@ -104,7 +105,7 @@ fn url(text: &str) -> Result<Address, &'static str> {
     }
 }
 
-fn service(text: &str) -> Result<Address, String> {
+fn parse_service(text: &str) -> Result<Address, String> {
     let (namespace, rest) = text.split_once('/').ok_or("must be NAMESPACE/NAME, or NAMESPACE/NAME:PORT")?;
     let (name, port) = rest.split_once(':').unwrap_or((rest, "443"));
     let port = port.parse().map_err(|_| "the port must be a number up to 65535")?;

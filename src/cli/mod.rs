@@ -1,7 +1,7 @@
 //! The command line.
 //!
-//! Each command is a struct of its flags with a `run`. `check` and `scan` both turn objects into requests for the engine,
-//! one from files and one from a cluster, and both print a `Report`.
+//! Each command is a struct of its flags with a `run`. `check` and `scan` both turn objects into requests for the
+//! engine, one from files and one from a cluster, and both print a `Report`.
 
 mod check;
 mod connect;
@@ -36,7 +36,7 @@ enum Command {
     /// Judge what a live cluster already holds, read-only
     Scan(scan::Scan),
     /// List the rules, or explain one
-    Rules(rules::Rules),
+    Rules(rules::RulesCommand),
     /// Print manifests derived from the rules
     #[command(subcommand)]
     Manifests(manifests::Manifests),
@@ -79,7 +79,7 @@ impl PolicyArgs {
     }
 }
 
-/// The exit status, or why the command could not do its job.
+/// The exit status, or the message that says why the command could not do its job. No caller tells such causes apart.
 type Exit = Result<ExitCode, String>;
 
 /// Runs the command in the process's arguments.
@@ -106,7 +106,7 @@ fn complain(error: &str) {
     _ = writeln!(io::stderr(), "error: {}", one_line(error));
 }
 
-/// Colours reach only a terminal. A reader that stops early, as `head` does, is no error.
+/// Writes to standard output, with colours only on a terminal. A reader that stops early, as `head` does, is no error.
 fn print(text: &str) -> Exit {
     match anstream::stdout().write_all(text.as_bytes()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(format!("cannot write the output: {error}")),
@@ -114,7 +114,8 @@ fn print(text: &str) -> Exit {
     }
 }
 
-/// Each request takes microseconds, so a few threads serve any cluster, and each more would only hold memory.
+/// Runs `command` on a runtime of at most four threads. Each request takes microseconds, so a few threads serve any
+/// cluster, and more would only hold memory.
 fn block_on(command: impl Future<Output = Exit>) -> Exit {
     let mut builder = match std::thread::available_parallelism().map_or(1, usize::from).min(4) {
         1 => tokio::runtime::Builder::new_current_thread(),
@@ -124,9 +125,11 @@ fn block_on(command: impl Future<Output = Exit>) -> Exit {
             builder
         }
     };
-    builder.enable_all().build().map_err(|error| format!("cannot start: {error}"))?.block_on(command)
+    let runtime = builder.enable_all().build().map_err(|error| format!("cannot start: {error}"))?;
+    runtime.block_on(command)
 }
 
+/// Parses the value of a flag that must be a DNS label.
 fn dns_label(text: &str) -> Result<String, String> {
     if DNS_LABEL.accepts(text) { Ok(text.into()) } else { Err(format!("must be {}", DNS_LABEL.expected)) }
 }

@@ -6,11 +6,12 @@ use std::fmt::Write;
 use clap::Args;
 
 use super::{Exit, print};
+use crate::admission::Operation;
 use crate::formats::text::listed;
 use crate::rules::{self, Phase, Rule};
 
 #[derive(Args)]
-pub struct Rules {
+pub struct RulesCommand {
     /// The rule to explain, with a bad and a good example
     id: Option<String>,
     /// Print the reference of all rules, as Markdown
@@ -18,7 +19,7 @@ pub struct Rules {
     markdown: bool,
 }
 
-impl Rules {
+impl RulesCommand {
     pub fn run(self) -> Exit {
         match self.id {
             Some(id) => print(&explanation(rules::find(&id)?)),
@@ -39,10 +40,10 @@ fn list() -> String {
     sorted().iter().map(|rule| format!("{:width$}  {:7}  {}\n", rule.id, rule.mode.to_string(), rule.summary)).collect()
 }
 
-/// When it runs, in one line.
+/// One line that says when `rule` runs: its kinds, operations, default mode and gates.
 fn scope(rule: &Rule) -> String {
     let mut kinds = Vec::new();
-    let mut operations = BTreeSet::new();
+    let mut operations = BTreeSet::<Operation>::new();
     for target in rule.targets {
         let kind = match (target.resource.kind, target.subresource) {
             ("*", _) => "any kind".into(),
@@ -55,10 +56,7 @@ fn scope(rule: &Rule) -> String {
         operations.extend(target.operations);
     }
     let verb = if rule.phase() == Phase::Mutate { "Mutates" } else { "Validates" };
-    let operations = listed(
-        operations.iter().map(|operation: &crate::admission::Operation| operation.to_string().to_lowercase()),
-        "and",
-    );
+    let operations = listed(operations.iter().map(|operation| operation.to_string().to_lowercase()), "and");
     let mut line = format!("{verb} {} on {operations}. Default mode: `{}`.", listed(kinds, "and"), rule.mode);
     if !rule.gates.is_empty() {
         _ = write!(line, " Needs the gate {}.", listed(rule.gates.iter().map(|gate| format!("`{gate:?}`")), "and"));
@@ -68,12 +66,17 @@ fn scope(rule: &Rule) -> String {
 
 fn explanation(rule: &Rule) -> String {
     let mut text = format!("# {}\n\n{}.\n\n{}\n\n{}\n", rule.id, rule.summary, rule.why, scope(rule));
-    let (bad, good) = if rule.phase() == Phase::Mutate { ("Changed", "Left alone") } else { ("Bad", "Good") };
-    let examples = [("Before", rule.examples.old), (bad, Some(rule.examples.bad)), (good, Some(rule.examples.good))];
-    for (title, yaml) in examples.into_iter().filter_map(|(title, yaml)| Some((title, yaml?))) {
-        _ = write!(text, "\n## {title}\n\n```yaml\n{}\n```\n", yaml.trim_end());
+    let is_mutator = rule.phase() == Phase::Mutate;
+    if let Some(old) = rule.examples.old {
+        text += &example("Before", old);
     }
+    text += &example(if is_mutator { "Changed" } else { "Bad" }, rule.examples.bad);
+    text += &example(if is_mutator { "Left alone" } else { "Good" }, rule.examples.good);
     text
+}
+
+fn example(title: &str, yaml: &str) -> String {
+    format!("\n## {title}\n\n```yaml\n{}\n```\n", yaml.trim_end())
 }
 
 fn reference() -> String {
@@ -85,20 +88,17 @@ fn reference() -> String {
     for family in sorted().chunk_by(|one, next| one.family() == next.family()) {
         _ = writeln!(text, "\n## {}", family[0].family());
         for rule in family {
-            let files = rule.examples.old.map(|_| "old").into_iter().chain(["bad", "good"]);
-            let links =
-                Vec::from_iter(files.map(|name| format!("[{name}](../examples/{}/{name}.yaml)", rule.id))).join(", ");
-            _ = write!(
-                text,
-                "\n### {}\n\n**{}.** {}\n\n{} Examples: {links}.\n",
-                rule.id,
-                rule.summary,
-                rule.why,
-                scope(rule)
-            );
+            text += &reference_section(rule);
         }
     }
     text
+}
+
+fn reference_section(rule: &Rule) -> String {
+    let Rule { id, summary, why, .. } = rule;
+    let examples: &[&str] = if rule.examples.old.is_some() { &["old", "bad", "good"] } else { &["bad", "good"] };
+    let links = Vec::from_iter(examples.iter().map(|name| format!("[{name}](../examples/{id}/{name}.yaml)")));
+    format!("\n### {id}\n\n**{summary}.** {why}\n\n{} Examples: {}.\n", scope(rule), links.join(", "))
 }
 
 #[cfg(test)]

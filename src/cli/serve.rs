@@ -51,7 +51,7 @@ pub struct Serve {
     #[command(flatten)]
     policy: PolicyArgs,
     /// How long to go on serving after SIGTERM
-    #[arg(long, value_name = "DURATION", default_value = "5s", value_parser = delay)]
+    #[arg(long, value_name = "DURATION", default_value = "5s", value_parser = parse_delay)]
     shutdown_delay: Duration,
     /// error, warn, info or debug
     #[arg(long, value_name = "LEVEL", default_value = "info")]
@@ -74,7 +74,8 @@ impl Serve {
                 follows_release: self.policy.kruise_version.is_none(),
                 shutdown_delay: self.shutdown_delay,
             };
-            server::serve(rules, options).await.map(|()| ExitCode::SUCCESS)
+            server::serve(rules, options).await?;
+            Ok(ExitCode::SUCCESS)
         })
     }
 
@@ -98,17 +99,21 @@ impl Serve {
     fn certificates(&self) -> CertificateSource {
         let service = self.namespace.iter().map(|namespace| format!("{}.{namespace}.svc", self.name));
         let mut dns_names: Vec<String> = service.chain(self.dns_name.iter().cloned()).collect();
-        if let (Some(certificate), Some(key)) = (self.tls_cert.clone(), self.tls_key.clone()) {
-            return CertificateSource::Files { certificate, key };
+        if let Some(certificate) = &self.tls_cert
+            && let Some(key) = &self.tls_key
+        {
+            return CertificateSource::Files { certificate: certificate.clone(), key: key.clone() };
         }
-        if let (Some(namespace), Some(name)) = (self.namespace.clone(), self.cert_secret.clone()) {
-            return CertificateSource::Secret { namespace, name, dns_names };
+        if let Some(namespace) = &self.namespace
+            && let Some(name) = &self.cert_secret
+        {
+            return CertificateSource::Secret { namespace: namespace.clone(), name: name.clone(), dns_names };
         }
         dns_names.extend(["localhost", "127.0.0.1", "::1"].map(Into::into));
         CertificateSource::Development { folder: "certs".into(), dns_names }
     }
 }
 
-fn delay(text: &str) -> Result<Duration, &'static str> {
+fn parse_delay(text: &str) -> Result<Duration, &'static str> {
     duration::parse_wait(text).ok_or("must be a duration like 5s or 500ms")
 }

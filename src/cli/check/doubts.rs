@@ -8,25 +8,24 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
-use super::tree::Tree;
+use super::tree::ManifestInTree;
 use crate::admission::{Finding, Severity};
-use crate::cli::input::Manifest;
-use crate::cli::input::kustomize::Pattern;
+use crate::cli::input::kustomize::FieldPattern;
 use crate::document::{Document, Step};
 use crate::rules::{self, Family};
 
-/// Flux's and envsubst's variables, Kustomize's, a template's action, SOPS's ciphertext, and argocd-vault-plugin's
-/// reference.
+/// Matches text that a tool will replace: a variable of Flux, envsubst or Kustomize, a template's action, SOPS's
+/// ciphertext, or a reference of argocd-vault-plugin.
 static PLACEHOLDER: LazyLock<Option<Regex>> = LazyLock::new(|| {
     Regex::new(r"\$\{[^}]+\}|\$[A-Z_][A-Z0-9_]+|\$\([A-Za-z_][A-Za-z0-9_.-]*\)|\{\{.+\}\}|ENC\[AES256_GCM,|<path:.+>")
         .ok()
 });
 
-/// Shell scripts and the like live under these keys. No other field's validity depends on them.
+/// The keys that hold free text, such as shell scripts. No other field's validity depends on them.
 const FREE_TEXT: &[&str] = &["annotations", "args", "command", "env"];
-/// The value of such a key decides which of its neighbours are allowed.
+/// The keys whose value decides which of their neighbours are allowed.
 const SWITCHES: &[&str] = &["clusterIP", "completionMode", "kind", "operator", "privileged", "recordType", "type"];
-/// A field under the first key must agree with one under the second, at which the finding would point.
+/// Pairs of keys whose fields must agree. An open field under the first key can cause a finding under the second.
 const TIES: &[(&str, &str)] = &[
     ("labels", "selector"),
     ("selector", "labels"),
@@ -41,42 +40,42 @@ const TIES: &[(&str, &str)] = &[
 /// The doubts about one change, with the objects that it is played with.
 pub struct Doubts {
     new: Value,
-    /// `Null` for a create.
+    /// The old object, or `Null` for a create.
     old: Value,
-    /// The values with a placeholder, in either object.
+    /// The paths of the values that hold a placeholder, in either object.
     placeholders: Vec<Vec<Step>>,
-    /// What a kustomization writes, in either object.
-    patched: Vec<Pattern>,
-    /// A kustomization patches or labels it, and may supply what is absent.
+    /// The fields that a kustomization writes, in either object.
+    patched: Vec<FieldPattern>,
+    /// Whether a kustomization patches or labels the object, and so may supply what is absent.
     is_completed: bool,
-    /// No kustomization lists its file, though one is beside it. It may be a patch that is switched off.
+    /// Whether the object's file lies beside a kustomization and none lists it. It may be a patch that is switched off.
     is_stray: bool,
 }
 
 impl Doubts {
-    /// `None` if the files show the whole change.
-    pub fn about(new: (&Manifest, &Tree), old: Option<(&Manifest, &Tree)>) -> Option<Self> {
-        let value = |(manifest, _): (&Manifest, &Tree)| serde_json::to_value(&manifest.object).unwrap_or_default();
+    /// The doubts about the change from `old` to `new`, or `None` if the files show all of it.
+    pub fn about(new: ManifestInTree<'_>, old: Option<ManifestInTree<'_>>) -> Option<Self> {
+        let to_value = |side: ManifestInTree<'_>| serde_json::to_value(&side.manifest.object).unwrap_or_default();
         let mut doubts = Self {
-            new: value(new),
-            old: old.map(value).unwrap_or_default(),
+            new: to_value(new),
+            old: old.map(to_value).unwrap_or_default(),
             placeholders: Vec::new(),
             patched: Vec::new(),
             is_completed: false,
-            is_stray: new.1.kustomizations.is_stray(new.0.file()),
+            is_stray: new.tree.kustomizations.is_stray(new.manifest.file()),
         };
         for object in [&doubts.new, &doubts.old] {
             find_placeholders(object, &mut Vec::new(), &mut doubts.placeholders);
         }
-        for (manifest, tree) in [new].into_iter().chain(old) {
+        for ManifestInTree { manifest, tree } in [new].into_iter().chain(old) {
             let layers = tree.kustomizations.over(manifest.file());
             for alteration in layers.iter().flat_map(|layer| layer.alterations_of(&manifest.object)) {
                 doubts.patched.extend(alteration.fields.iter().cloned());
                 doubts.is_completed |= alteration.completes;
             }
         }
-        let is_whole = doubts.placeholders.is_empty() && doubts.patched.is_empty();
-        (!is_whole || doubts.is_completed || doubts.is_stray).then_some(doubts)
+        let has_open_fields = !doubts.placeholders.is_empty() || !doubts.patched.is_empty();
+        if has_open_fields || doubts.is_completed || doubts.is_stray { Some(doubts) } else { None }
     }
 
     /// Blanks each open value that `findings` fault, and says whether there was one. A value of the wrong type stops
@@ -111,11 +110,17 @@ impl Doubts {
         has_aligned
     }
 
-    /// The new and the old object, as they now stand.
-    pub fn objects(&self) -> [Option<Document>; 2] {
-        [&self.new, &self.old].map(|value| Document::from_value(value).ok().filter(|_| !value.is_null()))
+    /// The new object, with the values that have been blanked so far.
+    pub fn new_object(&self) -> Option<Document> {
+        to_document(&self.new)
     }
 
+    /// The old object as it has been aligned so far, or `None` for a create.
+    pub fn old_object(&self) -> Option<Document> {
+        to_document(&self.old)
+    }
+
+    /// Whether `finding` is in doubt.
     pub fn cover(&self, finding: &Finding) -> bool {
         let path = &finding.path.0[..];
         let family = rules::find(finding.rule).map(|rule| rule.family());
@@ -141,10 +146,11 @@ impl Doubts {
             || self.patched.iter().any(|open| bears_on(open, path))
             || self.placeholders.iter().any(|open| {
                 let is_free_text = keys(open).any(|key| FREE_TEXT.contains(&key));
-                if is_free_text { path == open } else { bears_on(&Pattern::exact(open), path) }
+                if is_free_text { path == open } else { bears_on(&FieldPattern::exact(open), path) }
             })
     }
 
+    /// Whether a kustomization may supply what the finding at `path` misses.
     fn may_be_supplied(&self, path: &[Step]) -> bool {
         match at(&self.new, path).unwrap_or(&Value::Null) {
             Value::Array(_) | Value::Object(_) if self.is_stray => true,
@@ -158,13 +164,19 @@ impl Doubts {
     }
 }
 
+fn to_document(value: &Value) -> Option<Document> {
+    if value.is_null() { None } else { Document::from_value(value).ok() }
+}
+
 /// Whether the value of the field `open` could cause a finding at `path`.
-fn bears_on(open: &Pattern, path: &[Step]) -> bool {
+fn bears_on(open: &FieldPattern, path: &[Step]) -> bool {
     if open.keys().next() == Some("metadata") {
         return !path.is_empty() && open.meets(path);
     }
     let is_switch = open.keys().last().is_some_and(|key| SWITCHES.contains(&key));
-    let neighbourhood = &path[..path.len().min(open.0.len().saturating_sub(is_switch.into()))];
+    // A switch bears on all that its parent holds, so the last step of its path is not compared.
+    let compared_steps = if is_switch { open.0.len() - 1 } else { open.0.len() };
+    let neighbourhood = &path[..path.len().min(compared_steps)];
     open.meets(neighbourhood)
         || TIES.iter().any(|(cause, dependent)| ends_near(path, dependent) && open.keys().any(|key| key == *cause))
 }
@@ -174,7 +186,8 @@ fn ends_near(path: &[Step], key: &str) -> bool {
     keys(path).rev().take(2).any(|last| last == key)
 }
 
-/// Without these, the object would be judged as another.
+/// Whether `path` is one of the fields that say which object this is. Without it, the object would be judged as
+/// another.
 fn is_identity(path: &[Step]) -> bool {
     matches!(Vec::from_iter(keys(path))[..], ["apiVersion" | "kind"] | ["metadata", "name" | "namespace"])
 }
@@ -185,7 +198,10 @@ fn has_placeholder(text: &str) -> bool {
 
 fn find_placeholders(value: &Value, path: &mut Vec<Step>, found: &mut Vec<Vec<Step>>) {
     let children: Vec<(Step, &Value)> = match value {
-        Value::String(text) if has_placeholder(text) => return found.push(path.clone()),
+        Value::String(text) if has_placeholder(text) => {
+            found.push(path.clone());
+            return;
+        }
         Value::Array(items) => items.iter().enumerate().map(|(at, item)| (Step::Index(at), item)).collect(),
         Value::Object(members) => members.iter().map(|(key, member)| (Step::Key(key.clone()), member)).collect(),
         _ => return,

@@ -3,13 +3,13 @@
 use std::collections::{HashMap, HashSet};
 
 use super::doubts::Doubts;
-use super::state::State;
-use super::tree::Tree;
+use super::state::ClusterOfFiles;
+use super::tree::{ManifestInTree, Tree};
 use super::{CheckFiles, details, file_faults};
 use crate::admission::{Decision, Finding, Operation, Request, Severity};
 use crate::cli::input::{Manifest, Origin};
 use crate::cli::report::about_files::{NOT_PRUNED, OPEN_VALUE};
-use crate::cli::report::{Judged, Level};
+use crate::cli::report::{Judged, ReportLevel};
 use crate::cluster::{Lookups, Snapshot};
 use crate::document::{Document, Step};
 use crate::engine::Policy;
@@ -18,9 +18,11 @@ use crate::engine::rehearsal::Rehearsal;
 use crate::rules::families::{EXPLAINERS, Explainer, Question};
 use crate::rules::{self, Family};
 
-/// Each play can show up to 100 faulted placeholders, or those that an earlier one hid.
+/// How often a change is played again with its faulted placeholders blanked. One play lists at most 100 findings, and a
+/// value of the wrong type hides others, so one replay is not always enough.
 const MAX_REPLAYS: usize = 20;
 
+/// Judges the changes between two trees, one at a time.
 pub struct Judge<'j> {
     args: &'j CheckFiles,
     new: Side<'j>,
@@ -33,16 +35,19 @@ pub struct Judge<'j> {
 struct Side<'s> {
     policy: &'s Policy,
     tree: &'s Tree,
-    state: State<'s>,
+    state: ClusterOfFiles<'s>,
+    /// See [`Tree::repeats`].
     repeats: HashMap<usize, &'s Manifest>,
 }
 
-struct Played {
+/// A request as the mutators have left it, and the engine's decision on it.
+struct PlayedChange {
     request: Request,
     decision: Decision,
 }
 
 impl<'j> Judge<'j> {
+    /// `stated` holds the objects of `--state`.
     pub async fn new(
         args: &'j CheckFiles,
         policy: &'j Policy,
@@ -51,15 +56,13 @@ impl<'j> Judge<'j> {
         old: &'j Tree,
         changes: &[Change],
     ) -> Self {
-        let side = async |tree: &'j Tree, gone: Vec<&'j Manifest>| {
-            let files = Vec::from_iter(gone.into_iter().chain(&tree.input.objects));
-            let state = State::new(policy, stated, &files, !args.state.is_empty()).await;
-            Side { policy, tree, state, repeats: tree.repeats() }
-        };
         // Pruning follows the apply, so what is gone from the files is still in the cluster.
         let gone = changes.iter().filter(|change| change.new.is_none()).filter_map(|change| change.old);
-        let new = side(new, gone.map(|at| &old.input.objects[at]).collect()).await;
-        let baseline = if args.only_changed { Some(side(old, Vec::new()).await) } else { None };
+        let gone = gone.map(|at| &old.input.objects[at]).collect();
+        let is_complete = !args.state.is_empty();
+        let new = Side::new(policy, stated, new, gone, is_complete).await;
+        let baseline =
+            if args.only_changed { Some(Side::new(policy, stated, old, Vec::new(), is_complete).await) } else { None };
         Self { args, new, old_tree: old, baseline }
     }
 
@@ -69,47 +72,43 @@ impl<'j> Judge<'j> {
         new.or(change.old.map(|at| &self.old_tree.input.objects[at]))
     }
 
-    /// `None` if there is nothing to report.
-    pub async fn change(&mut self, change: Change) -> Option<Judged> {
+    /// The result of `change`, or `None` if there is nothing to report.
+    pub async fn judge_change(&mut self, change: Change) -> Option<Judged> {
         let subject = self.subject(change)?;
-        let Some(at) = change.new else { return self.removal(subject).await };
-        let old = change.old.map(|at| &self.old_tree.input.objects[at]);
-        let mut played = self.new.write(at, old.map(|old| (old, self.old_tree))).await;
-        if let (Some(baseline), Some(old_at), Some(old)) = (&mut self.baseline, change.old, old) {
+        let Some(at) = change.new else { return self.judge_removal(subject).await };
+        let old = change.old.map(|at| self.old_tree.manifest_at(at));
+        let mut played = self.new.write(at, old).await;
+        if let Some(baseline) = &mut self.baseline
+            && let Some(old_at) = change.old
+        {
+            let old = self.old_tree.manifest_at(old_at);
             if !played.decision.findings.is_empty() {
-                let before = baseline.write(old_at, Some((old, self.old_tree))).await;
+                let before = baseline.write(old_at, Some(old)).await;
                 keep_only_new(&mut played.decision, &before.decision);
             }
-            let is_unchanged = || subject.object.root().holds(&serde_json::to_value(&old.object).unwrap_or_default());
-            if played.decision.findings.is_empty() && is_unchanged() {
+            if played.decision.findings.is_empty() && is_unchanged(&subject.object, &old.manifest.object) {
                 return None;
             }
         }
         Some(self.result(played, Some(&subject.object), &subject.origin))
     }
 
-    async fn removal(&mut self, gone: &'j Manifest) -> Option<Judged> {
+    /// The result for an object that is gone from the files, or `None` if a file that was passed over may still hold
+    /// it.
+    async fn judge_removal(&mut self, gone: &'j Manifest) -> Option<Judged> {
         let file = gone.file();
         if self.new.tree.hides(&file.relative) {
             return None;
         }
         let mut judged = match self.old_tree.keeper_of(gone) {
-            Some(tool) => {
-                let request = Request::for_change(None, Some(gone.object.clone()));
-                let mut judged = self.result(Played { request, decision: Decision::default() }, None, &gone.origin);
-                judged.keep();
-                let message =
-                    format!("is gone from the files and stays in the cluster: {tool} is told not to prune it");
-                judged.note(NOT_PRUNED.id, Level::Note, "", message);
-                judged
-            }
+            Some(tool) => self.result_of_keeping(gone, tool),
             None => {
                 self.new.state.move_to(&file.relative).await;
                 let played = self.new.play(None, Some(&gone.object)).await;
                 self.result(played, None, &gone.origin)
             }
         };
-        // The old tree is no part of the pull request.
+        // The old tree is no part of the pull request, so the result points at the file's place in the new one.
         if let Some(counterpart) = self.new.tree.counterpart(&file.relative)
             && !file.is_stream()
         {
@@ -118,17 +117,31 @@ impl<'j> Judge<'j> {
         Some(judged)
     }
 
-    pub async fn review(&self, mut request: Request, origin: &Origin) -> Judged {
+    /// The result for an object that is gone from the files, and that `tool` leaves in the cluster.
+    fn result_of_keeping(&self, gone: &Manifest, tool: &str) -> Judged {
+        let request = Request::for_change(None, Some(gone.object.clone()));
+        let mut judged = self.result(PlayedChange { request, decision: Decision::default() }, None, &gone.origin);
+        judged.mark_as_kept();
+        let message = format!("is gone from the files and stays in the cluster: {tool} is told not to prune it");
+        judged.note(NOT_PRUNED.id, ReportLevel::Note, "", message);
+        judged
+    }
+
+    /// The result of the request in an AdmissionReview among the files.
+    pub async fn judge_review(&self, mut request: Request, origin: &Origin) -> Judged {
         let field = if request.operation == Operation::Delete { "oldObject" } else { "object" };
         let written = request.object.clone();
         let decision = Rehearsal::new(self.new.policy, &self.new.state.cluster).play(&mut request).await;
-        self.result(Played { request, decision }, written.as_ref(), &origin.below([Step::Key(field.into())]))
+        self.result(PlayedChange { request, decision }, written.as_ref(), &origin.below([Step::Key(field.into())]))
     }
 
-    fn result(&self, played: Played, written: Option<&Document>, origin: &Origin) -> Judged {
-        let Played { request, mut decision } = played;
+    /// Turns a decision into a result. `written` is the object before any mutation, or `None` for a delete.
+    fn result(&self, played: PlayedChange, written: Option<&Document>, origin: &Origin) -> Judged {
+        let PlayedChange { request, mut decision } = played;
         for finding in &mut decision.findings {
-            finding.remedy = finding.remedy_in_files.take().or(finding.remedy.take());
+            if let Some(remedy) = finding.remedy_in_files.take() {
+                finding.remedy = Some(remedy);
+            }
         }
         file_faults::name_false_spaces(&mut decision.findings, origin);
         let file = &origin.source.file;
@@ -140,7 +153,9 @@ impl<'j> Judge<'j> {
                 judged.point_at(template.into());
             }
         }
-        if let (Some(written), Some(stored)) = (written, &request.object) {
+        if let Some(written) = written
+            && let Some(stored) = &request.object
+        {
             if self.args.diff && !decision.patch.is_empty() {
                 judged.diff = Some(details::diff(written, stored));
             }
@@ -153,52 +168,67 @@ impl<'j> Judge<'j> {
 }
 
 impl<'s> Side<'s> {
+    /// The cluster holds the objects of `stated`, `gone` and `tree`. If it `is_complete`, no other object exists.
+    async fn new(
+        policy: &'s Policy,
+        stated: &'s [Manifest],
+        tree: &'s Tree,
+        gone: Vec<&'s Manifest>,
+        is_complete: bool,
+    ) -> Self {
+        let files = Vec::from_iter(gone.into_iter().chain(&tree.input.objects));
+        let state = ClusterOfFiles::new(policy, stated, &files, is_complete).await;
+        Self { policy, tree, state, repeats: tree.repeats() }
+    }
+
     /// Creates the object at the position `at`, or updates `old` to it.
-    async fn write(&mut self, at: usize, old: Option<(&Manifest, &Tree)>) -> Played {
+    async fn write(&mut self, at: usize, old: Option<ManifestInTree<'_>>) -> PlayedChange {
         let new = &self.tree.input.objects[at];
         // An object with no name is created each time.
         let old = if identity(&new.object).is_some() { old } else { None };
         self.state.move_to(&new.file().relative).await;
-        let mut played = self.play_resolved(new, old).await;
-        if let Some((old, _)) = old
+        let mut played = self.play_without_doubts(new, old).await;
+        // When the API server refuses an update, Flux can be told to delete the object and create it again.
+        if let Some(old) = old
             && is_refused_by_api_server(&played.decision)
             && self.tree.forces(new)
-            && self.play(None, Some(&old.object)).await.decision.is_allowed()
+            && self.play(None, Some(&old.manifest.object)).await.decision.is_allowed()
         {
-            played = self.play_resolved(new, None).await;
+            played = self.play_without_doubts(new, None).await;
         }
         played.decision.findings.extend(file_faults::of(new, self.repeats.get(&at).copied()));
         played
     }
 
-    async fn play_resolved(&self, new: &Manifest, old: Option<(&Manifest, &Tree)>) -> Played {
-        let played = self.play(Some(&new.object), old.map(|(old, _)| &old.object)).await;
+    /// Plays a create or an update, and leaves out the findings that are in doubt.
+    async fn play_without_doubts(&self, new: &Manifest, old: Option<ManifestInTree<'_>>) -> PlayedChange {
+        let played = self.play(Some(&new.object), old.map(|old| &old.manifest.object)).await;
         if played.decision.findings.iter().any(|finding| finding.severity <= Severity::Warning)
-            && let Some(doubts) = Doubts::about((new, self.tree), old)
+            && let Some(doubts) = Doubts::about(ManifestInTree { manifest: new, tree: self.tree }, old)
         {
-            return self.resolve(doubts, played).await;
+            return self.remove_doubted(doubts, played).await;
         }
         played
     }
 
-    async fn play(&self, new: Option<&Document>, old: Option<&Document>) -> Played {
+    async fn play(&self, new: Option<&Document>, old: Option<&Document>) -> PlayedChange {
         let rehearsal = Rehearsal::new(self.policy, &self.state.cluster);
         let mut request = rehearsal.request(new, old).await;
         let decision = rehearsal.play(&mut request).await;
-        Played { request, decision }
+        PlayedChange { request, decision }
     }
 
     /// Leaves the findings that no open field can have caused, and one that says what was not judged.
-    async fn resolve(&self, mut doubts: Doubts, mut played: Played) -> Played {
+    async fn remove_doubted(&self, mut doubts: Doubts, mut played: PlayedChange) -> PlayedChange {
         let first_in_doubt = played.decision.findings.iter().find(|finding| doubts.cover(finding));
         let mut unjudged = first_in_doubt.map(|finding| finding.path.clone());
         for _ in 0..MAX_REPLAYS {
             let has_blanked = doubts.blank_faulted(&played.decision.findings);
-            if !(doubts.align_old() || has_blanked) {
+            let has_aligned = doubts.align_old();
+            if !has_blanked && !has_aligned {
                 break;
             }
-            let [new, old] = doubts.objects();
-            played = self.play(new.as_ref(), old.as_ref()).await;
+            played = self.play(doubts.new_object().as_ref(), doubts.old_object().as_ref()).await;
         }
         let decision = &mut played.decision;
         for finding in decision.findings.extract_if(.., |finding| doubts.cover(finding)) {
@@ -219,9 +249,14 @@ fn is_refused_by_api_server(decision: &Decision) -> bool {
     rules.any(|rule| rule.family() == Family::Kubernetes)
 }
 
+fn is_unchanged(new: &Document, old: &Document) -> bool {
+    new.root().holds(&serde_json::to_value(old).unwrap_or_default())
+}
+
+/// Removes the findings that `before` has too.
 fn keep_only_new(decision: &mut Decision, before: &Decision) {
-    let known: HashSet<_> = before.findings.iter().map(|it| (it.severity, &it.path, &it.problem)).collect();
-    let is_new = |it: &&Finding| !known.contains(&(it.severity, &it.path, &it.problem));
+    let known: HashSet<_> = before.findings.iter().map(|old| (old.severity, &old.path, &old.problem)).collect();
+    let is_new = |finding: &&Finding| !known.contains(&(finding.severity, &finding.path, &finding.problem));
     // Past the limit of findings, nothing tells which errors are new.
     if decision.unlisted <= before.unlisted {
         decision.findings = decision.findings.iter().filter(is_new).cloned().collect();
@@ -229,13 +264,14 @@ fn keep_only_new(decision: &mut Decision, before: &Decision) {
     }
 }
 
+/// Adds the notes of `--explain` for each pod and pod template in `written`.
 fn explain(written: &Document, request: &Request, policy: &Policy, cluster: &Snapshot, judged: &mut Judged) {
     let cluster = Lookups::new(cluster, false);
     for (path, pod) in details::pods_in(written) {
         for Explainer { rule, explain } in EXPLAINERS {
             let scope = policy.scope_of(rule);
             for line in explain(&Question { pod: pod.metadata(), namespace: &request.namespace, scope, cluster }) {
-                judged.note(rule.id, Level::Note, &path, line);
+                judged.note(rule.id, ReportLevel::Note, &path, line);
             }
         }
     }

@@ -1,8 +1,8 @@
 //! `wicket check`.
 //!
 //! The new and the old files are each read into a [`Tree`]. Their objects are paired into changes, and a [`Judge`]
-//! plays each change through the engine, with the other objects as the cluster (`state`). It takes back what the
-//! files cannot show to be a fault (`doubts`), and adds what is wrong with the files themselves (`file_faults`).
+//! plays each change through the engine, with the other objects as the cluster (`state`). It drops the findings that
+//! a variable or a patch may explain (`doubts`), and adds what is wrong with the files themselves (`file_faults`).
 
 mod details;
 mod doubts;
@@ -19,7 +19,7 @@ use globset::Glob;
 
 use self::judge::Judge;
 use self::tree::Tree;
-use super::input::{self, Exclusions, Manifest, Reader, Remark, Unreadable};
+use super::input::{self, Exclusions, Manifest, ManifestReader, Remark, ReportedRemark};
 use super::report::{Judged, OutputArgs, Report};
 use super::{Exit, PolicyArgs, block_on, dns_label};
 use crate::document::{Document, Edits, View};
@@ -72,9 +72,9 @@ impl CheckFiles {
     async fn report(&self) -> Result<Report, String> {
         let policy = self.policy.policy(None)?.for_files();
         let exclusions = Exclusions::new(&self.exclude, input::base(&self.paths))?;
-        let reader = Reader { namespace: &self.namespace, skips_others: false, exclusions: &exclusions };
+        let reader = ManifestReader { namespace: &self.namespace, skips_others: false, exclusions: &exclusions };
         let mut stated = reader.read_whole(&self.state)?;
-        let reader = Reader { skips_others: self.skip_non_manifests, ..reader };
+        let reader = ManifestReader { skips_others: self.skip_non_manifests, ..reader };
         let mut new = Tree::read(reader, &self.paths);
         let mut old = Tree::read(reader, &self.old);
         let manifests = new.input.objects.iter_mut().chain(&mut old.input.objects).chain(&mut stated);
@@ -85,12 +85,13 @@ impl CheckFiles {
         let mut changes = new.changes_from(&old);
         let mut judge = Judge::new(self, &policy, &stated, &new, &old, &changes).await;
         // An object in a file that could not be read has not been deleted.
-        if report.errors.len() > old.missing().count() {
+        let has_unreadable_file = report.errors.len() > old.missing().count();
+        if has_unreadable_file {
             changes.retain(|change| change.new.is_some());
         }
         report.results = judge_all(&mut judge, &changes).await;
         for (origin, review) in reviews {
-            report.results.push(judge.review(review.request, &origin).await);
+            report.results.push(judge.judge_review(review.request, &origin).await);
         }
         let has_found_nothing = changes.is_empty() && report.results.is_empty() && new.input.passed_over.is_empty();
         if has_found_nothing && report.errors.is_empty() {
@@ -101,37 +102,47 @@ impl CheckFiles {
         Ok(report)
     }
 
-    /// A report with no results yet.
+    /// A report of what could not be read and what was passed over, with no results yet.
     fn report_on_files(&self, new: &Tree, old: &Tree) -> Report {
-        let mut errors = self.brought(&new.input.errors, &old.input.errors);
-        errors.extend(old.missing().map(Unreadable::from));
+        let mut errors = self.remarks_to_report(&new.input.errors, &old.input.errors);
+        errors.extend(old.missing().map(ReportedRemark::from));
         // A command that failed before the pipe must not pass, least of all as the removal of everything.
         if !self.skip_non_manifests {
             errors.extend(new.empty_streams().chain(old.empty_streams()).map(|stream| nothing_in(&stream.path)));
         }
-        let mut notes = self.brought(&new.input.notes, &old.input.notes);
+        let mut notes = self.remarks_to_report(&new.input.notes, &old.input.notes);
         if !self.only_changed {
-            notes.extend(old.broken().map(|error| Unreadable {
+            notes.extend(old.broken().map(|error| ReportedRemark {
                 message: format!("the change is judged without this part of the old tree: {}", error.message),
-                ..Unreadable::from(error)
+                ..ReportedRemark::from(error)
             }));
         }
         let others = if self.only_changed { 0 } else { new.input.others + new.input.passed_over.len() };
         Report { errors, notes, others, ..Report::default() }
     }
 
-    /// With `--only-changed`, this leaves out the remarks on a file that is as it was.
-    fn brought(&self, remarks: &[Remark], old_remarks: &[Remark]) -> Vec<Unreadable> {
-        let old_files: HashMap<_, _> = old_remarks.iter().map(|it| (&it.file.relative, &it.file)).collect();
-        let mut is_unchanged = HashMap::new();
-        let brought = remarks.iter().filter(|Remark { file, .. }| {
+    /// The remarks to report. With `--only-changed`, those on a file that has not changed are left out.
+    fn remarks_to_report(&self, remarks: &[Remark], old_remarks: &[Remark]) -> Vec<ReportedRemark> {
+        if !self.only_changed {
+            return remarks.iter().map(ReportedRemark::from).collect();
+        }
+        let old_files: HashMap<_, _> = old_remarks.iter().map(|old| (&old.file.relative, &old.file)).collect();
+        // A file may have many remarks, and is compared only once.
+        let mut comparisons = HashMap::new();
+        let mut reported = Vec::new();
+        for remark in remarks {
+            let file = &remark.file;
             let compare = || old_files.get(&file.relative).is_some_and(|old| old.has_same_bytes(file));
-            !(self.only_changed && *is_unchanged.entry(&file.relative).or_insert_with(compare))
-        });
-        brought.map(Unreadable::from).collect()
+            let is_unchanged = *comparisons.entry(&file.relative).or_insert_with(compare);
+            if !is_unchanged {
+                reported.push(ReportedRemark::from(remark));
+            }
+        }
+        reported
     }
 
-    /// An unknown kind is namespaced if it is searched for in namespaces, or if any object of it is in one.
+    /// Gives `--namespace` to the objects of unknown kinds that need one. Such a kind is taken to be namespaced if
+    /// protection searches namespaces for it, or if any object of it names a namespace.
     fn place_other_kinds(&self, objects: Vec<&mut Document>, policy: &Policy) {
         let kind_of = |object: &Document| {
             let (group, kind) = object.group_and_kind();
@@ -152,19 +163,20 @@ impl CheckFiles {
     }
 }
 
-/// The results are in the order of `changes`. They are judged in order of path, so that the state changes least.
+/// The results of `changes`, in their order. They are judged in order of path, so that the cluster changes least.
 async fn judge_all(judge: &mut Judge<'_>, changes: &[Change]) -> Vec<Judged> {
     let mut order = Vec::from_iter(changes.iter().copied().enumerate());
     order.sort_by_key(|(_, change)| judge.subject(*change).map(Manifest::file).map(|file| &file.relative));
-    let mut results = Vec::from_iter(changes.iter().map(|_| None));
+    let mut results = Vec::new();
+    results.resize_with(changes.len(), || None);
     for (at, change) in order {
-        results[at] = judge.change(change).await;
+        results[at] = judge.judge_change(change).await;
     }
     results.into_iter().flatten().collect()
 }
 
-fn nothing_in(path: &Path) -> Unreadable {
-    Unreadable {
+fn nothing_in(path: &Path) -> ReportedRemark {
+    ReportedRemark {
         file: path.to_string_lossy().into(),
         line: None,
         message: "there is no Kubernetes object to check; pass --skip-non-manifests if that is expected".into(),

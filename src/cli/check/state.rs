@@ -13,30 +13,43 @@ use crate::cluster::Snapshot;
 use crate::engine::pairing::identity;
 use crate::engine::{Policy, rehearsal};
 
-/// One of the objects that share a name, after the number of that name.
-type Choice<'s> = (usize, &'s Manifest);
-
-pub struct State<'s> {
+/// A snapshot of the files' objects, as one file at a time sees them.
+pub struct ClusterOfFiles<'s> {
     pub cluster: Snapshot,
     policy: &'s Policy,
-    /// For a file or a folder, the namesake that is seen from inside it, of each name that it holds.
-    choices: HashMap<&'s Path, Vec<Choice<'s>>>,
-    /// By the number of each shared name, the namesake that `cluster` holds.
+    /// For each file and folder, the namesakes that are seen from inside it.
+    choices: HashMap<&'s Path, Vec<Namesake<'s>>>,
+    /// The namesake that `cluster` now holds for each shared name.
     held: Vec<&'s Manifest>,
-    /// The folders down to the current file, each with the choices that its own have replaced.
-    entered: Vec<(&'s Path, Vec<Choice<'s>>)>,
+    /// The folders down to the current file, and that file.
+    entered: Vec<EnteredPath<'s>>,
 }
 
-impl<'s> State<'s> {
+/// One of the objects that share a name.
+#[derive(Clone, Copy)]
+struct Namesake<'s> {
+    /// The position of its name in [`ClusterOfFiles::held`].
+    slot: usize,
+    manifest: &'s Manifest,
+}
+
+/// A file or a folder that the check is now inside.
+struct EnteredPath<'s> {
+    path: &'s Path,
+    /// The namesakes that were seen outside it, and that come back when the check leaves it.
+    replaced: Vec<Namesake<'s>>,
+}
+
+impl<'s> ClusterOfFiles<'s> {
     /// An object of `files` takes the place of any that `stated` has under its name.
     pub async fn new(policy: &'s Policy, stated: &'s [Manifest], files: &[&'s Manifest], is_complete: bool) -> Self {
         let mut namesakes = by_name(stated.iter());
         namesakes.extend(by_name(files.iter().copied()));
-        let mut choices: HashMap<&Path, Vec<Choice<'_>>> = HashMap::new();
+        let mut choices: HashMap<&Path, Vec<Namesake<'_>>> = HashMap::new();
         let mut held = Vec::new();
         for namesakes in namesakes.values().filter(|namesakes| namesakes.len() > 1) {
-            for (place, nearest) in nearest_by_place(namesakes) {
-                choices.entry(place).or_default().push((held.len(), nearest));
+            for (path, nearest) in nearest_by_path(namesakes) {
+                choices.entry(path).or_default().push(Namesake { slot: held.len(), manifest: nearest });
             }
             held.extend(namesakes.last());
         }
@@ -50,28 +63,39 @@ impl<'s> State<'s> {
         if self.held.is_empty() {
             return;
         }
-        let places = Vec::from_iter(file.ancestors());
-        let shared = self.entered.iter().zip(places.iter().rev()).take_while(|((entered, _), place)| entered == *place);
-        let shared = shared.count();
-        let mut wanted: HashMap<usize, &Manifest> = HashMap::new();
-        for (_, replaced) in self.entered.drain(shared..).rev() {
-            wanted.extend(replaced);
-        }
-        for place in places.into_iter().rev().skip(shared) {
-            let choices = self.choices.get(place).into_iter().flatten();
-            let replaced = choices.map(|(name, own)| (*name, wanted.insert(*name, own).unwrap_or(self.held[*name])));
-            self.entered.push((place, replaced.collect()));
-        }
         let mut exchanged = Vec::new();
-        for (name, manifest) in wanted {
-            if !std::ptr::eq(self.held[name], manifest) {
-                self.held[name] = manifest;
+        for (slot, manifest) in self.enter(file) {
+            if !std::ptr::eq(self.held[slot], manifest) {
+                self.held[slot] = manifest;
                 exchanged.push(&manifest.object);
             }
         }
         if !exchanged.is_empty() {
             rehearsal::stock(&self.cluster, self.policy, exchanged).await;
         }
+    }
+
+    /// Leaves the paths that do not hold `file`, and enters those that do. Returns the namesake that is now wanted in
+    /// each slot that this has touched.
+    fn enter(&mut self, file: &'s Path) -> HashMap<usize, &'s Manifest> {
+        let mut paths = Vec::from_iter(file.ancestors());
+        paths.reverse();
+        let common = self.entered.iter().zip(&paths).take_while(|(entered, path)| entered.path == **path).count();
+        let mut wanted = HashMap::new();
+        for left in self.entered.drain(common..).rev() {
+            for namesake in left.replaced {
+                wanted.insert(namesake.slot, namesake.manifest);
+            }
+        }
+        for path in paths.into_iter().skip(common) {
+            let mut replaced = Vec::new();
+            for &Namesake { slot, manifest } in self.choices.get(path).into_iter().flatten() {
+                let outer = wanted.insert(slot, manifest).unwrap_or(self.held[slot]);
+                replaced.push(Namesake { slot, manifest: outer });
+            }
+            self.entered.push(EnteredPath { path, replaced });
+        }
+        wanted
     }
 }
 
@@ -85,10 +109,16 @@ fn by_name<'s>(manifests: impl Iterator<Item = &'s Manifest>) -> HashMap<[&'s st
     by_name
 }
 
-/// For each file and folder that holds any of `namesakes`, the one that lies least deep. Of equals, the last.
-fn nearest_by_place<'s>(namesakes: &[&'s Manifest]) -> HashMap<&'s Path, &'s Manifest> {
+/// For each file and folder that holds any of `namesakes`, the one that lies least deep. Of several that lie equally
+/// deep, the last wins.
+fn nearest_by_path<'s>(namesakes: &[&'s Manifest]) -> HashMap<&'s Path, &'s Manifest> {
     let mut deepest_first = namesakes.to_vec();
     deepest_first.sort_by_cached_key(|manifest| Reverse(manifest.file().relative.components().count()));
-    let places = |manifest: &'s Manifest| manifest.file().relative.ancestors().map(move |place| (place, manifest));
-    deepest_first.into_iter().flat_map(places).collect()
+    let mut nearest = HashMap::new();
+    for manifest in deepest_first {
+        for path in manifest.file().relative.ancestors() {
+            nearest.insert(path, manifest);
+        }
+    }
+    nearest
 }

@@ -4,29 +4,43 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use crate::cli::input::kustomize::Kustomizations;
-use crate::cli::input::{self, File, Input, Manifest, Reader, Remark};
+use crate::cli::input::{self, Input, InputFile, Manifest, ManifestReader, Remark};
 use crate::engine::pairing::{self, Change, Filed, identity};
 
 /// The labels and annotations that keep Flux from pruning an object, with the value that does so.
 const KEPT_BY_FLUX: &[(&str, &str)] =
     &[("kustomize.toolkit.fluxcd.io/prune", "disabled"), ("kustomize.toolkit.fluxcd.io/reconcile", "disabled")];
-/// A list, with commas between its options.
+/// The annotation that lists Argo CD's options for an object, with commas between them.
 const ARGO_CD_OPTIONS: &str = "argocd.argoproj.io/sync-options";
 
+/// All that was read from the paths of one side.
 pub struct Tree {
     pub input: Input,
     pub kustomizations: Kustomizations,
+    /// The paths as the command line gives them.
     paths: Vec<PathBuf>,
+    /// The deepest folder that holds all of `paths`.
     base: PathBuf,
     /// The relative paths of `input.passed_over`.
     passed_over: HashSet<PathBuf>,
 }
 
+/// A manifest, with the tree whose kustomizations apply to it.
+#[derive(Clone, Copy)]
+pub struct ManifestInTree<'t> {
+    pub manifest: &'t Manifest,
+    pub tree: &'t Tree,
+}
+
 impl Tree {
-    pub fn read(reader: Reader<'_>, paths: &[PathBuf]) -> Self {
+    pub fn read(reader: ManifestReader<'_>, paths: &[PathBuf]) -> Self {
         let (input, kustomizations) = reader.read(paths);
         let passed_over = input.passed_over.iter().map(|file| file.relative.clone()).collect();
         Self { input, kustomizations, paths: paths.into(), base: input::base(paths), passed_over }
+    }
+
+    pub fn manifest_at(&self, position: usize) -> ManifestInTree<'_> {
+        ManifestInTree { manifest: &self.input.objects[position], tree: self }
     }
 
     /// The changes that lead from `old` to this tree, with the deletions last.
@@ -37,7 +51,8 @@ impl Tree {
             if let Change { new: Some(new_at), old: Some(old_at) } = *change
                 && self.is_apart(&self.input.objects[new_at], old, &old.input.objects[old_at])
             {
-                deletions.push(Change { new: None, old: change.old.take() });
+                deletions.push(Change { new: None, old: Some(old_at) });
+                change.old = None;
             }
         }
         changes.extend(deletions);
@@ -50,16 +65,23 @@ impl Tree {
         if new.file().relative == old.file().relative || !is_namespaced {
             return false;
         }
-        let [now, before] = [(self, new), (old_tree, old)].map(|(tree, manifest)| {
-            let layers = tree.kustomizations.over(manifest.file()).into_iter();
-            layers.filter_map(|layer| layer.namespace.as_ref()).collect::<HashSet<_>>()
-        });
+        let now = self.kustomized_namespaces(new);
+        let before = old_tree.kustomized_namespaces(old);
         !now.is_empty() && !before.is_empty() && now.is_disjoint(&before)
     }
 
+    /// The namespaces that kustomizations may put `manifest` in.
+    fn kustomized_namespaces(&self, manifest: &Manifest) -> HashSet<&str> {
+        let layers = self.kustomizations.over(manifest.file());
+        layers.into_iter().filter_map(|layer| layer.namespace.as_deref()).collect()
+    }
+
     fn filed(&self) -> Vec<Filed<'_>> {
-        let manifests = self.input.objects.iter();
-        manifests.map(|it| Filed { path: &it.file().path, relative: &it.file().relative, object: &it.object }).collect()
+        let filed = self.input.objects.iter().map(|manifest| {
+            let file = manifest.file();
+            Filed { path: &file.path, relative: &file.relative, object: &manifest.object }
+        });
+        filed.collect()
     }
 
     /// The errors for paths on the command line that lead nowhere.
@@ -67,32 +89,35 @@ impl Tree {
         self.input.errors.iter().filter(|error| is_missing(error))
     }
 
-    /// The other errors.
+    /// The errors for files that exist and cannot be read.
     pub fn broken(&self) -> impl Iterator<Item = &Remark> {
         self.input.errors.iter().filter(|error| !is_missing(error))
     }
 
     /// The streams that brought neither an object nor an error.
-    pub fn empty_streams(&self) -> impl Iterator<Item = &File> {
-        let Input { objects, reviews, errors, passed_over, streams, .. } = &self.input;
-        streams.iter().map(|stream| &**stream).filter(|stream| {
-            let mut files = (objects.iter().map(Manifest::file))
-                .chain(reviews.iter().map(|(origin, _)| &*origin.source.file))
-                .chain(errors.iter().map(|error| &*error.file))
-                .chain(passed_over.iter().map(|file| &**file));
-            !files.any(|file| std::ptr::eq(file, *stream))
-        })
+    pub fn empty_streams(&self) -> impl Iterator<Item = &InputFile> {
+        self.input.streams.iter().map(|stream| &**stream).filter(|stream| !self.has_anything_from(stream))
     }
 
-    /// Whether its file at `relative` may hold objects that wicket cannot see, such as a template does.
+    fn has_anything_from(&self, file: &InputFile) -> bool {
+        let is_that_file = |other: &InputFile| std::ptr::eq(other, file);
+        self.input.objects.iter().any(|manifest| is_that_file(manifest.file()))
+            || self.input.reviews.iter().any(|(origin, _)| is_that_file(&origin.source.file))
+            || self.input.errors.iter().any(|error| is_that_file(&error.file))
+            || self.input.passed_over.iter().any(|passed_over| is_that_file(passed_over))
+    }
+
+    /// Whether the file at `relative` may hold objects that wicket cannot see, as a template does.
     pub fn hides(&self, relative: &Path) -> bool {
         self.passed_over.contains(relative)
     }
 
     /// Where the other tree's file at `relative` is in this one, or would be.
     pub fn counterpart(&self, relative: &Path) -> Option<PathBuf> {
+        if !self.input.streams.is_empty() {
+            return None;
+        }
         match self.paths.as_slice() {
-            _ if !self.input.streams.is_empty() => None,
             [only] if !only.is_dir() => Some(only.clone()),
             _ => Some(self.base.join(relative)),
         }
@@ -112,7 +137,8 @@ impl Tree {
             }
         }
         let prunes = Vec::from_iter(layers.iter().filter_map(|layer| layer.prunes));
-        (prunes.contains(&false) && !prunes.contains(&true)).then_some("Flux")
+        // Flux leaves the object only if none of the Kustomizations that apply it prunes.
+        if prunes.contains(&false) && !prunes.contains(&true) { Some("Flux") } else { None }
     }
 
     /// Whether Flux will delete `manifest` and create it again, if an immutable field has changed.
@@ -120,7 +146,7 @@ impl Tree {
         self.kustomizations.over(manifest.file()).iter().any(|layer| layer.forces)
     }
 
-    /// For the position of each object that its file has already held, the first of its name there.
+    /// The objects that repeat a name within one file: by the position of each, the first object of that name.
     pub fn repeats(&self) -> HashMap<usize, &Manifest> {
         let mut repeats = HashMap::new();
         let mut firsts = HashMap::new();

@@ -1,25 +1,21 @@
 //! Tells a Helm chart's templates from manifests.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{File, Input};
+use super::{Input, InputFile};
 
 const REASON: &str = "this chart's templates are not manifests yet; run `helm template CHART | wicket check -`";
 
-/// The charts that have had their note.
+/// The folders of the charts that have been reported, so that each chart gets only one note.
 #[derive(Default)]
 pub struct Charts(HashSet<PathBuf>);
 
 impl Charts {
-    /// Passes over `file` if it is a template, and says whether it is. One with no action is applied as it stands.
-    pub fn pass_over(&mut self, file: &Arc<File>, text: &str, input: &mut Input) -> bool {
-        let mut holders =
-            file.real.ancestors().filter(|folder| folder.ends_with("templates")).flat_map(|it| it.parent());
-        let Some(chart) = holders.find(|folder| text.contains("{{") && folder.join("Chart.yaml").is_file()) else {
-            return false;
-        };
+    /// Passes over `file` if it is a chart's template, and says whether it is.
+    pub fn pass_over(&mut self, file: &Arc<InputFile>, text: &str, input: &mut Input) -> bool {
+        let Some(chart) = chart_of_template(file, text) else { return false };
         if self.0.insert(chart.into()) {
             input.pass_over(file, None, REASON);
         } else {
@@ -27,4 +23,10 @@ impl Charts {
         }
         true
     }
+}
+
+/// The folder of the chart in which `file` is a template. A file with no `{{` is applied as it stands, and so is none.
+fn chart_of_template<'f>(file: &'f InputFile, text: &str) -> Option<&'f Path> {
+    let template_folders = file.real.ancestors().filter(|folder| folder.ends_with("templates"));
+    template_folders.filter_map(Path::parent).find(|chart| text.contains("{{") && chart.join("Chart.yaml").is_file())
 }

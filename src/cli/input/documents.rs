@@ -6,12 +6,12 @@ use regex::Regex;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use super::yaml::{self, Invalid, Parsed};
-use super::{File, Remark, Source};
+use super::yaml::{self, InvalidDocument, ParsedDocument};
+use super::{InputFile, Remark, SourceDocument};
 
 pub const UNRENDERED: &str =
     "this is a Helm template that has not been rendered; run `helm template CHART | wicket check -`";
-/// Files that were joined with a `---` between them keep theirs.
+/// Files that were joined with a `---` between them keep their marks, so one may start any document.
 const BYTE_ORDER_MARK: char = '\u{feff}';
 
 /// A template's action, where a key or a value would start.
@@ -20,13 +20,13 @@ static TEMPLATE_ACTION: LazyLock<Option<Regex>> =
 /// A no-break space where YAML needs a space: in the indentation, or after a dash or a key.
 static FALSE_SPACE: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"^[ -]*([A-Za-z0-9_./-]+:)?\xA0").ok());
 
-/// Empty documents are left out.
-pub fn split(file: &Arc<File>, text: &str) -> Vec<Arc<Source>> {
+/// The documents of a file, without the empty ones.
+pub fn split(file: &Arc<InputFile>, text: &str) -> Vec<Arc<SourceDocument>> {
     let mut documents = Vec::new();
     let mut line = 1;
     for text in texts(text) {
         if !text.strip_prefix("---").unwrap_or(text).trim_ascii().is_empty() {
-            documents.push(Arc::new(Source::new(Arc::clone(file), text.into(), line)));
+            documents.push(Arc::new(SourceDocument::new(Arc::clone(file), text.into(), line)));
         }
         line += text.matches('\n').count();
     }
@@ -51,12 +51,13 @@ fn json_starts(text: &str) -> Option<Vec<usize>> {
             None => return Some(starts),
         }
         if !matches!(values.next(), Some(Ok(_))) {
-            return (starts.len() > 1).then_some(starts);
+            // If the very first value is not JSON, the text may be YAML that starts with a brace.
+            return if starts.len() > 1 { Some(starts) } else { None };
         }
     }
 }
 
-/// A `---` starts a document, unless only a directive has come since the last one.
+/// Where each YAML document starts: at a `%YAML` directive, or at a `---` that does not follow one.
 fn yaml_starts(text: &str) -> Vec<usize> {
     let mut starts = vec![0];
     let mut offset = 0;
@@ -76,16 +77,19 @@ fn yaml_starts(text: &str) -> Vec<usize> {
     starts
 }
 
-/// `spare` is what aliases may copy beyond the document's own allowance: see [`yaml::SPARE_VALUES`].
-pub fn parse(text: &str, spare: &mut usize) -> Result<Parsed, Invalid> {
+/// Parses one document, as JSON if it is that, and else as YAML. `spare` is how many values its aliases may copy beyond
+/// its own allowance: see [`yaml::SPARE_VALUES`].
+pub fn parse(text: &str, spare: &mut usize) -> Result<ParsedDocument, InvalidDocument> {
     let Ok(value) = serde_json::from_str::<Value>(text) else { return yaml::parse(text, spare) };
     // serde_json keeps the later of two equal keys in silence. The YAML reader is slower, and says which they are.
     let has_repeats = keys_in_json(text) > keys_in(&value);
-    let reread = if has_repeats { yaml::parse(text, spare).ok() } else { None };
-    Ok(Parsed { value, odd_keys: reread.map(|parsed| parsed.odd_keys).unwrap_or_default() })
+    if has_repeats && let Ok(reread) = yaml::parse(text, spare) {
+        return Ok(ParsedDocument { value, odd_keys: reread.odd_keys });
+    }
+    Ok(ParsedDocument { value, odd_keys: Vec::new() })
 }
 
-/// Outside its strings, valid JSON has one colon for each key.
+/// How many keys the text of valid JSON has. Outside its strings, it has one colon for each.
 fn keys_in_json(text: &str) -> usize {
     let mut bytes = text.bytes();
     let mut is_in_string = false;
@@ -110,29 +114,29 @@ fn keys_in(value: &Value) -> usize {
 }
 
 /// Where and why a document does not parse, in terms of its likely cause.
-pub fn explain(source: &Source, invalid: Invalid) -> Remark {
-    // In what was read, an action is only text, as in an alert's annotations.
+pub fn explain(source: &SourceDocument, invalid: InvalidDocument) -> Remark {
+    // In the lines that were read without fault, `{{` is only text, as in an alert's annotations.
     let action = first_match(source, &TEMPLATE_ACTION, invalid.first_unread_line).filter(|line| *line <= invalid.line);
-    let (line, message) = match action {
-        Some(line) => (line, UNRENDERED.into()),
-        None => (invalid.line, with_false_space(source, invalid.cause)),
-    };
-    Remark::new(&source.file, Some(source.first_line + line - 1), message)
+    if let Some(line) = action {
+        return Remark::new(&source.file, Some(source.line_in_file(line)), UNRENDERED);
+    }
+    let message = with_false_space(source, invalid.cause.to_string());
+    Remark::new(&source.file, Some(source.line_in_file(invalid.line)), message)
 }
 
 /// `problem`, and the first line on which a no-break space may have caused it.
-pub fn with_false_space(source: &Source, problem: String) -> String {
+pub fn with_false_space(source: &SourceDocument, problem: String) -> String {
     match first_match(source, &FALSE_SPACE, 1) {
         Some(line) => {
-            let line = source.first_line + line - 1;
+            let line = source.line_in_file(line);
             format!("{problem}; line {line} has a no-break space (U+00A0), which YAML does not take for a space")
         }
         None => problem,
     }
 }
 
-/// Lines count from 1, in the document.
-fn first_match(source: &Source, pattern: &Option<Regex>, from_line: usize) -> Option<usize> {
+/// The first line, from `from_line` on, that `pattern` matches. Lines count from 1 at the start of the document.
+fn first_match(source: &SourceDocument, pattern: &Option<Regex>, from_line: usize) -> Option<usize> {
     let pattern = pattern.as_ref()?;
     let mut lines = source.text.lines().zip(1..).skip(from_line.saturating_sub(1));
     lines.find(|(line, _)| pattern.is_match(line)).map(|(_, number)| number)

@@ -18,7 +18,8 @@ impl Exclusions {
         Ok(Self { globs, new_base })
     }
 
-    /// As in `.gitignore`, `*` stays within a name, and a glob with no `/` inside matches a name at any depth.
+    /// Parses a value of `--exclude`. As in `.gitignore`, `*` stays within a name, and a glob with no `/` inside
+    /// matches a name at any depth.
     pub fn glob(text: &str) -> Result<Glob, globset::Error> {
         let text = text.trim_end_matches('/');
         let glob = if text.contains('/') { text.trim_start_matches("./").into() } else { format!("**/{text}") };

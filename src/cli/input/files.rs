@@ -12,18 +12,19 @@ use super::{Exclusions, Remark};
 const MAX_FILE_BYTES: u64 = 256 << 20;
 const EXTENSIONS: &[&str] = &["yaml", "yml", "json"];
 
-pub struct File {
-    /// As the user would type it.
+/// A file to read, under each of the paths that it is known by.
+pub struct InputFile {
+    /// Its path as the user would type it.
     pub path: PathBuf,
-    /// Below the [`base`] of its tree, so that it is the same before and after a change.
+    /// Its path below the [`base`] of its tree, which is the same before and after a change.
     pub relative: PathBuf,
-    /// Absolute, with links followed.
+    /// Its absolute path, with links followed.
     pub real: PathBuf,
     /// Whether the command line names it, and not only a folder above it.
     pub is_named: bool,
 }
 
-impl File {
+impl InputFile {
     pub fn name(&self) -> String {
         self.path.to_string_lossy().into()
     }
@@ -36,8 +37,8 @@ impl File {
 
     pub fn has_same_bytes(&self, other: &Self) -> bool {
         // A pipe cannot be read a second time.
-        let bytes = |file: &Self| if file.real.is_file() { bytes(&file.real).ok() } else { None };
-        bytes(self).is_some_and(|own| Some(own) == bytes(other))
+        let reread = |file: &Self| if file.real.is_file() { bytes(&file.real).ok() } else { None };
+        reread(self).is_some_and(|own| Some(own) == reread(other))
     }
 }
 
@@ -48,30 +49,34 @@ pub fn base(paths: &[PathBuf]) -> PathBuf {
         without_dots(folder)
     });
     let first = folders.next().unwrap_or_default();
-    folders.fold(first, |shared, folder| {
-        shared.components().zip(folder.components()).take_while(|(a, b)| a == b).map(|(part, _)| part).collect()
-    })
+    folders.fold(first, |shared, folder| common_prefix(&shared, &folder))
+}
+
+fn common_prefix(one: &Path, other: &Path) -> PathBuf {
+    let pairs = one.components().zip(other.components());
+    pairs.take_while(|(part, other_part)| part == other_part).map(|(part, _)| part).collect()
 }
 
 fn without_dots(path: &Path) -> PathBuf {
     path.components().filter(|part| *part != Component::CurDir).collect()
 }
 
-/// A search that takes each file and folder once, however many names or links lead to it.
-pub struct Search<'s> {
+/// Finds files. It takes each file and folder once, however many names or links lead to it.
+pub struct FileFinder<'s> {
     base: PathBuf,
     exclusions: &'s Exclusions,
+    /// The real paths that have been taken.
     seen: HashSet<PathBuf>,
-    /// Followed last, so that a file goes by its own name if the search reaches that.
+    /// Links to folders. They are followed last, so that a file goes by its own name if the search reaches that.
     linked_folders: VecDeque<PathBuf>,
-    pub files: Vec<Arc<File>>,
+    pub files: Vec<Arc<InputFile>>,
     pub errors: Vec<Remark>,
 }
 
-impl<'s> Search<'s> {
-    /// Each file among `paths`, and the manifests below each folder in order of name, but for hidden ones.
+impl<'s> FileFinder<'s> {
+    /// Finds each file among `paths`, and the manifests below each folder in order of name. Hidden ones are left out.
     pub fn run(paths: &[PathBuf], exclusions: &'s Exclusions) -> Self {
-        let mut search = Self {
+        let mut finder = Self {
             base: base(paths),
             exclusions,
             seen: HashSet::new(),
@@ -81,15 +86,15 @@ impl<'s> Search<'s> {
         };
         for path in paths {
             if path.is_dir() {
-                search.walk(path);
+                finder.walk(path);
             } else {
-                search.add(path, real(path), true);
+                finder.add(path, real(path), true);
             }
         }
-        while let Some(folder) = search.linked_folders.pop_front() {
-            search.walk(&folder);
+        while let Some(folder) = finder.linked_folders.pop_front() {
+            finder.walk(&folder);
         }
-        search
+        finder
     }
 
     fn walk(&mut self, folder: &Path) {
@@ -108,7 +113,8 @@ impl<'s> Search<'s> {
             let path = entry.path();
             let real_path = real_folder.join(path.strip_prefix(folder).unwrap_or(path));
             if entry.depth() == 0 || entry.file_type().is_dir() {
-                if !self.takes(path, &real_path) {
+                let is_new = self.visit(path, &real_path);
+                if !is_new {
                     entries.skip_current_dir();
                 }
             } else if entry.path_is_symlink() {
@@ -119,7 +125,8 @@ impl<'s> Search<'s> {
         }
     }
 
-    /// A link that leads nowhere matters only if it is named like a manifest. Reading it will say why it fails.
+    /// Follows a link. One that leads nowhere is added only if it is named like a manifest, and reading it will say why
+    /// it fails.
     fn follow(&mut self, link: &Path) {
         if link.is_dir() {
             self.linked_folders.push_back(link.into());
@@ -129,18 +136,23 @@ impl<'s> Search<'s> {
     }
 
     fn add(&mut self, path: &Path, real: PathBuf, is_named: bool) {
-        if self.takes(path, &real) {
+        let is_new = self.visit(path, &real);
+        if is_new {
             self.files.push(self.file(path, real, is_named));
         }
     }
 
-    fn takes(&mut self, path: &Path, real: &Path) -> bool {
+    /// Marks a file or a folder as seen. Returns false if it is excluded, or was seen before.
+    fn visit(&mut self, path: &Path, real: &Path) -> bool {
         let is_excluded = path != "-" && self.exclusions.cover(&self.base, &self.relative(path));
-        !is_excluded && self.seen.insert(real.into())
+        if is_excluded {
+            return false;
+        }
+        self.seen.insert(real.into())
     }
 
-    fn file(&self, path: &Path, real: PathBuf, is_named: bool) -> Arc<File> {
-        Arc::new(File { path: path.into(), relative: self.relative(path), real, is_named })
+    fn file(&self, path: &Path, real: PathBuf, is_named: bool) -> Arc<InputFile> {
+        Arc::new(InputFile { path: path.into(), relative: self.relative(path), real, is_named })
     }
 
     fn relative(&self, path: &Path) -> PathBuf {
@@ -149,6 +161,7 @@ impl<'s> Search<'s> {
     }
 }
 
+/// The absolute path with links followed, or `path` itself if it leads nowhere.
 pub fn real(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.into())
 }
@@ -167,7 +180,8 @@ pub fn text(file: &Path) -> io::Result<String> {
 fn bytes(file: &Path) -> io::Result<Vec<u8>> {
     let source: Box<dyn Read> = if file == "-" { Box::new(io::stdin()) } else { Box::new(std::fs::File::open(file)?) };
     let mut bytes = Vec::with_capacity(8 << 10);
-    if source.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_FILE_BYTES {
+    source.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > MAX_FILE_BYTES {
         return Err(io::Error::other(format!("the file is larger than {} MiB", MAX_FILE_BYTES >> 20)));
     }
     Ok(bytes)

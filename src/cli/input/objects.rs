@@ -14,24 +14,45 @@ const EMBEDDED_KINDS: [Resource<'static>; 2] = [GARDENLET_CONFIGURATION, GARDENL
 /// Marks an object that Kustomize and kpt read, and never apply.
 const LOCAL_CONFIG: &str = "config.kubernetes.io/local-config";
 
+/// Adds the objects of one document to `input`.
 pub struct Unpacker<'u> {
-    /// For objects that name none.
+    /// The namespace of objects that name none.
     pub namespace: &'u str,
+    /// Whether a value that is not a Kubernetes object is only counted, rather than reported as an error.
     pub skips_others: bool,
-    /// Those of the document that no object has taken yet.
+    /// The document's odd keys that no object has taken yet.
     pub odd_keys: Vec<OddKey>,
     pub input: &'u mut Input,
+}
+
+/// Why a parsed value is no object that can be judged.
+#[derive(Debug, thiserror::Error)]
+enum UnpackError {
+    #[error("{}", documents::UNRENDERED)]
+    Unrendered,
+    #[error("there is no kind {written}; did you mean {meant}?")]
+    MiscasedKind { written: String, meant: &'static str },
+    #[error("the object has no apiVersion")]
+    NoApiVersion,
+    #[error("the object has no kind")]
+    NoKind,
+    #[error("this is not a Kubernetes object: it has no apiVersion and kind")]
+    NotAnObject,
+    #[error(transparent)]
+    Review(Box<dyn std::error::Error>),
+    #[error(transparent)]
+    Document(#[from] serde_json::Error),
 }
 
 impl Unpacker<'_> {
     pub fn add(&mut self, value: Value, origin: Origin) {
         if let Err(problem) = self.unpack(value, &origin) {
-            let message = documents::with_false_space(&origin.source, problem);
+            let message = documents::with_false_space(&origin.source, problem.to_string());
             self.input.errors.push(Remark::new(&origin.source.file, origin.line(), message));
         }
     }
 
-    fn unpack(&mut self, value: Value, origin: &Origin) -> Result<(), String> {
+    fn unpack(&mut self, value: Value, origin: &Origin) -> Result<(), UnpackError> {
         let text = |field: &str| value[field].as_str().filter(|text| !text.is_empty());
         match (text("apiVersion"), text("kind")) {
             _ if value.is_null() => {}
@@ -39,7 +60,8 @@ impl Unpacker<'_> {
                 self.input.pass_over(&origin.source.file, origin.line(), "SOPS has encrypted even its kind");
             }
             (Some(_), Some("AdmissionReview")) => {
-                let review = Review::parse(value.to_string().as_bytes()).map_err(|error| error.to_string())?;
+                let review =
+                    Review::parse(value.to_string().as_bytes()).map_err(|error| UnpackError::Review(error.into()))?;
                 self.input.reviews.push((origin.below([key("request")]), review));
             }
             (_, Some(kind))
@@ -50,24 +72,25 @@ impl Unpacker<'_> {
                 self.add_items(value, &kind, origin);
             }
             _ if value["metadata"]["name"].as_str().is_some_and(|name| name.contains("{{")) => {
-                return Err(documents::UNRENDERED.into());
+                return Err(UnpackError::Unrendered);
             }
             (Some(api_version), Some(kind)) if let Some(meant) = miscased(api_version, kind) => {
-                return Err(format!("there is no kind {kind}; did you mean {meant}?"));
+                return Err(UnpackError::MiscasedKind { written: kind.into(), meant });
             }
             (Some(_), Some(_)) if self.skips_others && value["metadata"]["annotations"][LOCAL_CONFIG] == "true" => {
                 self.input.others += 1;
             }
             (Some(_), Some(_)) => self.add_object(value, origin)?,
-            (None, Some(_)) if value.get("metadata").is_some() => return Err("the object has no apiVersion".into()),
-            (Some(_), None) if value.get("metadata").is_some() => return Err("the object has no kind".into()),
+            (None, Some(_)) if value.get("metadata").is_some() => return Err(UnpackError::NoApiVersion),
+            (Some(_), None) if value.get("metadata").is_some() => return Err(UnpackError::NoKind),
             _ if self.skips_others => self.input.others += 1,
-            _ => return Err("this is not a Kubernetes object: it has no apiVersion and kind".into()),
+            _ => return Err(UnpackError::NotAnObject),
         }
         Ok(())
     }
 
-    /// The API server leaves the type out of the items of a list of built-in objects.
+    /// Adds the items of a list. One with no `kind` gets the list's, because the API server leaves the type out of the
+    /// items of a list of built-in objects.
     fn add_items(&mut self, mut list: Value, kind: &str, origin: &Origin) {
         let types = [("apiVersion", list["apiVersion"].clone()), ("kind", kind.into())];
         for (at, item) in list["items"].as_array_mut().into_iter().flatten().enumerate() {
@@ -78,12 +101,12 @@ impl Unpacker<'_> {
         }
     }
 
-    fn add_object(&mut self, mut value: Value, origin: &Origin) -> Result<(), String> {
+    fn add_object(&mut self, mut value: Value, origin: &Origin) -> Result<(), UnpackError> {
         // SOPS takes its own block away when it decrypts the file.
         if let Some(fields) = value.as_object_mut().filter(|fields| fields.get("sops").is_some_and(Value::is_object)) {
             fields.shift_remove("sops");
         }
-        let mut object = Document::from_value(&value).map_err(|error| error.to_string())?;
+        let mut object = Document::from_value(&value)?;
         rehearsal::place(&mut object, self.namespace);
         let own_keys = self.odd_keys.extract_if(.., |odd| odd.path.starts_with(&origin.within));
         let odd_keys = own_keys.map(|odd| OddKey { path: odd.path[origin.within.len()..].into(), ..odd }).collect();
@@ -99,15 +122,19 @@ impl Unpacker<'_> {
     }
 }
 
-/// The cluster takes any text in a ConfigMap, so text that does not parse is no error.
+/// The object of one of the [`EMBEDDED_KINDS`] that `text` holds. The cluster takes any text in a ConfigMap, so text
+/// that does not parse is no error.
 fn embedded_object(text: &str) -> Option<Value> {
-    let mut kinds = EMBEDDED_KINDS.iter().filter(|kind| text.contains(kind.group)).peekable();
-    kinds.peek()?;
+    if !EMBEDDED_KINDS.iter().any(|kind| text.contains(kind.group)) {
+        return None;
+    }
     let value = documents::parse(text, &mut 0).ok()?.value;
-    kinds.any(|kind| value["kind"] == kind.kind && value["apiVersion"] == kind.api_version()).then_some(value)
+    let mut mentioned = EMBEDDED_KINDS.iter().filter(|kind| text.contains(kind.group));
+    let is_embedded = mentioned.any(|kind| value["kind"] == kind.kind && value["apiVersion"] == kind.api_version());
+    if is_embedded { Some(value) } else { None }
 }
 
-/// No rule would match such an object, so it would pass unseen.
+/// The known kind that `kind` spells in the wrong case. No rule would match such an object, so it would pass unseen.
 fn miscased(api_version: &str, kind: &str) -> Option<&'static str> {
     let group = split_api_version(api_version).0;
     let known = resources::KNOWN.iter().find(|known| known.group == group && known.kind.eq_ignore_ascii_case(kind));

@@ -17,12 +17,12 @@ pub const NO_BREAK_SPACE: char = '\u{a0}';
 const BYTES_PER_COPY: usize = 4;
 /// How many values all the documents of an input may copy beyond that, together.
 pub const SPARE_VALUES: usize = 1 << 21;
-const TOO_LARGE: &str = "the input is too large, with its aliases written out";
+/// How many odd keys are reported in one document.
 const MAX_ODD_KEYS: usize = 100;
 /// Text of this length takes as much memory as a value.
 const BYTES_PER_VALUE: usize = 64;
 
-pub struct Parsed {
+pub struct ParsedDocument {
     pub value: Value,
     pub odd_keys: Vec<OddKey>,
 }
@@ -39,20 +39,38 @@ pub enum Oddity {
     NoBreakSpace,
 }
 
-/// Its lines count from 1, in the document.
-pub struct Invalid {
+/// Where and why a document does not parse. Lines count from 1 at the start of the document.
+pub struct InvalidDocument {
     pub line: usize,
     /// The lines before this one were read without fault.
     pub first_unread_line: usize,
-    pub cause: String,
+    pub cause: YamlError,
 }
 
-impl Invalid {
-    pub fn has_too_many_aliases(&self) -> bool {
-        self.cause == TOO_LARGE
-    }
+/// Why kubectl would refuse a document, or wicket will not read it.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum YamlError {
+    #[error("not valid YAML or JSON: {0}")]
+    Syntax(String),
+    #[error("kubectl would ignore this document: put a line of --- before it, ended by LF or CRLF")]
+    IgnoredDocument,
+    #[error("an alias stands inside its own anchor")]
+    RecursiveAlias,
+    #[error("the input is too large, with its aliases written out")]
+    AliasesTooLarge,
+    #[error("the document is nested more than {MAX_DEPTH} levels deep")]
+    TooDeep,
+    #[error("a key must be text, a number or a boolean")]
+    BadKey,
+    #[error("<< must be given a map, or a list of maps")]
+    BadMerge,
+    #[error("a !!binary value must be base64")]
+    BadBinary,
+    #[error("{0} is a number that JSON cannot hold; put it in quotes")]
+    NotFinite(String),
 }
 
+/// The parser's events that start a value or end a collection.
 pub fn events(text: &str) -> impl Iterator<Item = Result<(Event<'_>, Span), ScanError>> {
     let mut options = Options::default();
     options.set_emit_comments(false);
@@ -66,8 +84,8 @@ pub fn is_merge_key(event: &Event<'_>) -> bool {
     event.scalar() == Some(("<<", ScalarStyle::Plain))
 }
 
-/// Takes from `spare` what the document copies beyond its own allowance, whether or not it is valid.
-pub fn parse(text: &str, spare: &mut usize) -> Result<Parsed, Invalid> {
+/// Parses one document. What its aliases copy beyond its own allowance is taken from `spare`, even if it is invalid.
+pub fn parse(text: &str, spare: &mut usize) -> Result<ParsedDocument, InvalidDocument> {
     let mut loader = Loader {
         events: events(text),
         anchors: HashMap::new(),
@@ -79,51 +97,53 @@ pub fn parse(text: &str, spare: &mut usize) -> Result<Parsed, Invalid> {
     let document = loader.document();
     *spare = loader.room.min(*spare);
     match document {
-        Ok(value) => Ok(Parsed { value, odd_keys: loader.odd_keys }),
-        Err(cause) => Err(Invalid { line: loader.line, first_unread_line: loader.first_unread_line, cause }),
+        Ok(value) => Ok(ParsedDocument { value, odd_keys: loader.odd_keys }),
+        Err(cause) => Err(InvalidDocument { line: loader.line, first_unread_line: loader.first_unread_line, cause }),
     }
 }
 
+/// Makes a value from the parser's events.
 struct Loader<I> {
     events: I,
     anchors: HashMap<usize, Value>,
     /// How many more values may be copied.
     room: usize,
-    /// Each path grows at its front, as the collections around its key are completed.
+    /// The odd keys so far. Each path grows at its front, as the collections around its key are completed.
     odd_keys: Vec<OddKey>,
     line: usize,
     first_unread_line: usize,
 }
 
 impl<'t, I: Iterator<Item = Result<(Event<'t>, Span), ScanError>>> Loader<I> {
-    fn document(&mut self) -> Result<Value, String> {
+    fn document(&mut self) -> Result<Value, YamlError> {
         let Some(root) = self.next()? else { return Ok(Value::Null) };
         let value = self.value(root, 0)?;
         while let Some(event) = self.next()? {
             if !event.scalar().is_some_and(|(text, _)| matches!(text, "" | "~")) {
-                return Err(
-                    "kubectl would ignore this document: put a line of --- before it, ended by LF or CRLF".into()
-                );
+                return Err(YamlError::IgnoredDocument);
             }
         }
         Ok(value)
     }
 
     /// The start of the next value; `None` at the end of a collection or of the text.
-    fn next(&mut self) -> Result<Option<Event<'t>>, String> {
-        let next = self.events.next().transpose().map_err(|error| {
-            self.line = error.marker().line();
-            format!("not valid YAML or JSON: {}", error.info())
-        })?;
-        let Some((event, span)) = next else { return Ok(None) };
+    fn next(&mut self) -> Result<Option<Event<'t>>, YamlError> {
+        let (event, span) = match self.events.next() {
+            Some(Ok(next)) => next,
+            Some(Err(error)) => {
+                self.line = error.marker().line();
+                return Err(YamlError::Syntax(error.info().to_string()));
+            }
+            None => return Ok(None),
+        };
         self.line = span.start.line();
         if event.scalar().is_some() {
             self.first_unread_line = span.end.line();
         }
-        Ok(event.is_node().then_some(event))
+        Ok(if event.is_node() { Some(event) } else { None })
     }
 
-    fn value(&mut self, event: Event<'t>, depth: usize) -> Result<Value, String> {
+    fn value(&mut self, event: Event<'t>, depth: usize) -> Result<Value, YamlError> {
         expect_depth(depth)?;
         let value = match &event {
             Event::Scalar(text, style, ..) => scalar(text, *style, event.tag())?,
@@ -139,7 +159,7 @@ impl<'t, I: Iterator<Item = Result<(Event<'t>, Span), ScanError>>> Loader<I> {
             Event::MappingStart(..) => self.members(depth + 1)?.into(),
             _ => {
                 let anchored = event.alias_id().and_then(|anchor| self.anchors.get(&anchor));
-                return copy(anchored.ok_or("an alias stands inside its own anchor")?, depth, &mut self.room);
+                return copy(anchored.ok_or(YamlError::RecursiveAlias)?, depth, &mut self.room);
             }
         };
         if let Some(anchor) = event.anchor_id() {
@@ -148,39 +168,49 @@ impl<'t, I: Iterator<Item = Result<(Event<'t>, Span), ScanError>>> Loader<I> {
         Ok(value)
     }
 
-    /// Of two equal keys the later wins, whether it is written out or merged.
-    fn members(&mut self, depth: usize) -> Result<Map<String, Value>, String> {
+    /// Reads the members of a map. Of two equal keys the later wins, whether it is written out or merged.
+    fn members(&mut self, depth: usize) -> Result<Map<String, Value>, YamlError> {
         let mut members = Map::new();
         // To write out a key that a merge has brought is the way to override it, and no repetition.
         let mut merged_keys = HashSet::new();
         while let Some(key) = self.next()? {
             let is_merge = is_merge_key(&key);
-            let key = match self.value(key, depth)? {
-                Value::String(key) => key,
-                key @ (Value::Number(_) | Value::Bool(_)) => key.to_string(),
-                _ => return Err("a key must be text, a number or a boolean".into()),
-            };
+            let key = self.key(key, depth)?;
             let known = self.odd_keys.len();
-            let value = self.next()?.map_or(Ok(Value::Null), |value| self.value(value, depth))?;
-            if !is_merge {
-                if key.contains(NO_BREAK_SPACE) {
-                    self.note_odd_key(Oddity::NoBreakSpace);
+            let value = match self.next()? {
+                Some(event) => self.value(event, depth)?,
+                None => Value::Null,
+            };
+            if is_merge {
+                let merged = if let Value::Array(maps) = value { maps } else { vec![value] };
+                for map in merged.into_iter().rev() {
+                    let Value::Object(map) = map else { return Err(YamlError::BadMerge) };
+                    merged_keys.extend(map.keys().cloned());
+                    members.extend(map);
                 }
-                if members.contains_key(&key) && !merged_keys.remove(&key) {
-                    self.note_odd_key(Oddity::Repeated);
-                }
-                self.place_odd_keys(known, || Step::Key(key.clone()));
-                members.insert(key, value);
                 continue;
             }
-            let merged = if let Value::Array(maps) = value { maps } else { vec![value] };
-            for map in merged.into_iter().rev() {
-                let Value::Object(map) = map else { return Err("<< must be given a map, or a list of maps".into()) };
-                merged_keys.extend(map.keys().cloned());
-                members.extend(map);
+            if key.contains(NO_BREAK_SPACE) {
+                self.note_odd_key(Oddity::NoBreakSpace);
             }
+            if members.contains_key(&key) {
+                let overrides_merge = merged_keys.remove(&key);
+                if !overrides_merge {
+                    self.note_odd_key(Oddity::Repeated);
+                }
+            }
+            self.place_odd_keys(known, || Step::Key(key.clone()));
+            members.insert(key, value);
         }
         Ok(members)
+    }
+
+    fn key(&mut self, event: Event<'t>, depth: usize) -> Result<String, YamlError> {
+        match self.value(event, depth)? {
+            Value::String(key) => Ok(key),
+            key @ (Value::Number(_) | Value::Bool(_)) => Ok(key.to_string()),
+            _ => Err(YamlError::BadKey),
+        }
     }
 
     fn note_odd_key(&mut self, oddity: Oddity) {
@@ -197,38 +227,50 @@ impl<'t, I: Iterator<Item = Result<(Event<'t>, Span), ScanError>>> Loader<I> {
     }
 }
 
-fn expect_depth(depth: usize) -> Result<(), String> {
-    if depth > MAX_DEPTH { Err(format!("the document is nested more than {MAX_DEPTH} levels deep")) } else { Ok(()) }
+fn expect_depth(depth: usize) -> Result<(), YamlError> {
+    if depth > MAX_DEPTH { Err(YamlError::TooDeep) } else { Ok(()) }
 }
 
-fn copy(value: &Value, depth: usize, room: &mut usize) -> Result<Value, String> {
-    fn spend(key: &str, value: &Value, depth: usize, room: &mut usize) -> Result<(), String> {
-        expect_depth(depth)?;
-        let cost = 1 + (key.len() + value.as_str().map_or(0, str::len)) / BYTES_PER_VALUE;
-        *room = room.checked_sub(cost).ok_or(TOO_LARGE)?;
-        match value {
-            Value::Array(items) => items.iter().try_for_each(|item| spend("", item, depth + 1, room)),
-            Value::Object(members) => members.iter().try_for_each(|(key, value)| spend(key, value, depth + 1, room)),
-            _ => Ok(()),
+/// A copy of `value` for an anchor or an alias, if there is `room` for it.
+fn copy(value: &Value, depth: usize, room: &mut usize) -> Result<Value, YamlError> {
+    take_room("", value, depth, room)?;
+    Ok(value.clone())
+}
+
+/// Takes from `room` what a copy of `value` costs, together with its `key` in a map.
+fn take_room(key: &str, value: &Value, depth: usize, room: &mut usize) -> Result<(), YamlError> {
+    expect_depth(depth)?;
+    let cost = 1 + (key.len() + value.as_str().map_or(0, str::len)) / BYTES_PER_VALUE;
+    *room = room.checked_sub(cost).ok_or(YamlError::AliasesTooLarge)?;
+    match value {
+        Value::Array(items) => {
+            for item in items {
+                take_room("", item, depth + 1, room)?;
+            }
         }
+        Value::Object(members) => {
+            for (key, member) in members {
+                take_room(key, member, depth + 1, room)?;
+            }
+        }
+        _ => {}
     }
-    spend("", value, depth, room).map(|()| value.clone())
+    Ok(())
 }
 
-fn scalar(text: &str, style: ScalarStyle, tag: Option<&Tag>) -> Result<Value, String> {
+fn scalar(text: &str, style: ScalarStyle, tag: Option<&Tag>) -> Result<Value, YamlError> {
     match tag.map(|tag| tag.suffix_in_namespace("tag:yaml.org,2002:").unwrap_or_default()).as_deref() {
         None if style == ScalarStyle::Plain => unquoted(text),
         Some("null" | "bool" | "int" | "float") => unquoted(text),
         Some("binary") => {
-            let bytes =
-                BASE64_STANDARD.decode(text.replace('\n', "")).map_err(|_| "a !!binary value must be base64")?;
+            let bytes = BASE64_STANDARD.decode(text.replace('\n', "")).map_err(|_| YamlError::BadBinary)?;
             Ok(String::from_utf8_lossy(&bytes).into())
         }
         _ => Ok(text.into()),
     }
 }
 
-fn unquoted(text: &str) -> Result<Value, String> {
+fn unquoted(text: &str) -> Result<Value, YamlError> {
     Ok(match text {
         "" | "~" | "null" | "Null" | "NULL" => Value::Null,
         "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "true" | "True" | "TRUE" => true.into(),
@@ -236,28 +278,36 @@ fn unquoted(text: &str) -> Result<Value, String> {
         _ if matches!(text, ".nan" | ".NaN" | ".NAN")
             || matches!(text.strip_prefix(['+', '-']).unwrap_or(text), ".inf" | ".Inf" | ".INF") =>
         {
-            return Err(format!("{text} is a number that JSON cannot hold; put it in quotes"));
+            return Err(YamlError::NotFinite(text.into()));
         }
         _ => number(text).map_or_else(|| text.into(), Value::Number),
     })
 }
 
-/// Underscores count for nothing. A decimal that is too large for a float is text.
+/// The number that `text` spells, with any underscores ignored. A decimal that is too large for a float is no number.
 fn number(text: &str) -> Option<Number> {
     if !text.starts_with(|c: char| c.is_ascii_digit() || matches!(c, '+' | '-' | '.')) {
         return None;
     }
     let plain = text.replace('_', "").to_ascii_lowercase();
-    let unsigned = plain.strip_prefix(['+', '-']).unwrap_or(&plain);
+    whole_number(&plain).or_else(|| Number::from_f64(plain.parse().ok()?))
+}
+
+/// The integer that `plain` spells, in the base that its prefix names. `plain` is in lower case, with no underscores.
+fn whole_number(plain: &str) -> Option<Number> {
+    let unsigned = plain.strip_prefix(['+', '-']).unwrap_or(plain);
     let (digits, radix) = match unsigned.split_at_checked(2) {
         Some(("0x", digits)) => (digits, 16),
         Some(("0o", digits)) => (digits, 8),
         Some(("0b", digits)) => (digits, 2),
         _ => (unsigned, if unsigned.starts_with('0') { 8 } else { 10 }),
     };
-    let size = u64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+')).map(i128::from);
-    let whole = size.and_then(|size| Number::from_i128(if text.starts_with('-') { -size } else { size }));
-    whole.or_else(|| Number::from_f64(plain.parse().ok()?))
+    // Rust would take a second sign here.
+    if digits.starts_with('+') {
+        return None;
+    }
+    let magnitude = i128::from(u64::from_str_radix(digits, radix).ok()?);
+    Number::from_i128(if plain.starts_with('-') { -magnitude } else { magnitude })
 }
 
 #[cfg(test)]
@@ -267,7 +317,7 @@ mod tests {
     use super::*;
 
     fn read(yaml: &str) -> Result<Value, String> {
-        parse(yaml, &mut { SPARE_VALUES }).map(|parsed| parsed.value).map_err(|invalid| invalid.cause)
+        parse(yaml, &mut { SPARE_VALUES }).map(|parsed| parsed.value).map_err(|invalid| invalid.cause.to_string())
     }
 
     /// Each value is the one that kubectl 1.34 gives.

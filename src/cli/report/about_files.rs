@@ -1,5 +1,6 @@
 //! The ids under which `wicket check` speaks of the files themselves. They are not rules, and have no mode.
 
+/// Something that a report can say about a file.
 pub struct Topic {
     pub id: &'static str,
     pub summary: &'static str,

@@ -1,20 +1,27 @@
 //! The report as workflow commands, which GitHub Actions shows on the lines of a pull request.
 
-use super::{Annotation, Level, Report};
+use super::{Annotation, LineAndColumn, Report, ReportLevel};
 use crate::formats::text::one_line;
 
 pub fn render(report: &Report) -> String {
     report.annotations().map(command).chain([report.summary() + "\n"]).collect()
 }
 
-fn command(Annotation { rule, level, file, place, message }: Annotation<'_>) -> String {
+fn command(Annotation { rule, level, file, position, message }: Annotation<'_>) -> String {
     let name = match level {
-        Level::Error => "error",
-        Level::Warning => "warning",
-        Level::Skipped | Level::Note => "notice",
+        ReportLevel::Error => "error",
+        ReportLevel::Warning => "warning",
+        ReportLevel::Skipped | ReportLevel::Note => "notice",
     };
-    let data = |text: &str| one_line(text).replace('%', "%25");
-    let file = data(file).replace(':', "%3A").replace(',', "%2C");
-    let place = place.map(|(line, column)| format!(",line={line},col={column}")).unwrap_or_default();
-    format!("::{name} file={file}{place},title={rule}::{}\n", data(&message))
+    let file = escaped(file).replace(':', "%3A").replace(',', "%2C");
+    let position = match position {
+        Some(LineAndColumn { line, column }) => format!(",line={line},col={column}"),
+        None => String::new(),
+    };
+    format!("::{name} file={file}{position},title={rule}::{}\n", escaped(&message))
+}
+
+/// In a workflow command, a line break would end the command, and `%` starts an escape.
+fn escaped(text: &str) -> String {
+    one_line(text).replace('%', "%25")
 }

@@ -1,6 +1,6 @@
 //! What `check` and `scan` found, and the formats that they print it in.
 //!
-//! A [`Report`] has one [`Judged`] for each object, and that has one entry for each finding. Each format is a function of
+//! A [`Report`] has one [`Judged`] for each object, which holds that object's findings. Each format is a function of
 //! the report.
 
 pub mod about_files;
@@ -15,9 +15,9 @@ use std::process::ExitCode;
 use clap::{Args, ValueEnum};
 use serde::Serialize;
 
-use super::input::{Place, Unreadable};
+use super::input::{ReportedRemark, TextPlace};
 use super::{Exit, complain, print};
-use crate::admission::{Decision, Operation, Request, Severity};
+use crate::admission::{Decision, Finding, Operation, Request, Severity};
 use crate::document::Step;
 use crate::formats::text::{counted, one_line, shortened};
 
@@ -25,14 +25,14 @@ use crate::formats::text::{counted, one_line, shortened};
 pub struct OutputArgs {
     /// The format of the report
     #[arg(long, short, value_name = "FORMAT", default_value = "text")]
-    output: Format,
+    output: ReportFormat,
     /// Fail on warnings too
     #[arg(long)]
     strict: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Format {
+enum ReportFormat {
     Text,
     Json,
     Sarif,
@@ -40,26 +40,28 @@ enum Format {
     Github,
 }
 
-/// Its JSON is what `--output json` prints, and programs depend on every key.
+/// All that one run found. Its JSON is what `--output json` prints, and programs depend on every key.
 #[derive(Default, Serialize)]
 pub struct Report {
     pub results: Vec<Judged>,
+    /// What could not be read.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub errors: Vec<Unreadable>,
+    pub errors: Vec<ReportedRemark>,
     /// From `scan --at-risk`: the policies, in YAML, that would cover what it found.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub protect: Option<String>,
     /// The files that were passed over, and those of the old tree that could not be read.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub notes: Vec<Unreadable>,
-    /// Documents that are not Kubernetes objects, and files that were passed over.
+    pub notes: Vec<ReportedRemark>,
+    /// How many documents were not Kubernetes objects, and how many files were passed over.
     #[serde(skip)]
     pub others: usize,
-    /// A finding settles the exit status, whatever could not be read.
+    /// Whether a failing object gives exit status 1 even if something could not be read.
     #[serde(skip)]
     pub findings_decide: bool,
 }
 
+/// The result for one object.
 #[derive(Serialize)]
 pub struct Judged {
     file: String,
@@ -69,12 +71,12 @@ pub struct Judged {
     kind: String,
     namespace: String,
     name: String,
-    /// `None` for an object that is gone from the files, and stays in the cluster.
+    /// What the change does to the object, or `None` if it is gone from the files and stays in the cluster.
     operation: Option<Operation>,
-    /// Whether a rule judged it for what it is.
+    /// Whether a rule that knows its kind has judged it.
     pub checked: bool,
     allowed: bool,
-    findings: Vec<Entry>,
+    findings: Vec<ReportedFinding>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub diff: Option<String>,
     /// The file that a reviewer would change, if that is not `file`. The findings' lines are not lines of it.
@@ -85,17 +87,23 @@ pub struct Judged {
 /// A finding or a remark on a file, as the formats for pull requests show it.
 struct Annotation<'r> {
     rule: &'static str,
-    level: Level,
+    level: ReportLevel,
     file: &'r str,
-    /// The line and the column.
-    place: Option<(usize, usize)>,
+    position: Option<LineAndColumn>,
     message: String,
 }
 
+#[derive(Clone, Copy)]
+struct LineAndColumn {
+    line: usize,
+    column: usize,
+}
+
+/// A finding as a report holds it.
 #[derive(Serialize)]
-struct Entry {
+struct ReportedFinding {
     rule: &'static str,
-    severity: Level,
+    severity: ReportLevel,
     path: String,
     /// The problem and its remedy.
     message: String,
@@ -105,12 +113,13 @@ struct Entry {
     #[serde(skip)]
     remedy: Option<String>,
     #[serde(skip)]
-    place: Option<Place>,
+    place: Option<TextPlace>,
 }
 
+/// A finding's severity in a report, where audited and exempted findings are notes.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Level {
+pub enum ReportLevel {
     Error,
     Warning,
     Skipped,
@@ -118,15 +127,17 @@ pub enum Level {
 }
 
 impl OutputArgs {
+    /// Prints `report`, and returns the exit status that it calls for.
     pub fn emit(&self, report: &Report) -> Exit {
-        print(&match self.output {
-            Format::Text => text::render(report),
-            Format::Json => format!("{:#}\n", serde_json::json!(report)),
-            Format::Sarif => format!("{:#}\n", sarif::render(report)),
-            Format::Junit => junit::render(report, self.strict)?,
-            Format::Github => github::render(report),
-        })?;
-        if self.output != Format::Text {
+        let rendered = match self.output {
+            ReportFormat::Text => text::render(report),
+            ReportFormat::Json => format!("{:#}\n", serde_json::json!(report)),
+            ReportFormat::Sarif => format!("{:#}\n", sarif::render(report)),
+            ReportFormat::Junit => junit::render(report, self.strict).map_err(|error| error.to_string())?,
+            ReportFormat::Github => github::render(report),
+        };
+        print(&rendered)?;
+        if self.output != ReportFormat::Text {
             for error in &report.errors {
                 complain(&error.to_string());
             }
@@ -138,83 +149,90 @@ impl OutputArgs {
 }
 
 impl Report {
-    fn entries(&self) -> impl Iterator<Item = (&Judged, &Entry)> {
-        self.results.iter().flat_map(|judged| judged.findings.iter().map(move |entry| (judged, entry)))
-    }
-
+    /// The errors, then the notes, then the findings.
     fn annotations(&self) -> impl Iterator<Item = Annotation<'_>> {
-        let errors = self.errors.iter().map(|error| (about_files::UNREADABLE.id, Level::Error, error));
-        let notes = self.notes.iter().map(|note| (about_files::PASSED_OVER.id, Level::Note, note));
-        let on_files = errors.chain(notes).map(|(rule, level, remark)| Annotation {
-            rule,
-            level,
-            file: remark.file.trim_start_matches("./"),
-            place: remark.line.map(|line| (line, 1)),
-            message: remark.message.clone(),
-        });
-        on_files.chain(self.entries().map(|(judged, entry)| {
-            let place = entry.place.as_ref().filter(|_| judged.pointed_at.is_none());
-            let source = judged.source.as_ref().filter(|source| *source != judged.file_under_review());
-            let source = source.map(|source| format!(" (rendered from {source})")).unwrap_or_default();
-            Annotation {
-                rule: entry.rule,
-                level: entry.severity,
-                file: judged.file_under_review().trim_start_matches("./"),
-                place: place.map(|place| (place.line, place.column)),
-                message: format!("{judged}: {}{source}", entry.at_path(&entry.message)),
-            }
-        }))
+        let errors = self
+            .errors
+            .iter()
+            .map(|error| Annotation::of_remark(about_files::UNREADABLE.id, ReportLevel::Error, error));
+        let notes =
+            self.notes.iter().map(|note| Annotation::of_remark(about_files::PASSED_OVER.id, ReportLevel::Note, note));
+        let findings = self
+            .results
+            .iter()
+            .flat_map(|judged| judged.findings.iter().map(move |finding| Annotation::of_finding(judged, finding)));
+        errors.chain(notes).chain(findings)
     }
 
     fn summary(&self) -> String {
-        let with = |level: Level| self.entries().filter(|(_, entry)| entry.severity == level).count();
         let checked = self.results.iter().filter(|judged| judged.checked).count();
         let denied = self.results.iter().filter(|judged| !judged.allowed).count();
-        let objects = counted(checked, "object");
         let skipped = self.results.len() - checked + self.others;
-        let mut summary = format!(
-            "{objects} checked, {skipped} skipped: {denied} denied, {}",
-            counted(with(Level::Warning), "warning")
-        );
-        for (count, noun, state) in
-            [(with(Level::Skipped), "rule", "skipped"), (self.errors.len(), "input", "unreadable")]
-        {
-            if count > 0 {
-                summary += &format!(", {} {state}", counted(count, noun));
-            }
+        let objects = counted(checked, "object");
+        let warnings = counted(self.count_findings(ReportLevel::Warning), "warning");
+        let mut summary = format!("{objects} checked, {skipped} skipped: {denied} denied, {warnings}");
+        let skipped_rules = self.count_findings(ReportLevel::Skipped);
+        if skipped_rules > 0 {
+            summary += &format!(", {} skipped", counted(skipped_rules, "rule"));
+        }
+        if !self.errors.is_empty() {
+            summary += &format!(", {} unreadable", counted(self.errors.len(), "input"));
         }
         summary
+    }
+
+    fn count_findings(&self, level: ReportLevel) -> usize {
+        self.results.iter().flat_map(|judged| &judged.findings).filter(|finding| finding.severity == level).count()
+    }
+}
+
+impl<'r> Annotation<'r> {
+    fn of_remark(rule: &'static str, level: ReportLevel, remark: &'r ReportedRemark) -> Self {
+        Self {
+            rule,
+            level,
+            file: remark.file.trim_start_matches("./"),
+            position: remark.line.map(|line| LineAndColumn { line, column: 1 }),
+            message: remark.message.clone(),
+        }
+    }
+
+    fn of_finding(judged: &'r Judged, finding: &ReportedFinding) -> Self {
+        let file = judged.file_under_review();
+        let position = match finding.place {
+            Some(TextPlace { line, column, .. }) if judged.pointed_at.is_none() => Some(LineAndColumn { line, column }),
+            _ => None,
+        };
+        let rendered_from = match &judged.source {
+            Some(template) if template != file => format!(" (rendered from {template})"),
+            _ => String::new(),
+        };
+        Self {
+            rule: finding.rule,
+            level: finding.severity,
+            file: file.trim_start_matches("./"),
+            position,
+            message: format!("{judged}: {}{rendered_from}", finding.at_path(&finding.message)),
+        }
     }
 }
 
 impl Judged {
-    pub fn new(file: &str, request: &Request, decision: &Decision, locate: impl Fn(&[Step]) -> Option<Place>) -> Self {
-        let entries = decision.findings.iter().map(|finding| {
-            let severity = match finding.severity {
-                Severity::Error => Level::Error,
-                Severity::Warning => Level::Warning,
-                Severity::Skipped => Level::Skipped,
-                Severity::Audited | Severity::Exempted | Severity::Note => Level::Note,
-            };
-            let place = locate(&finding.path.0);
-            Entry {
-                rule: finding.rule,
-                severity,
-                path: finding.path.to_string(),
-                message: finding.message().to_string(),
-                line: place.as_ref().map(|place| place.line),
-                problem: finding.problem.clone(),
-                remedy: finding.remedy.clone(),
-                place,
-            }
-        });
+    /// The result of `decision`. `locate` finds where a field stands in `file`.
+    pub fn new(
+        file: &str,
+        request: &Request,
+        decision: &Decision,
+        locate: impl Fn(&[Step]) -> Option<TextPlace>,
+    ) -> Self {
+        let findings = decision.findings.iter().map(|finding| ReportedFinding::new(finding, locate(&finding.path.0)));
         let mut judged = Self {
             file: file.into(),
             kind: request.kind.kind.clone(),
             namespace: request.namespace.clone(),
             name: request.object_name().into(),
             allowed: decision.is_allowed(),
-            findings: entries.collect(),
+            findings: findings.collect(),
             diff: None,
             source: None,
             operation: Some(request.operation),
@@ -224,7 +242,7 @@ impl Judged {
         if decision.unlisted > 0
             && let Some(last) = decision.with(Severity::Error).last()
         {
-            judged.note(last.rule, Level::Note, "", format!("and {} more errors", decision.unlisted));
+            judged.note(last.rule, ReportLevel::Note, "", format!("and {} more errors", decision.unlisted));
         }
         judged
     }
@@ -237,10 +255,19 @@ impl Judged {
     }
 
     /// Adds a finding that no decision holds.
-    pub fn note(&mut self, rule: &'static str, severity: Level, path: &str, message: String) {
+    pub fn note(&mut self, rule: &'static str, severity: ReportLevel, path: &str, message: String) {
         let problem = message.clone();
         let path = path.to_owned();
-        self.findings.push(Entry { rule, severity, path, message, line: None, problem, remedy: None, place: None });
+        self.findings.push(ReportedFinding {
+            rule,
+            severity,
+            path,
+            message,
+            line: None,
+            problem,
+            remedy: None,
+            place: None,
+        });
     }
 
     /// Makes the formats for pull requests name `file`, with no line.
@@ -248,8 +275,8 @@ impl Judged {
         self.pointed_at = Some(file);
     }
 
-    /// For an object that is gone from the files, and that nothing will delete.
-    pub fn keep(&mut self) {
+    /// Says that the object is gone from the files, and that nothing will delete it.
+    pub fn mark_as_kept(&mut self) {
         self.operation = None;
     }
 
@@ -258,7 +285,7 @@ impl Judged {
     }
 
     fn fails(&self, is_strict: bool) -> bool {
-        !self.allowed || is_strict && self.findings.iter().any(|entry| entry.severity == Level::Warning)
+        !self.allowed || is_strict && self.findings.iter().any(|finding| finding.severity == ReportLevel::Warning)
     }
 }
 
@@ -275,7 +302,26 @@ impl Display for Judged {
     }
 }
 
-impl Entry {
+impl ReportedFinding {
+    fn new(finding: &Finding, place: Option<TextPlace>) -> Self {
+        let severity = match finding.severity {
+            Severity::Error => ReportLevel::Error,
+            Severity::Warning => ReportLevel::Warning,
+            Severity::Skipped => ReportLevel::Skipped,
+            Severity::Audited | Severity::Exempted | Severity::Note => ReportLevel::Note,
+        };
+        Self {
+            rule: finding.rule,
+            severity,
+            path: finding.path.to_string(),
+            message: finding.message().to_string(),
+            line: place.as_ref().map(|place| place.line),
+            problem: finding.problem.clone(),
+            remedy: finding.remedy.clone(),
+            place,
+        }
+    }
+
     /// `text` after the path, on one line.
     fn at_path(&self, text: &str) -> String {
         one_line(&if self.path.is_empty() { text.into() } else { format!("{}: {text}", self.path) }).into_owned()

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::{Annotation, Level, Report, about_files};
+use super::{Annotation, LineAndColumn, Report, ReportLevel, about_files};
 use crate::rules;
 
 const ESCAPED_IN_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
@@ -37,22 +37,27 @@ pub fn render(report: &Report) -> Value {
     })
 }
 
+/// SARIF's description of the rule or the topic `id`.
 fn descriptor(id: &str) -> Option<Value> {
-    let (summary, help) = match rules::find(id) {
-        Ok(rule) => (rule.summary, rule.why),
-        Err(_) => about_files::ALL.iter().find(|topic| topic.id == id).map(|topic| (topic.summary, topic.summary))?,
-    };
+    if let Ok(rule) = rules::find(id) {
+        return Some(describe(id, rule.summary, rule.why));
+    }
+    let topic = about_files::ALL.iter().find(|topic| topic.id == id)?;
+    Some(describe(id, topic.summary, topic.summary))
+}
+
+fn describe(id: &str, summary: &str, help: &str) -> Value {
     let help = without_placeholders(help);
-    Some(json!({
+    json!({
         "id": id, "shortDescription": {"text": without_placeholders(summary)}, "help": {"text": help, "markdown": help},
-    }))
+    })
 }
 
 fn result(annotation: &Annotation<'_>) -> Value {
     let level = match annotation.level {
-        Level::Error => "error",
-        Level::Warning => "warning",
-        Level::Skipped | Level::Note => "note",
+        ReportLevel::Error => "error",
+        ReportLevel::Warning => "warning",
+        ReportLevel::Skipped | ReportLevel::Note => "note",
     };
     json!({
         "ruleId": annotation.rule, "level": level, "message": message(&annotation.message),
@@ -60,7 +65,7 @@ fn result(annotation: &Annotation<'_>) -> Value {
     })
 }
 
-/// In SARIF, `[text](target)` is a link.
+/// `text` as a SARIF message. There, `[text](target)` would be a link, so a space is put between the two parts.
 fn message(text: &str) -> Value {
     json!({"text": without_placeholders(text).replace("](", "] (")})
 }
@@ -70,11 +75,11 @@ fn without_placeholders(text: &str) -> String {
     text.replace('{', "{{").replace('}', "}}")
 }
 
-fn location(Annotation { file, place, .. }: &Annotation<'_>) -> Value {
+fn location(Annotation { file, position, .. }: &Annotation<'_>) -> Value {
     let uri = utf8_percent_encode(file, ESCAPED_IN_URI).to_string();
-    let mut physical =
-        json!({"artifactLocation": {"uri": if file.starts_with('/') { format!("file://{uri}") } else { uri }}});
-    if let Some((line, column)) = place {
+    let uri = if file.starts_with('/') { format!("file://{uri}") } else { uri };
+    let mut physical = json!({"artifactLocation": {"uri": uri}});
+    if let Some(LineAndColumn { line, column }) = position {
         physical["region"] = json!({"startLine": line, "startColumn": column});
     }
     json!({"physicalLocation": physical})

@@ -5,8 +5,8 @@ use std::fmt::Write;
 use annotate_snippets::renderer::{AnsiColor, DecorStyle, Style};
 use annotate_snippets::{AnnotationKind, Group, Origin, Renderer, Snippet};
 
-use super::{Entry, Judged, Level, Report};
-use crate::cli::input::Place;
+use super::{Judged, Report, ReportLevel, ReportedFinding};
+use crate::cli::input::{ReportedRemark, TextPlace};
 use crate::formats::text::one_line;
 
 const ERROR: annotate_snippets::Level<'static> = annotate_snippets::Level::ERROR;
@@ -17,20 +17,21 @@ const HELP: annotate_snippets::Level<'static> = annotate_snippets::Level::HELP;
 pub fn render(report: &Report) -> String {
     let renderer = Renderer::styled().decor_style(DecorStyle::Ascii);
     let mut out = String::new();
-    let notes = report.notes.iter().map(|note| (NOTE, note));
-    for (level, remark) in notes.chain(report.errors.iter().map(|error| (ERROR, error))) {
-        let origin = Origin::path(one_line(&remark.file));
-        let origin = if let Some(line) = remark.line { origin.line(line) } else { origin };
-        _ = writeln!(out, "{}\n", renderer.render(&[level.primary_title(one_line(&remark.message)).element(origin)]));
+    for note in &report.notes {
+        _ = writeln!(out, "{}\n", renderer.render(&[remark_group(NOTE, note)]));
+    }
+    for error in &report.errors {
+        _ = writeln!(out, "{}\n", renderer.render(&[remark_group(ERROR, error)]));
     }
     for judged in &report.results {
-        for entry in &judged.findings {
-            _ = writeln!(out, "{}\n", renderer.render(&[group(judged, entry)]));
+        for finding in &judged.findings {
+            _ = writeln!(out, "{}\n", renderer.render(&[finding_group(judged, finding)]));
         }
         if let Some(diff) = &judged.diff {
             let title = NOTE.with_name("diff").primary_title(judged.to_string());
             _ = writeln!(out, "{}", renderer.render(&[title.element(Origin::path(one_line(&judged.file)))]));
             for line in diff.lines() {
+                // A style prints the escape that starts it, and with `#` the one that ends it.
                 _ = writeln!(out, "{0}{1}{0:#}", colour(line), one_line(line));
             }
             out.push('\n');
@@ -43,28 +44,37 @@ pub fn render(report: &Report) -> String {
     out
 }
 
-fn group<'r>(judged: &'r Judged, entry: &'r Entry) -> Group<'r> {
-    let level = match entry.severity {
-        Level::Error => ERROR,
-        Level::Warning => WARNING,
-        Level::Skipped => NOTE.with_name("skipped"),
-        Level::Note => NOTE,
+fn remark_group<'r>(level: annotate_snippets::Level<'r>, remark: &'r ReportedRemark) -> Group<'r> {
+    let mut origin = Origin::path(one_line(&remark.file));
+    if let Some(line) = remark.line {
+        origin = origin.line(line);
+    }
+    level.primary_title(one_line(&remark.message)).element(origin)
+}
+
+fn finding_group<'r>(judged: &'r Judged, finding: &'r ReportedFinding) -> Group<'r> {
+    let level = match finding.severity {
+        ReportLevel::Error => ERROR,
+        ReportLevel::Warning => WARNING,
+        ReportLevel::Skipped => NOTE.with_name("skipped"),
+        ReportLevel::Note => NOTE,
     };
-    let title = level.primary_title(entry.at_path(&entry.problem)).id(entry.rule);
+    let title = level.primary_title(finding.at_path(&finding.problem)).id(finding.rule);
     let file = one_line(&judged.file);
-    let group = match &entry.place {
-        Some(Place { line, excerpt: Some((text, range)), .. }) => {
-            let underline = AnnotationKind::Primary.span(range.clone()).label(judged.to_string());
-            title.element(Snippet::source(text).path(file).line_start(*line).annotation(underline))
+    let group = match &finding.place {
+        Some(TextPlace { line, excerpt: Some(excerpt), .. }) => {
+            let underline = AnnotationKind::Primary.span(excerpt.underlined.clone()).label(judged.to_string());
+            title.element(Snippet::source(&excerpt.line).path(file).line_start(*line).annotation(underline))
         }
-        Some(Place { line, column, .. }) => {
+        Some(TextPlace { line, column, .. }) => {
             title.element(Origin::path(file).line(*line).char_column(*column)).element(NOTE.message(judged.to_string()))
         }
+        // Where the file's name ends in the object's, as in `scan`, a note would only repeat it.
         None if judged.file.ends_with(&format!("/{}", judged.name)) => title.element(Origin::path(file)),
         None => title.element(Origin::path(file)).element(NOTE.message(judged.to_string())),
     };
     let source = judged.source.iter().map(|source| NOTE.message(format!("rendered from {}", one_line(source))));
-    group.elements(source).elements(entry.remedy.iter().map(|remedy| HELP.message(one_line(remedy))))
+    group.elements(source).elements(finding.remedy.iter().map(|remedy| HELP.message(one_line(remedy))))
 }
 
 fn colour(diff_line: &str) -> Style {

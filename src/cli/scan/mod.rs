@@ -16,7 +16,7 @@ use serde_json::Value;
 use self::risks::Risks;
 use self::stand_in::{Installation, StandIn};
 use super::connect::ClusterArgs;
-use super::input::Unreadable;
+use super::input::ReportedRemark;
 use super::report::{Judged, OutputArgs, Report};
 use super::{Exit, PolicyArgs, block_on, dns_label};
 use crate::admission::meta::Object;
@@ -258,7 +258,7 @@ impl Scanner<'_> {
     }
 
     fn fail(&mut self, what: impl ToString, error: impl ToString) {
-        let error = Unreadable { file: what.to_string(), line: None, message: error.to_string() };
+        let error = ReportedRemark { file: what.to_string(), line: None, message: error.to_string() };
         if self.report.errors.iter().all(|known| known.file != error.file || known.message != error.message) {
             self.report.errors.push(error);
         }

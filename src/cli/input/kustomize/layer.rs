@@ -4,27 +4,30 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::{Pattern, items, values_in, values_of};
+use super::{FieldPattern, items, values_in, values_of};
 use crate::cli::input::files;
 use crate::document::Document;
 
+/// Why a patch is passed over.
 const PATCH: &str = "a Kustomize patch is not a whole object; run `kustomize build FOLDER | wicket check -`";
+/// Why any other ingredient is passed over.
 const SETTINGS: &str = "a kustomization reads this file, and does not apply it";
 
 /// Where Kustomize adds a label, if it is asked to include templates and selectors.
 const TEMPLATE_LABELS: &[&str] = &["spec.template.metadata.labels", "spec.jobTemplate.spec.template.metadata.labels"];
 const SELECTORS: &[&str] = &["spec.selector", "spec.selector.matchLabels"];
 
-/// For a target's kind or name.
+/// As a target's kind or name, this matches every object.
 const ANY: &Value = &Value::Null;
 
-/// All paths are real ones.
+/// What one kustomization does. All its paths are absolute, with links followed.
 #[derive(Default)]
 pub struct Layer {
-    /// `None` for Flux's Kustomization, which no other layer can list.
+    /// The folder by which other layers list it. Flux's Kustomization has none.
     pub(super) folder: Option<PathBuf>,
     pub(super) resources: Vec<PathBuf>,
     pub(super) components: Vec<PathBuf>,
+    /// The files that it reads and does not apply, each with the reason to pass over it.
     pub(super) ingredients: Vec<(PathBuf, &'static str)>,
     alterations: Vec<Alteration>,
     /// The labels and annotations that it gives to every object.
@@ -37,11 +40,13 @@ pub struct Layer {
     pub prunes: Option<bool>,
 }
 
+/// The fields that a layer may write in the objects of one kind and name.
 pub struct Alteration {
-    /// Empty for any kind, and likewise for the name.
+    /// The kind of its objects, or empty for any kind.
     kind: String,
+    /// The name of its objects, or empty for any name.
     name: String,
-    pub fields: Vec<Pattern>,
+    pub fields: Vec<FieldPattern>,
     /// Whether it patches or labels the object, so that the file need not hold all of it.
     pub completes: bool,
 }
@@ -83,8 +88,9 @@ impl Layer {
         })
     }
 
-    /// A target's kind and name are regular expressions. One that is more than a name is taken to match anything.
-    fn alter(&mut self, kind: &Value, name: &Value, fields: Vec<Pattern>, completes: bool) {
+    /// Adds an alteration. A target's kind and name are regular expressions, and one that is more than a plain name is
+    /// taken to match anything.
+    fn alter(&mut self, kind: &Value, name: &Value, fields: Vec<FieldPattern>, completes: bool) {
         let literal = |value: &Value| {
             let is_literal = |text: &&str| !text.contains(['*', '+', '?', '|', '(', '[', '^', '$', '\\']);
             value.as_str().filter(is_literal).unwrap_or_default().to_owned()
@@ -93,7 +99,7 @@ impl Layer {
     }
 
     fn add_names(&mut self, spec: &Value) {
-        let fields = |paths: &[&str]| paths.iter().map(|path| Pattern::of_field_path(path)).collect();
+        let fields = |paths: &[&str]| paths.iter().map(|path| FieldPattern::of_field_path(path)).collect();
         // A component gets the namespace of whatever uses it, which may be in another repository.
         if self.namespace.is_some() || spec["kind"] == "Component" {
             self.alter(ANY, ANY, fields(&["metadata.namespace", "subjects.*.namespace"]), false);
@@ -111,10 +117,12 @@ impl Layer {
         self.add_labels(&spec["commonLabels"], &[TEMPLATE_LABELS, SELECTORS].concat());
         self.add_labels(&spec["commonMetadata"]["labels"], &[]);
         for labels in items(&spec["labels"]) {
-            let places = match (labels["includeSelectors"] == true, labels["includeTemplates"] == true) {
-                (true, _) => [TEMPLATE_LABELS, SELECTORS].concat(),
-                (false, true) => TEMPLATE_LABELS.into(),
-                (false, false) => Vec::new(),
+            let places = if labels["includeSelectors"] == true {
+                [TEMPLATE_LABELS, SELECTORS].concat()
+            } else if labels["includeTemplates"] == true {
+                TEMPLATE_LABELS.into()
+            } else {
+                Vec::new()
             };
             self.add_labels(&labels["pairs"], &places);
         }
@@ -124,7 +132,7 @@ impl Layer {
 
     fn add_labels(&mut self, labels: &Value, places: &[&str]) {
         for (key, value) in pairs(labels) {
-            let fields = places.iter().map(|place| Pattern::of_keys(place.split('.').chain([key.as_str()])));
+            let fields = places.iter().map(|place| FieldPattern::of_keys(place.split('.').chain([key.as_str()])));
             self.alter(ANY, ANY, fields.collect(), true);
             self.common_metadata.push((key, value));
         }
@@ -141,9 +149,9 @@ impl Layer {
             for patch in &patches {
                 let fields = match patch {
                     Value::Array(steps) => {
-                        steps.iter().flat_map(|it| it["path"].as_str()).map(Pattern::of_pointer).collect()
+                        steps.iter().filter_map(|step| step["path"].as_str()).map(FieldPattern::of_pointer).collect()
                     }
-                    _ => Pattern::of_merge_patch(patch),
+                    _ => FieldPattern::of_merge_patch(patch),
                 };
                 match entry.get("target") {
                     Some(target) => self.alter(&target["kind"], &target["name"], fields, true),
@@ -162,15 +170,18 @@ impl Layer {
             // A file holds one replacement, or a list of them.
             let replacements = documents.iter().flat_map(|document| items(document).chain([document]));
             for target in replacements.flat_map(|replacement| items(&replacement["targets"])) {
-                let fields = texts(&target["fieldPaths"]).map(Pattern::of_field_path).collect();
+                let fields = texts(&target["fieldPaths"]).map(FieldPattern::of_field_path).collect();
                 self.alter(&target["select"]["kind"], &target["select"]["name"], fields, true);
             }
         }
     }
 
+    /// Adds the files of generators and plugins as ingredients.
     fn add_settings(&mut self, spec: &Value, folder: &Path) {
         let generators = items(&spec["configMapGenerator"]).chain(items(&spec["secretGenerator"]));
-        let data = generators.flat_map(|generator| texts(&generator["files"])).flat_map(|it| it.rsplit('=').next());
+        // A generator's file is written as `PATH` or as `KEY=PATH`.
+        let data =
+            generators.flat_map(|generator| texts(&generator["files"])).filter_map(|file| file.rsplit('=').next());
         let plugins = ["transformers", "generators", "validators"].into_iter().flat_map(|key| texts(&spec[key]));
         self.ingredients.extend(data.chain(plugins).map(|path| (files::real(&folder.join(path)), SETTINGS)));
         // A transformer is a program, and may add anything.
@@ -179,8 +190,8 @@ impl Layer {
         }
     }
 
-    fn read_ingredient(&mut self, path: &Path, role: &'static str, spare: &mut usize) -> Vec<Value> {
-        self.ingredients.push((files::real(path), role));
+    fn read_ingredient(&mut self, path: &Path, reason: &'static str, spare: &mut usize) -> Vec<Value> {
+        self.ingredients.push((files::real(path), reason));
         values_in(path, spare)
     }
 }

@@ -4,14 +4,15 @@ use serde_json::Value;
 
 use crate::document::Step;
 
-/// `None` matches any step. A patch finds a list's item by its name, or after other patches have moved it.
+/// A path in which `None` matches any step. Positions in lists are left open, because a patch finds an item by its
+/// name, or after other patches have moved it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Pattern(pub Vec<Option<Step>>);
+pub struct FieldPattern(pub Vec<Option<Step>>);
 
 /// The position of an item that is appended, and so is none of those in the file.
 const APPENDED: Step = Step::Index(usize::MAX);
 
-impl Pattern {
+impl FieldPattern {
     pub fn exact(path: &[Step]) -> Self {
         Self(path.iter().cloned().map(Some).collect())
     }
@@ -20,12 +21,13 @@ impl Pattern {
         Self(keys.into_iter().map(step).collect())
     }
 
-    /// From a JSON Patch's `/spec/containers/0/image`.
+    /// Reads the path of a JSON Patch, such as `/spec/containers/0/image`.
     pub fn of_pointer(pointer: &str) -> Self {
         Self(pointer.split('/').skip(1).map(|part| step(&part.replace("~1", "/").replace("~0", "~"))).collect())
     }
 
-    /// From a replacement's `spec.containers.[name=web].image` or `metadata.labels.[example.com/team]`.
+    /// Reads the path of a replacement, such as `spec.containers.[name=web].image` or
+    /// `metadata.labels.[example.com/team]`.
     pub fn of_field_path(mut path: &str) -> Self {
         let mut steps = Vec::new();
         while !path.is_empty() {
@@ -48,7 +50,7 @@ impl Pattern {
         written
     }
 
-    /// Whether the two agree for as far as both go, so that one lies within the other.
+    /// Whether the pattern and `path` agree for as far as both go, so that one lies within the other.
     pub fn meets(&self, path: &[Step]) -> bool {
         self.0.iter().zip(path).all(|(own, step)| own.as_ref().is_none_or(|own| own == step))
     }
@@ -66,7 +68,9 @@ fn step(part: &str) -> Option<Step> {
     }
 }
 
-fn add_leaves(value: &Value, path: &mut Vec<Option<Step>>, leaves: &mut Vec<Pattern>) {
+/// Adds the path of each value that the merge patch `value` writes as a whole. An item's `name` only says which item is
+/// meant.
+fn add_leaves(value: &Value, path: &mut Vec<Option<Step>>, leaves: &mut Vec<FieldPattern>) {
     match value {
         // A directive such as `$patch: replace` acts on the whole map.
         Value::Object(members) if !members.is_empty() && !members.keys().any(|key| key.starts_with('$')) => {
@@ -84,6 +88,6 @@ fn add_leaves(value: &Value, path: &mut Vec<Option<Step>>, leaves: &mut Vec<Patt
             }
             path.pop();
         }
-        _ => leaves.push(Pattern(path.clone())),
+        _ => leaves.push(FieldPattern(path.clone())),
     }
 }

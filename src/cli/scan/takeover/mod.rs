@@ -15,7 +15,7 @@ use serde_json::json;
 use super::stand_in::Installation;
 use crate::admission::{Decision, Finding, Request, Severity};
 use crate::cli::PolicyArgs;
-use crate::cli::input::Unreadable;
+use crate::cli::input::ReportedRemark;
 use crate::cli::report::{Judged, Report};
 use crate::cluster::{Live, Lookup, Lookups, Query, Resource};
 use crate::document::{Document, Path};
@@ -67,7 +67,7 @@ pub async fn run(
     let mut report = preflight.report;
     for (part, outcome) in outcomes {
         if let Err(error) = outcome {
-            report.errors.push(Unreadable { file: part.into(), line: None, message: error.to_string() });
+            report.errors.push(ReportedRemark { file: part.into(), line: None, message: error.to_string() });
         }
     }
     Ok((policy, report))
