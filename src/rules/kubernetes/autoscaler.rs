@@ -2,8 +2,8 @@
 
 use k8s_openapi::api::autoscaling::{v1, v2};
 
+use super::kind_checks::{KindChecks, ObjectWrite};
 use super::kinds::resource_of;
-use super::meaning::{Meaning, Write};
 use super::names::PATH_SEGMENT;
 use super::writes;
 use crate::admission::{Check, split_api_version};
@@ -21,18 +21,27 @@ pub const AUTOSCALER: Rule = Rule {
         writes(resource_of::<v2::HorizontalPodAutoscaler>()),
         writes(resource_of::<v1::HorizontalPodAutoscaler>()),
     ],
-    action: Action::Validate(|cx, check| Meaning::new(Autoscaler::SHAPE, validate).judge(cx, check)),
+    action: Action::Validate(|cx, check| KindChecks::new(Autoscaler::SHAPE, validate).judge(cx, check)),
     ..rule!("kubernetes/horizontalpodautoscaler")
 };
 
-/// Each type of metric, and the field that describes it.
-const SOURCES: [(&str, &str); 5] = [
-    ("Resource", "resource"),
-    ("ContainerResource", "containerResource"),
-    ("Pods", "pods"),
-    ("Object", "object"),
-    ("External", "external"),
+/// Each type of metric, with its name in `type` and the field that describes it.
+const METRIC_TYPES: [(MetricType, &str, &str); 5] = [
+    (MetricType::Resource, "Resource", "resource"),
+    (MetricType::ContainerResource, "ContainerResource", "containerResource"),
+    (MetricType::Pods, "Pods", "pods"),
+    (MetricType::Object, "Object", "object"),
+    (MetricType::External, "External", "external"),
 ];
+
+#[derive(Clone, Copy)]
+enum MetricType {
+    Resource,
+    ContainerResource,
+    Pods,
+    Object,
+    External,
+}
 
 const POSITIVE: std::ops::RangeInclusive<i64> = 1..=i32::MAX as i64;
 
@@ -44,21 +53,25 @@ views! {
     }
     struct Reference { kind: Text, name: Text, api_version: Text }
     struct Metric {
-        type_: Text, resource: Source = pointer, container_resource: Source = pointer, pods: Source = pointer,
-        object: Source = pointer, external: Source = pointer,
+        type_: Text, resource: MetricSource = pointer, container_resource: MetricSource = pointer,
+        pods: MetricSource = pointer, object: MetricSource = pointer, external: MetricSource = pointer,
     }
     /// The fields of every type of source.
-    struct Source { name: Text, container: Text, metric: MetricName, described_object: Reference, target: Target }
+    struct MetricSource {
+        name: Text, container: Text, metric: MetricName, described_object: Reference, target: MetricTarget,
+    }
     struct MetricName { name: Text }
-    struct Target {
+    struct MetricTarget {
         type_: Text, value: Quantity = pointer, average_value: Quantity = pointer, average_utilization: Int32 = pointer,
     }
     struct Behavior { scale_up: Scaling = pointer, scale_down: Scaling = pointer }
-    struct Scaling { stabilization_window_seconds: Int32 = pointer, select_policy: Text = pointer, policies: [Policy] }
-    struct Policy { type_: Text, value: Int32, period_seconds: Int32 }
+    struct Scaling {
+        stabilization_window_seconds: Int32 = pointer, select_policy: Text = pointer, policies: [ScalingPolicy],
+    }
+    struct ScalingPolicy { type_: Text, value: Int32, period_seconds: Int32 }
 }
 
-fn validate(write: Write<'_>, check: &mut Check) {
+fn validate(write: ObjectWrite<'_>, check: &mut Check) {
     let spec = write.object::<Autoscaler<'_>>().spec();
     let target = spec.scale_target_ref();
     check_reference(target, check);
@@ -87,6 +100,7 @@ fn check_reference(reference: Reference<'_>, check: &mut Check) {
 
 fn check_replicas(spec: Spec<'_>, check: &mut Check) {
     let least = spec.min_replicas();
+    // Only a metric that does not come from the pods can scale a workload up from 0.
     let can_wake = spec.metrics().iter().any(|metric| matches!(metric.type_().get(), "Object" | "External"));
     if least.opt() == Some(0) && can_wake {
         check.warn(least, "can be 0 only in a cluster with the feature gate HPAScaleToZero");
@@ -97,44 +111,44 @@ fn check_replicas(spec: Spec<'_>, check: &mut Check) {
 }
 
 fn check_metric(metric: Metric<'_>, check: &mut Check) {
-    if !check.that(metric.type_()).required().one_of(&SOURCES.map(|(type_, _)| type_)).ok() {
+    if !check.that(metric.type_()).required().one_of(&METRIC_TYPES.map(|(_, name, _)| name)).ok() {
         return;
     }
-    for (type_, field) in SOURCES {
-        let source: Source<'_> = metric.cast::<Any<'_>>().field(field).cast();
-        if metric.type_() != type_ {
-            check.that(source).unset(format_args!("unless type is {type_}"));
+    for (type_, name, field) in METRIC_TYPES {
+        let source: MetricSource<'_> = metric.cast::<Any<'_>>().field(field).cast();
+        if metric.type_() != name {
+            check.that(source).unset(format_args!("unless type is {name}"));
         } else if check.that(source).required().ok() {
             check_source(source, type_, check);
         }
     }
 }
 
-fn check_source(source: Source<'_>, type_: &str, check: &mut Check) {
+fn check_source(source: MetricSource<'_>, type_: MetricType, check: &mut Check) {
     let target = source.target();
     check.that(target.type_()).required().one_of(&["Utilization", "Value", "AverageValue"]);
     for amount in [target.value(), target.average_value()] {
         check.that(amount).must_be("more than 0", |amount| amount.get() > Amount::default());
     }
     check.that(target.average_utilization()).at_least(1);
-    if matches!(type_, "Resource" | "ContainerResource") {
+    if matches!(type_, MetricType::Resource | MetricType::ContainerResource) {
         check.that(source.name()).required();
         check.exactly_one(target, &["averageUtilization", "averageValue"]);
     } else {
         check.that(source.metric().name()).required().is(PATH_SEGMENT);
     }
     match type_ {
-        "ContainerResource" => {
+        MetricType::Resource => {}
+        MetricType::ContainerResource => {
             check.that(source.name()).is(CONTAINER_RESOURCE);
             check.that(source.container()).required().is(DNS_LABEL);
         }
-        "Pods" => _ = check.that(target.average_value()).required(),
-        "External" => _ = check.exactly_one(target, &["value", "averageValue"]),
-        "Object" => {
+        MetricType::Pods => _ = check.that(target.average_value()).required(),
+        MetricType::External => _ = check.exactly_one(target, &["value", "averageValue"]),
+        MetricType::Object => {
             check_reference(source.described_object(), check);
             check.that(target).holds(target.has("value") || target.has("averageValue"), "needs value or averageValue");
         }
-        _ => {}
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde_json::Value;
 
-use super::meaning::{Meaning, RECREATE, Write};
+use super::kind_checks::{KindChecks, ObjectWrite, RECREATE};
 use super::writes;
 use crate::admission::Check;
 use crate::document::{Any, Document, Edits, Map, Text, View, views};
@@ -18,7 +18,7 @@ pub const CONFIG_MAP: Rule = Rule {
     summary: "A ConfigMap has valid keys and fits in 1 MiB",
     why: "Each key must be usable as a file name. Once it is `immutable`, its data cannot change.",
     targets: &[writes(resources::CONFIG_MAP)],
-    action: Action::Validate(|cx, check| OF_CONFIG_MAP.judge(cx, check)),
+    action: Action::Validate(|cx, check| CONFIG_MAP_CHECKS.judge(cx, check)),
     ..rule!("kubernetes/configmap")
 };
 
@@ -26,17 +26,17 @@ pub const SECRET: Rule = Rule {
     summary: "A Secret has the keys that its type needs, and fits in 1 MiB",
     why: "Each key must be usable as a file name. Its type cannot change, nor can its data once it is `immutable`.",
     targets: &[writes(resources::SECRET)],
-    action: Action::Validate(|cx, check| OF_SECRET.judge(cx, check)),
+    action: Action::Validate(|cx, check| SECRET_CHECKS.judge(cx, check)),
     ..rule!("kubernetes/secret")
 };
 
-const OF_CONFIG_MAP: Meaning =
-    Meaning { check_change: check_config_map_change, ..Meaning::new(ConfigMap::SHAPE, validate_config_map) };
+const CONFIG_MAP_CHECKS: KindChecks =
+    KindChecks { check_change: check_config_map_change, ..KindChecks::new(ConfigMap::SHAPE, validate_config_map) };
 
-const OF_SECRET: Meaning = Meaning {
+const SECRET_CHECKS: KindChecks = KindChecks {
     fill_defaults: fill_secret_type,
     check_change: check_secret_change,
-    ..Meaning::new(Secret::SHAPE, validate_secret)
+    ..KindChecks::new(Secret::SHAPE, validate_secret)
 };
 
 const MAX_BYTES: usize = 1 << 20;
@@ -47,26 +47,37 @@ views! {
     struct Secret { data: {Any}, string_data: {Text}, type_: Text, immutable: Bool = pointer }
 }
 
-/// By key: where the value is written, and its bytes. These are `None` if it is not base64, which is a fault of
-/// structure.
-type Contents<'a> = BTreeMap<&'a str, (Any<'a>, Option<Cow<'a, [u8]>>)>;
+/// The values of a ConfigMap or a Secret, by key.
+type DataValues<'a> = BTreeMap<&'a str, DataValue<'a>>;
 
-/// A plain value takes the place of an encoded one with the same key.
-fn contents<'a>(encoded: Map<'a, Any<'a>>, plain: Map<'a, Text<'a>>) -> Contents<'a> {
-    let decode = |value: Any<'a>| from_base64(value.cast::<Text<'a>>().get()).map(Cow::Owned);
-    let encoded = encoded.iter().map(|(key, value)| (key, (value, decode(value))));
-    let plain = plain.iter().map(|(key, value)| (key, (value.cast(), Some(value.get().as_bytes().into()))));
-    encoded.chain(plain).collect()
+struct DataValue<'a> {
+    /// Where the value is written.
+    field: Any<'a>,
+    /// Its bytes, or `None` if it is not valid base64, which `kubernetes/structure` reports.
+    bytes: Option<Cow<'a, [u8]>>,
 }
 
-fn check_size(contents: &Contents<'_>, check: &mut Check) {
-    let size: usize = contents.values().filter_map(|(_, bytes)| bytes.as_ref()).map(|bytes| bytes.len()).sum();
+/// The values of both maps. A plain value takes the place of an encoded one with the same key.
+fn data_values<'a>(encoded: Map<'a, Any<'a>>, plain: Map<'a, Text<'a>>) -> DataValues<'a> {
+    let mut values = DataValues::new();
+    for (key, field) in encoded.iter() {
+        let bytes = from_base64(field.cast::<Text<'a>>().get()).map(Cow::Owned);
+        values.insert(key, DataValue { field, bytes });
+    }
+    for (key, text) in plain.iter() {
+        values.insert(key, DataValue { field: text.cast(), bytes: Some(text.get().as_bytes().into()) });
+    }
+    values
+}
+
+fn check_size(values: &DataValues<'_>, check: &mut Check) {
+    let size: usize = values.values().filter_map(|value| value.bytes.as_ref()).map(|bytes| bytes.len()).sum();
     if size > MAX_BYTES {
         check.deny_request(format_args!("its values must total at most 1 MiB, not {size} bytes"));
     }
 }
 
-fn validate_config_map(write: Write<'_>, check: &mut Check) {
+fn validate_config_map(write: ObjectWrite<'_>, check: &mut Check) {
     let map: ConfigMap<'_> = write.object();
     check_keys(map.data(), CONFIG_KEY, check);
     check_keys(map.binary_data(), CONFIG_KEY, check);
@@ -74,18 +85,24 @@ fn validate_config_map(write: Write<'_>, check: &mut Check) {
     for (key, value) in map.data().iter() {
         check.that(value).holds(!binary_keys.contains(key), "the key is in binaryData too");
     }
-    check_size(&contents(map.binary_data(), map.data()), check);
+    check_size(&data_values(map.binary_data(), map.data()), check);
 }
 
-fn validate_secret(write: Write<'_>, check: &mut Check) {
+fn validate_secret(write: ObjectWrite<'_>, check: &mut Check) {
     let secret: Secret<'_> = write.object();
     check_keys(secret.data(), CONFIG_KEY, check);
     check_keys(secret.string_data(), CONFIG_KEY, check);
-    let contents = contents(secret.data(), secret.string_data());
-    check_size(&contents, check);
+    let values = data_values(secret.data(), secret.string_data());
+    check_size(&values, check);
+    check_keys_of_type(write, &values, check);
+}
+
+/// Checks the keys that Kubernetes' own types of Secret need. Any other type may hold anything.
+fn check_keys_of_type(write: ObjectWrite<'_>, values: &DataValues<'_>, check: &mut Check) {
+    let secret: Secret<'_> = write.object();
     // The API server stores stringData as data, where applying a manifest without it does not remove it.
     let is_left_over = |key| write.old::<Secret<'_>>().is_some_and(|old| old.string_data().contains_key(key));
-    let has = |key| contents.contains_key(key) || is_left_over(key);
+    let has = |key| values.contains_key(key) || is_left_over(key);
     let mut require = |key| {
         let problem = format_args!("is required in a Secret of type {}", secret.type_());
         check.that(secret.data().entry(key)).holds(has(key), problem);
@@ -98,15 +115,15 @@ fn validate_secret(write: Write<'_>, check: &mut Check) {
         "kubernetes.io/basic-auth" if !has("username") => require("password"),
         "kubernetes.io/ssh-auth" => {
             require("ssh-privatekey");
-            check_value(&contents, "ssh-privatekey", |key| !key.is_empty(), "must not be empty", check);
+            check_value(values, "ssh-privatekey", |key| !key.is_empty(), "must not be empty", check);
         }
         "kubernetes.io/dockercfg" => {
             require(".dockercfg");
-            check_value(&contents, ".dockercfg", is_json_object, "must hold a JSON object", check);
+            check_value(values, ".dockercfg", is_json_object, "must hold a JSON object", check);
         }
         "kubernetes.io/dockerconfigjson" => {
             require(".dockerconfigjson");
-            check_value(&contents, ".dockerconfigjson", is_json_object, "must hold a JSON object", check);
+            check_value(values, ".dockerconfigjson", is_json_object, "must hold a JSON object", check);
         }
         "kubernetes.io/service-account-token" => {
             check.that(write.object.metadata().annotations().entry(ACCOUNT_ANNOTATION)).required();
@@ -115,12 +132,13 @@ fn validate_secret(write: Write<'_>, check: &mut Check) {
     }
 }
 
-fn check_value(contents: &Contents<'_>, key: &str, test: fn(&[u8]) -> bool, problem: &str, check: &mut Check) {
-    if let Some((place, Some(bytes))) = contents.get(key) {
-        check.that(*place).holds(test(bytes), problem);
+fn check_value(values: &DataValues<'_>, key: &str, test: fn(&[u8]) -> bool, problem: &str, check: &mut Check) {
+    if let Some(DataValue { field, bytes: Some(bytes) }) = values.get(key) {
+        check.that(*field).holds(test(bytes), problem);
     }
 }
 
+/// Whether Go could decode `bytes` into a map, as it can `null`.
 fn is_json_object(bytes: &[u8]) -> bool {
     matches!(serde_json::from_str(&String::from_utf8_lossy(bytes)), Ok(Value::Object(_) | Value::Null))
 }
@@ -130,29 +148,34 @@ fn fill_secret_type(object: &Document, edits: &mut Edits) {
 }
 
 fn check_config_map_change(new: &Document, old: &Document, check: &mut Check) {
-    let [new, old] = [new, old].map(Document::view::<ConfigMap<'_>>);
+    let new: ConfigMap<'_> = new.view();
+    let old: ConfigMap<'_> = old.view();
     if old.immutable().get() {
         check.that(new.immutable()).advising(&RECREATE).immutable(old.immutable());
-        let [now, before] = [new, old].map(|map| contents(map.binary_data(), map.data()));
+        let now = data_values(new.binary_data(), new.data());
+        let before = data_values(old.binary_data(), old.data());
         check_frozen(new.data().cast(), &now, &before, check);
     }
 }
 
 fn check_secret_change(new: &Document, old: &Document, check: &mut Check) {
-    let [new, old] = [new, old].map(Document::view::<Secret<'_>>);
+    let new: Secret<'_> = new.view();
+    let old: Secret<'_> = old.view();
     check.that(new.type_()).advising(&RECREATE).immutable(old.type_());
     if old.immutable().get() {
         check.that(new.immutable()).advising(&RECREATE).immutable(old.immutable());
-        let [now, before] = [new, old].map(|secret| contents(secret.data(), secret.string_data()));
+        let now = data_values(new.data(), new.string_data());
+        let before = data_values(old.data(), old.string_data());
         check_frozen(new.data(), &now, &before, check);
     }
 }
 
-fn check_frozen<'a>(data: Map<'a, Any<'a>>, new: &Contents<'a>, old: &Contents<'a>, check: &mut Check) {
+/// Denies any change to the values of an immutable object. A key that was removed is reported at `data`.
+fn check_frozen<'a>(data: Map<'a, Any<'a>>, new: &DataValues<'a>, old: &DataValues<'a>, check: &mut Check) {
     const PROBLEM: &str = "cannot be changed, as the object is immutable";
-    for (key, (place, bytes)) in new {
-        let is_kept = old.get(key).is_some_and(|(_, was)| was == bytes);
-        check.that(*place).advising(&RECREATE).holds(is_kept, PROBLEM);
+    for (key, value) in new {
+        let is_kept = old.get(key).is_some_and(|was| was.bytes == value.bytes);
+        check.that(value.field).advising(&RECREATE).holds(is_kept, PROBLEM);
     }
     check.that(data).advising(&RECREATE).holds(old.keys().all(|key| new.contains_key(key)), PROBLEM);
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
-use super::custom::Schema;
+use super::custom::CrdSchema;
 use crate::cluster::{Index, Lookup, ObjectKey, Watch, Watched};
 use crate::document::{Document, View, views};
 use crate::rules::resources::CRD;
@@ -21,17 +21,18 @@ views! {
     struct Subresources { status: Any = pointer }
 }
 
+/// One CRD.
 pub struct Definition {
     crd: Document,
-    /// One for each of its versions, read when an object first needs it.
-    schemas: Vec<OnceLock<Schema>>,
+    /// The schema of each of its versions, read when an object first needs it.
+    schemas: Vec<OnceLock<CrdSchema>>,
 }
 
 /// A version that a CRD serves.
 #[derive(Clone, Copy)]
 pub struct ServedVersion<'d> {
-    pub schema: &'d Schema,
-    /// With a status subresource, a write of the object ignores its `status`.
+    pub schema: &'d CrdSchema,
+    /// Whether a write of the object ignores its `status`, as it does if there is a status subresource.
     pub ignores_status: bool,
 }
 
@@ -50,13 +51,13 @@ impl Definition {
         self.spec().versions().iter().filter(|version| version.served().get()).map(|version| version.name().get())
     }
 
-    /// `None` unless the version is served, and has a schema.
+    /// The version called `name`, if it is served and has a schema.
     pub fn version(&self, name: &str) -> Option<ServedVersion<'_>> {
         let mut versions = self.spec().versions().iter().zip(&self.schemas);
         let (version, schema) = versions.find(|(version, _)| version.name() == name && version.served().get())?;
         let written = version.schema().open_api().if_set()?;
         Some(ServedVersion {
-            schema: schema.get_or_init(|| Schema::of_resource(written)),
+            schema: schema.get_or_init(|| CrdSchema::of_resource(written)),
             ignores_status: version.subresources().status().is_set(),
         })
     }
@@ -66,7 +67,7 @@ impl Definition {
     }
 }
 
-/// By group, then by kind.
+/// The definitions by group, and then by kind.
 #[derive(Default)]
 struct Definitions(HashMap<String, HashMap<String, Arc<Definition>>>);
 

@@ -38,10 +38,11 @@ pub const GARDENER_SCHEMA: Rule = Rule {
 type Specs = &'static [(Resource<'static>, &'static Shape)];
 
 views! {
-    /// The API server takes no status from a manifest.
+    /// Any custom resource. Its `status` may hold anything, because the API server takes none from a manifest.
     struct CustomResource: Object { spec: Any, status: Any }
 }
 
+/// A target for each kind of `specs`. A `const fn` cannot use iterators, so it counts.
 const fn targets<const COUNT: usize>(specs: Specs) -> [Target; COUNT] {
     let mut targets = [writes(specs[0].0); COUNT];
     let mut at = 0;

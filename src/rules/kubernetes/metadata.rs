@@ -51,7 +51,8 @@ fn check_known(metadata: ObjectMeta<'_>, kind: &Kind, check: &mut Check) {
     }
 }
 
-/// False if a value has the wrong type, and so nothing else was checked.
+/// Checks the metadata of a kind that a cluster stores. Returns false if a value has the wrong type, and so nothing
+/// else was checked.
 fn check_stored(metadata: ObjectMeta<'_>, name_format: Format, is_namespaced: bool, check: &mut Check) -> bool {
     if !check.types(metadata) {
         return false;
@@ -65,7 +66,8 @@ fn check_stored(metadata: ObjectMeta<'_>, name_format: Format, is_namespaced: bo
     true
 }
 
-/// With no name, it may be some tool's configuration file, which no cluster sees.
+/// Checks the metadata of a kind that wicket does not know. An object with no name is passed over: it may be some
+/// tool's configuration file, which no cluster sees.
 fn check_unknown(metadata: ObjectMeta<'_>, check: &mut Check) {
     let name = metadata.name();
     let is_named = name.is_set() || metadata.generate_name().is_set();
@@ -75,7 +77,7 @@ fn check_unknown(metadata: ObjectMeta<'_>, check: &mut Check) {
     if check.types(name) && check.that(name).is(PATH_SEGMENT).ok() {
         check.as_warnings(|check| _ = check.that(name).is(DNS_SUBDOMAIN));
     }
-    // Its kind may be cluster-wide.
+    // A bad namespace is only a warning, because the kind may be cluster-wide.
     check.as_warnings(|check| _ = check.that(metadata.namespace()).is(DNS_LABEL));
     if check.types(metadata.labels()) {
         check_labels(metadata.labels(), check);

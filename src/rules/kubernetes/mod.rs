@@ -1,22 +1,22 @@
 //! What the API server does by itself under kubectl's strict validation.
 //!
-//! Only `wicket check` runs this family: `Policy::for_files` adds it, and its targets go through `Hook::FILES`.
-//! A rule targets either named kinds, with [`writes`], or [`EVERY_KIND`]. An object counts as judged
-//! (`Decision::is_judged`) once a rule of the first sort has run, or one of the second has called
-//! `Check::recognize_kind`. A CRD among the files overrules what wicket knows of its kind: see [`definitions`].
+//! Only `wicket check` runs this family: `Policy::for_files` adds it, and its targets go through `Hook::FILES`. A rule
+//! targets either named kinds, with [`writes`], or [`EVERY_KIND`]. An object counts as judged (`Decision::is_judged`)
+//! once a rule of the first sort has run, or one of the second has called `Check::recognize_kind`. A CRD among the
+//! files overrules what wicket knows of its kind: see [`definitions`].
 //!
-//! The fields of built-in kinds come from k8s-openapi (`kinds`, `layout`). What their values mean follows Kubernetes
-//! 1.34 with its default feature gates, in one rule for each kind (`meaning`).
+//! The fields of built-in kinds come from k8s-openapi (`kinds`, `layout`). The checks of their values follow Kubernetes
+//! 1.34 with its default feature gates, in one rule for each kind (`kind_checks`).
 
 mod autoscaler;
 mod config_data;
 mod custom;
 pub mod definitions;
 mod disruption_budget;
+mod kind_checks;
 mod kinds;
 mod known_schemas;
 mod layout;
-mod meaning;
 mod metadata;
 mod names;
 mod network;

@@ -2,8 +2,8 @@
 
 use k8s_openapi::api::rbac::v1 as api;
 
+use super::kind_checks::{KindChecks, ObjectWrite, RECREATE};
 use super::kinds::resource_of;
-use super::meaning::{Meaning, RECREATE, Write};
 use super::names::PATH_SEGMENT;
 use super::writes;
 use crate::admission::Check;
@@ -18,7 +18,7 @@ pub const ROLE: Rule = Rule {
     why: "A rule about resources names their API groups too, with `\"\"` for the core group. Only a ClusterRole can \
           grant `nonResourceURLs`.",
     targets: &[writes(resource_of::<api::Role>()), writes(resource_of::<api::ClusterRole>())],
-    action: Action::Validate(|cx, check| Meaning::new(Role::SHAPE, validate_role).judge(cx, check)),
+    action: Action::Validate(|cx, check| KindChecks::new(Role::SHAPE, validate_role).judge(cx, check)),
     ..rule!("kubernetes/role")
 };
 
@@ -27,12 +27,12 @@ pub const BINDING: Rule = Rule {
     why: "A ClusterRoleBinding can refer only to a ClusterRole, and must give the namespace of a ServiceAccount. An \
           update cannot change `roleRef`.",
     targets: &[writes(resource_of::<api::RoleBinding>()), writes(resource_of::<api::ClusterRoleBinding>())],
-    action: Action::Validate(|cx, check| OF_BINDING.judge(cx, check)),
+    action: Action::Validate(|cx, check| BINDING_CHECKS.judge(cx, check)),
     ..rule!("kubernetes/rolebinding")
 };
 
-const OF_BINDING: Meaning =
-    Meaning { check_change: check_role_is_kept, ..Meaning::new(Binding::SHAPE, validate_binding) };
+const BINDING_CHECKS: KindChecks =
+    KindChecks { check_change: check_role_is_kept, ..KindChecks::new(Binding::SHAPE, validate_binding) };
 
 const GROUP: &str = "rbac.authorization.k8s.io";
 
@@ -43,12 +43,12 @@ views! {
         non_resource_urls "nonResourceURLs": [Text],
     }
     struct Aggregation { cluster_role_selectors: [LabelSelector] }
-    struct Binding { kind: Text, subjects: [Subject], role_ref: RoleRef }
-    struct Subject { kind: Text, api_group: Text, name: Text, namespace: Text }
+    struct Binding { kind: Text, subjects: [BindingSubject], role_ref: RoleRef }
+    struct BindingSubject { kind: Text, api_group: Text, name: Text, namespace: Text }
     struct RoleRef { api_group: Text, kind: Text, name: Text }
 }
 
-fn validate_role(write: Write<'_>, check: &mut Check) {
+fn validate_role(write: ObjectWrite<'_>, check: &mut Check) {
     let role: Role<'_> = write.object();
     for rule in role.rules() {
         check.that(rule.verbs()).required();
@@ -70,17 +70,14 @@ fn validate_role(write: Write<'_>, check: &mut Check) {
     }
 }
 
-fn validate_binding(write: Write<'_>, check: &mut Check) {
+fn validate_binding(write: ObjectWrite<'_>, check: &mut Check) {
     let binding: Binding<'_> = write.object();
     let is_cluster_wide = binding.kind() == "ClusterRoleBinding";
     let role = binding.role_ref();
     if check.that(role).present().ok() {
         check.that(role.api_group()).one_of(&[GROUP]);
-        check.that(role.kind()).required().one_of(if is_cluster_wide {
-            &["ClusterRole"]
-        } else {
-            &["Role", "ClusterRole"]
-        });
+        let kinds: &[&str] = if is_cluster_wide { &["ClusterRole"] } else { &["Role", "ClusterRole"] };
+        check.that(role.kind()).required().one_of(kinds);
         check.that(role.name()).required().is(PATH_SEGMENT);
     }
     for subject in binding.subjects() {
@@ -97,7 +94,8 @@ fn validate_binding(write: Write<'_>, check: &mut Check) {
 }
 
 fn check_role_is_kept(new: &Document, old: &Document, check: &mut Check) {
-    let [new, old] = [new, old].map(|object| object.view::<Binding<'_>>().role_ref());
+    let new = new.view::<Binding<'_>>().role_ref();
+    let old = old.view::<Binding<'_>>().role_ref();
     check.that(new.kind()).advising(&RECREATE).immutable(old.kind());
     check.that(new.name()).advising(&RECREATE).immutable(old.name());
 }

@@ -54,7 +54,7 @@ fn check_defined(object: Object<'_>, version: &str, definition: &Definition, che
     }
 }
 
-/// The group is one that wicket knows, and does not have this kind in this version.
+/// Reports a kind or a version that does not exist, in a group that wicket knows.
 fn report_unknown(object: Object<'_>, asked: &GroupVersionKind, check: &mut Check) {
     // A kubeconfig is written like an object, and is never sent to a cluster.
     if object.api_version() == "v1" && object.kind() == "Config" {
@@ -64,14 +64,7 @@ fn report_unknown(object: Object<'_>, asked: &GroupVersionKind, check: &mut Chec
     let siblings = kinds::in_group(&asked.group);
     let same_name = |known: &&Kind| known.name == asked.kind;
     if let Some(real) = siblings.iter().find(same_name).or_else(|| kinds::all().find(same_name)) {
-        let is_prerelease = asked.version.contains("alpha") || asked.version.contains("beta");
-        let remedy = format!("use {}", real.api_version());
-        if real.group == asked.group && real.maturity != Maturity::Settled && is_prerelease {
-            check.warn(object.api_version(), format_args!("only some clusters serve {} in this version", real.name))
-        } else {
-            check.deny(object.api_version(), format_args!("{} has no {}", object.api_version(), real.name))
-        }
-        .remedy(remedy);
+        report_wrong_version(object, asked, real, check);
         return;
     }
     let denial = check.deny(object.kind(), format_args!("{} is not a kind in {}", object.kind(), object.api_version()));
@@ -82,8 +75,20 @@ fn report_unknown(object: Object<'_>, asked: &GroupVersionKind, check: &mut Chec
     }
 }
 
-/// The kind of this name whose group `group` is a slip for. Failing that, `group` may be a slip for a neighbour of the
-/// kind's group, as `app.kruise.io` is for a kind of `policy.kruise.io`.
+/// Reports an object whose kind exists as `real`, in another version or group.
+fn report_wrong_version(object: Object<'_>, asked: &GroupVersionKind, real: &Kind, check: &mut Check) {
+    let is_prerelease = asked.version.contains("alpha") || asked.version.contains("beta");
+    let may_be_served = real.group == asked.group && real.maturity != Maturity::Settled && is_prerelease;
+    let finding = if may_be_served {
+        check.warn(object.api_version(), format_args!("only some clusters serve {} in this version", real.name))
+    } else {
+        check.deny(object.api_version(), format_args!("{} has no {}", object.api_version(), real.name))
+    };
+    finding.remedy(format_args!("use {}", real.api_version()));
+}
+
+/// The known kind called `kind`, if `group` looks like a slip for its group. Failing that, `group` may be a slip for a
+/// neighbour of its group, as `app.kruise.io` is for a kind of `policy.kruise.io`.
 fn probably_meant(group: &str, kind: &str) -> Option<&'static Kind> {
     let namesakes = || kinds::all().filter(|known| known.name == kind);
     let domain = |known: &Kind| known.group.split_once('.').map(|(_, domain)| domain);
@@ -99,7 +104,7 @@ fn is_slip_for(group: &str, known: &Kind) -> bool {
     if known.maturity == Maturity::Optional || group.ends_with(".x-k8s.io") {
         return false;
     }
-    // A CRD's group has a dot.
+    // Every CRD's group has a dot, so a group with none can only be meant as a built-in one.
     let is_bare = !group.contains('.') && known.is_built_in();
     let is_cut_short = known.group.strip_suffix(group).is_some_and(|rest| rest.ends_with('.'));
     let has_domain_added = known.is_built_in() && group.strip_suffix(".k8s.io") == Some(known.group);

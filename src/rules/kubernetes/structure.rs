@@ -30,24 +30,27 @@ fn validate(cx: &Context<'_>, check: &mut Check) -> Done {
     let Some(layouts) = kinds::find(group, version, kind).and_then(|known| known.layouts()) else { return Ok(()) };
     if Definition::of_request(cx)?.is_none() {
         check.recognize_kind();
-        let walk = Walk { layouts, warns_of_missing: !has_rule_of_its_own(cx.request) };
-        walk.check(&layouts.root, cx.document()?.root(), None, check);
+        let structure = StructureCheck { layouts, warns_of_missing: !has_rule_of_its_own(cx.request) };
+        structure.check(&layouts.root, cx.document()?.root(), None, check);
     }
     Ok(())
 }
 
-struct Walk<'s> {
+/// Goes through an object and the layout of its kind, and reports where they differ.
+struct StructureCheck<'s> {
     layouts: &'s Layouts,
+    /// Whether a missing required field draws a warning. A kind's own rule reports it otherwise.
     warns_of_missing: bool,
 }
 
+/// A record, with the layouts that its fields refer to.
 #[derive(Clone, Copy)]
 struct RecordIn<'s> {
     record: &'s Record,
     layouts: &'s Layouts,
 }
 
-impl<'s> Walk<'s> {
+impl<'s> StructureCheck<'s> {
     fn check(&self, layout: &Layout, node: Node<'_>, above: Option<&Level<'_, RecordIn<'s>>>, check: &mut Check) {
         match (layout, node.json()) {
             (Layout::Any, _) | (_, Json::Null) | (Layout::Number, Json::Int(_) | Json::Float(_)) => {}
@@ -94,7 +97,8 @@ impl<'s> Walk<'s> {
     }
 }
 
-/// The value may be a secret, so no finding quotes it. Go also reads a list of numbers as bytes.
+/// Checks a field of bytes, which Go reads from base64 or from a list of numbers. The value may be a secret, so no
+/// finding quotes it.
 fn check_bytes(node: Node<'_>, check: &mut Check) {
     match node.json() {
         Json::Text(text) if from_base64(text).is_none() => _ = check.deny(Any::at(node), "must be in base64"),

@@ -30,7 +30,7 @@ fn job(image: &str) -> Value {
     patched(&named("batch/v1", "Job"), &format!("spec: {{template: {{spec: {pod}}}}}"))
 }
 
-/// The errors, the warnings and the skipped checks.
+/// How many errors, warnings and skipped checks there are.
 fn counts(played: &Played) -> [usize; 3] {
     [Severity::Error, Severity::Warning, Severity::Skipped].map(|severity| played.decision.with(severity).count())
 }
@@ -80,7 +80,8 @@ fn an_object_that_its_tool_creates_again_may_change() {
         let new = patched(&job("app:2"), &format!("metadata: {{annotations: {{{annotation}}}}}"));
         assert_eq!(counts(&update(&new, &job("app:1"))), [0, 0, 0], "{annotation}");
     }
-    let [new, old] = ["app:2", "app:1"].map(|image| patched(&job(image), "spec: {ttlSecondsAfterFinished: 60}"));
+    let new = patched(&job("app:2"), "spec: {ttlSecondsAfterFinished: 60}");
+    let old = patched(&job("app:1"), "spec: {ttlSecondsAfterFinished: 60}");
     assert_eq!(counts(&update(&new, &old)), [0, 1, 0]);
 }
 

@@ -3,18 +3,21 @@
 use serde::de::Error;
 use serde_json::Value;
 
-use super::schema::Schema;
+use super::schema::CrdSchema;
 use crate::document::{Any, Document, View};
 use crate::rules::kubernetes::definitions::ServedVersion;
 
 /// Defaults can hold lists whose items get defaults in turn, and so multiply. No stored object has this many values.
 const MAX_VALUES: usize = 1 << 20;
 
+/// The object with its defaults would hold more than [`MAX_VALUES`] values.
+struct TooManyValues;
+
 pub fn defaulted(object: &Document, version: ServedVersion<'_>) -> serde_json::Result<Document> {
     let mut value = object.view::<Any<'_>>().to_value();
     let mut room = MAX_VALUES;
     fill(&mut value, version.schema, &mut room)
-        .ok_or_else(|| Error::custom(format_args!("with its defaults it holds over {MAX_VALUES} values")))?;
+        .map_err(|TooManyValues| Error::custom(format_args!("with its defaults it holds over {MAX_VALUES} values")))?;
     if let Some(members) = value.as_object_mut()
         && version.ignores_status
     {
@@ -28,9 +31,9 @@ pub fn defaulted(object: &Document, version: ServedVersion<'_>) -> serde_json::R
     Document::from_value(&value)
 }
 
-/// `None` once there is no `room` for another value.
-fn fill(value: &mut Value, schema: &Schema, room: &mut usize) -> Option<()> {
-    *room = room.checked_sub(1)?;
+/// Applies the defaults of `schema` in `value` and below it. Each value that it visits takes one from `room`.
+fn fill(value: &mut Value, schema: &CrdSchema, room: &mut usize) -> Result<(), TooManyValues> {
+    *room = room.checked_sub(1).ok_or(TooManyValues)?;
     if value.is_null()
         && !schema.is_nullable
         && let Some(default) = &schema.default
@@ -39,7 +42,7 @@ fn fill(value: &mut Value, schema: &Schema, room: &mut usize) -> Option<()> {
     }
     match value {
         Value::Object(members) => {
-            let is_dropped = |field: &Schema| !field.is_nullable && field.default.is_none();
+            let is_dropped = |field: &CrdSchema| !field.is_nullable && field.default.is_none();
             members.retain(|key, member| !(member.is_null() && schema.member(key).is_some_and(is_dropped)));
             for (name, property) in &schema.properties {
                 if let Some(default) = &property.default {
@@ -61,5 +64,5 @@ fn fill(value: &mut Value, schema: &Schema, room: &mut usize) -> Option<()> {
         }
         _ => {}
     }
-    Some(())
+    Ok(())
 }

@@ -8,7 +8,7 @@ use crate::formats::Format;
 use crate::formats::bytes::from_base64;
 use crate::formats::cidr::{IP_ADDRESS, LEGACY_CIDR, LEGACY_IP_ADDRESS};
 
-/// The API server checks these too, and wicket does not.
+/// The formats that the API server checks, and wicket does not.
 const UNCHECKED: &[&str] = &[
     "bsonobjectid", "creditcard", "email", "hexcolor", "hostname", "isbn", "isbn10", "isbn13", "mac", "rgbcolor",
     "ssn", "uuid3", "uuid4", "uuid5", "k8sshortname", "k8slongname",
@@ -26,25 +26,41 @@ pub fn is_unchecked(name: &str) -> bool {
     UNCHECKED.contains(&name)
 }
 
-/// `name` has no dashes.
+/// The format called `name`, which is given without its dashes.
 pub fn named(name: &str) -> Option<Format> {
-    let (expected, accepts): (_, fn(&str) -> bool) = match name {
-        "byte" => ("one line of base64", |text| {
-            !text.is_empty() && !text.contains(['\r', '\n']) && from_base64(text).is_some()
-        }),
-        "cidr" => return Some(LEGACY_CIDR),
-        "date" => ("a date like 2025-01-31", is_date),
-        "datetime" => ("a time like 2025-01-31T12:00:00Z", is_date_time),
-        "duration" => ("a duration like 1h30m", is_duration),
-        "ipv4" => ("an IPv4 address", |text| LEGACY_IP_ADDRESS.accepts(text) && text.contains('.')),
-        "ipv6" => ("an IPv6 address", |text| IP_ADDRESS.accepts(text) && text.contains(':')),
-        "uri" => ("an absolute URI or path", |text| matches_pattern!(r"^(/|\*$|[A-Za-z][A-Za-z0-9+.-]*:)", text)),
-        "uuid" => {
-            ("a UUID", |text| matches_pattern!("^[[:xdigit:]]{8}(-?[[:xdigit:]]{4}){3}-?[[:xdigit:]]{12}$", text))
-        }
+    let format = match name {
+        "byte" => Format { expected: "one line of base64", accepts: is_base64_line },
+        "cidr" => LEGACY_CIDR,
+        "date" => Format { expected: "a date like 2025-01-31", accepts: is_date },
+        "datetime" => Format { expected: "a time like 2025-01-31T12:00:00Z", accepts: is_date_time },
+        "duration" => Format { expected: "a duration like 1h30m", accepts: is_duration },
+        "ipv4" => Format { expected: "an IPv4 address", accepts: is_ipv4 },
+        "ipv6" => Format { expected: "an IPv6 address", accepts: is_ipv6 },
+        "uri" => Format { expected: "an absolute URI or path", accepts: is_uri },
+        "uuid" => Format { expected: "a UUID", accepts: is_uuid },
         _ => return None,
     };
-    Some(Format { expected, accepts })
+    Some(format)
+}
+
+fn is_base64_line(text: &str) -> bool {
+    !text.is_empty() && !text.contains(['\r', '\n']) && from_base64(text).is_some()
+}
+
+fn is_ipv4(text: &str) -> bool {
+    LEGACY_IP_ADDRESS.accepts(text) && text.contains('.')
+}
+
+fn is_ipv6(text: &str) -> bool {
+    IP_ADDRESS.accepts(text) && text.contains(':')
+}
+
+fn is_uri(text: &str) -> bool {
+    matches_pattern!(r"^(/|\*$|[A-Za-z][A-Za-z0-9+.-]*:)", text)
+}
+
+fn is_uuid(text: &str) -> bool {
+    matches_pattern!("^[[:xdigit:]]{8}(-?[[:xdigit:]]{4}){3}-?[[:xdigit:]]{12}$", text)
 }
 
 fn is_date(text: &str) -> bool {

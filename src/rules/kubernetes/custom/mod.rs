@@ -12,12 +12,12 @@ mod unknown;
 mod values;
 mod walk;
 
-pub use schema::Schema;
-use walk::Place;
+pub use schema::CrdSchema;
+use walk::SchemaPlace;
 
 use super::EVERY_KIND;
 use super::definitions::{DEFINITIONS, Definition, ServedVersion};
-use super::meaning::replaced;
+use super::kind_checks::updated_object;
 use crate::admission::{Check, Severity};
 use crate::document::Document;
 use crate::rules::{Action, Context, Done, Rule, Stop, rule};
@@ -81,14 +81,14 @@ impl Defaulted {
         let new = cx.document()?;
         // Files cannot show what a conversion would make of an old object in another version.
         let api_version = |object: &Document| object.root().find("apiVersion").map(|node| node.json().to_string());
-        let old = replaced(cx).filter(|old| api_version(old) == api_version(new));
+        let old = updated_object(cx).filter(|old| api_version(old) == api_version(new));
         Ok(Self {
             new: defaults::defaulted(new, version)?,
             old: old.map(|old| defaults::defaulted(old, version)).transpose()?,
         })
     }
 
-    fn root<'a>(&'a self, schema: &'a Schema) -> Place<'a> {
-        Place::root(schema, self.new.root(), self.old.as_ref().map(Document::root))
+    fn root<'a>(&'a self, schema: &'a CrdSchema) -> SchemaPlace<'a> {
+        SchemaPlace::root(schema, self.new.root(), self.old.as_ref().map(Document::root))
     }
 }

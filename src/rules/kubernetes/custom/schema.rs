@@ -1,4 +1,4 @@
-//! A CRD's schema, read once. The CRD is unchecked: a keyword of the wrong type counts as absent.
+//! A CRD's schema, read once. The CRD itself is not validated: a keyword of the wrong type counts as absent.
 
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
@@ -9,39 +9,41 @@ use super::cel::CelRule;
 use crate::document::{Any, Bool, Int64, Json, List, Text, View};
 use crate::formats::re2::{BadPattern, Pattern};
 
+/// What a CRD says of one value, and of all that the value holds.
 #[derive(Default)]
-pub struct Schema {
-    /// `None` takes anything.
-    pub type_: Option<Type>,
+pub struct CrdSchema {
+    /// The value's type, or `None` if it may be of any.
+    pub type_: Option<SchemaType>,
     pub is_nullable: bool,
     pub default: Option<Value>,
+    /// The values of `enum`, or none if any value will do.
     pub allowed: Vec<Value>,
 
-    pub properties: BTreeMap<String, Schema>,
-    /// Of a map's values.
-    pub additional: Option<Box<Schema>>,
+    pub properties: BTreeMap<String, CrdSchema>,
+    /// The schema of a map's values.
+    pub additional: Option<Box<CrdSchema>>,
     pub required: Vec<String>,
     pub keeps_unknown_fields: bool,
-    /// It has `apiVersion`, `kind` and `metadata`, whether or not it says so.
+    /// Whether the value has `apiVersion`, `kind` and `metadata`, even if `properties` does not list them.
     pub is_resource: bool,
 
-    pub items: Option<Box<Schema>>,
+    pub items: Option<Box<CrdSchema>>,
     pub list_type: ListType,
 
     pub minimum: Option<Bound>,
     pub maximum: Option<Bound>,
     pub multiple_of: Option<f64>,
-    pub length: Size,
-    pub item_count: Size,
-    pub property_count: Size,
+    pub length: SizeLimits,
+    pub item_count: SizeLimits,
+    pub property_count: SizeLimits,
     pub pattern: Option<LazyPattern>,
-    /// Without dashes, as the API server compares formats.
+    /// The name of a string's format without its dashes, as the API server compares formats.
     pub format: String,
 
-    pub all_of: Vec<Schema>,
-    pub any_of: Vec<Schema>,
-    pub one_of: Vec<Schema>,
-    pub not: Option<Box<Schema>>,
+    pub all_of: Vec<CrdSchema>,
+    pub any_of: Vec<CrdSchema>,
+    pub one_of: Vec<CrdSchema>,
+    pub not: Option<Box<CrdSchema>>,
 
     pub rules: Vec<CelRule>,
     /// Whether it has CEL rules, here or below.
@@ -49,7 +51,7 @@ pub struct Schema {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Type {
+pub enum SchemaType {
     Object,
     Array,
     String,
@@ -75,12 +77,12 @@ pub struct Bound {
 }
 
 #[derive(Clone, Copy, Default)]
-pub struct Size {
+pub struct SizeLimits {
     pub least: Option<i64>,
     pub most: Option<i64>,
 }
 
-/// A large CRD has hundreds of patterns, and an object meets few of them.
+/// A pattern that is compiled on first use. A large CRD has hundreds of them, and an object meets few.
 pub struct LazyPattern {
     pub text: String,
     compiled: OnceLock<Result<Pattern, BadPattern>>,
@@ -92,7 +94,7 @@ impl LazyPattern {
     }
 }
 
-impl Schema {
+impl CrdSchema {
     /// The schema of a whole custom resource.
     pub fn of_resource(written: Any<'_>) -> Self {
         Self { is_resource: true, ..Self::read(written) }
@@ -118,9 +120,9 @@ impl Schema {
         let properties = written.field("properties").node().members();
         let mut schema = Self {
             type_: if flag("x-kubernetes-int-or-string") {
-                Some(Type::IntOrString)
+                Some(SchemaType::IntOrString)
             } else {
-                Type::named(text("type").get())
+                SchemaType::named(text("type").get())
             },
             is_nullable: flag("nullable") || written.node().json() == Json::Bool(true),
             default: written.field("default").if_set().map(|value| value.to_value()),
@@ -139,9 +141,9 @@ impl Schema {
             minimum: bound("minimum", "exclusiveMinimum"),
             maximum: bound("maximum", "exclusiveMaximum"),
             multiple_of: number("multipleOf"),
-            length: Size { least: count("minLength"), most: count("maxLength") },
-            item_count: Size { least: count("minItems"), most: count("maxItems") },
-            property_count: Size { least: count("minProperties"), most: count("maxProperties") },
+            length: SizeLimits { least: count("minLength"), most: count("maxLength") },
+            item_count: SizeLimits { least: count("minItems"), most: count("maxItems") },
+            property_count: SizeLimits { least: count("minProperties"), most: count("maxProperties") },
             pattern: text("pattern").opt().map(|text| LazyPattern { text: text.into(), compiled: OnceLock::new() }),
             format: text("format").get().replace('-', ""),
             all_of: list("allOf").map(Self::read).collect(),
@@ -157,7 +159,7 @@ impl Schema {
     }
 }
 
-impl Type {
+impl SchemaType {
     fn named(name: &str) -> Option<Self> {
         match name {
             "object" => Some(Self::Object),
@@ -183,7 +185,7 @@ impl Type {
         }
     }
 
-    /// Completes "must be ...".
+    /// The words that complete "must be ...".
     pub fn expected(self) -> &'static str {
         match self {
             Self::Object => "an object",

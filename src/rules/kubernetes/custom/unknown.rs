@@ -1,6 +1,6 @@
 //! The fields that a CRD's schema has no place for.
 
-use super::schema::{Schema, Type};
+use super::schema::{CrdSchema, SchemaType};
 use crate::admission::Check;
 use crate::admission::meta::Object;
 use crate::document::{Document, Node, View};
@@ -9,21 +9,29 @@ use crate::rules::misplaced::{Fields, Level};
 use crate::rules::schema::check_metadata_fields;
 
 pub fn check_fields(version: ServedVersion<'_>, object: &Document, check: &mut Check) {
-    Search { ignores_status: version.ignores_status }.check(version.schema, false, object.root(), None, check);
+    UnknownFieldSearch { ignores_status: version.ignores_status }.check(
+        version.schema,
+        false,
+        object.root(),
+        None,
+        check,
+    );
 }
 
-struct Search {
+/// Goes through an object and its schema, and denies each field that the schema lacks.
+struct UnknownFieldSearch {
     ignores_status: bool,
 }
 
-impl Search {
-    /// `is_open` if the value is an item of a list that keeps unknown fields.
+impl UnknownFieldSearch {
+    /// Checks the value at `node`, and all below it. `is_open` says that it is an item of a list that keeps unknown
+    /// fields.
     fn check<'s>(
         &self,
-        schema: &'s Schema,
+        schema: &'s CrdSchema,
         is_open: bool,
         node: Node<'_>,
-        above: Option<&Level<'_, &'s Schema>>,
+        above: Option<&Level<'_, &'s CrdSchema>>,
         check: &mut Check,
     ) {
         let is_open = is_open || schema.keeps_unknown_fields;
@@ -32,8 +40,8 @@ impl Search {
                 self.check(items, is_open, item, above, check);
             }
         }
-        // A value of the wrong type is reported as that.
-        if schema.type_.is_some_and(|type_| type_ != Type::Object) {
+        // If the schema wants no object here, `values` reports the wrong type, and its members are not called unknown.
+        if schema.type_.is_some_and(|type_| type_ != SchemaType::Object) {
             return;
         }
         let level = Level { fields: schema, node, above };
@@ -50,7 +58,7 @@ impl Search {
     }
 }
 
-impl<'s> Fields<'s> for &'s Schema {
+impl<'s> Fields<'s> for &'s CrdSchema {
     fn names(self) -> impl Iterator<Item = &'s str> {
         self.properties.keys().map(String::as_str).filter(|name| *name != "status")
     }

@@ -1,12 +1,12 @@
-//! Each value of a custom resource against its schema, but for CEL rules.
+//! Checks each value of a custom resource against its schema. The CEL rules are left to `cel`.
 
 use std::fmt::Display;
 
 use serde_json::Value;
 
 use super::formats;
-use super::schema::{Bound, ListType, Schema, Size, Type, as_number};
-use super::walk::{Place, key_of};
+use super::schema::{Bound, CrdSchema, ListType, SchemaType, SizeLimits, as_number};
+use super::walk::{SchemaPlace, key_of};
 use crate::admission::meta::Object;
 use crate::admission::{Check, Finding, Severity};
 use crate::document::{Any, Json, Text, View};
@@ -14,26 +14,29 @@ use crate::formats::text::{listed, one_line, quoted, shortened};
 use crate::rules::kubernetes::names::{PATH_SEGMENT, SERVICE_NAME};
 use crate::rules::metadata::{check_annotations, check_labels};
 
-/// Of an enum, in one finding.
+/// How many values of an enum one finding names.
 const MAX_NAMED_VALUES: usize = 12;
 
-pub fn check_all(root: Place<'_>, check: &mut Check) {
+pub fn check_all(root: SchemaPlace<'_>, check: &mut Check) {
     check_tree(root, Purpose::Report, check);
 }
 
+/// Why a value is checked.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Purpose {
+    /// To report its faults.
     Report,
     /// To learn whether the value fits one of the alternatives of `anyOf`, `oneOf` or `not`.
     Try,
 }
 
-fn check_tree(place: Place<'_>, purpose: Purpose, check: &mut Check) {
-    if !check.only_warn_if(place.is_unchanged, |check| check_value(place, purpose, check)) {
+fn check_tree(place: SchemaPlace<'_>, purpose: Purpose, check: &mut Check) {
+    let has_more_to_check = check.only_warn_if(place.is_unchanged, |check| check_value(place, purpose, check));
+    if !has_more_to_check {
         return;
     }
     for part in &place.schema.all_of {
-        check_tree(Place { schema: part, ..place }, purpose, check);
+        check_tree(SchemaPlace { schema: part, ..place }, purpose, check);
     }
     place.for_children(|child| {
         if child.schema.is_resource {
@@ -43,9 +46,10 @@ fn check_tree(place: Place<'_>, purpose: Purpose, check: &mut Check) {
     });
 }
 
-/// False if there is nothing more to check in it: it is null, or of the wrong type.
-fn check_value(place: Place<'_>, purpose: Purpose, check: &mut Check) -> bool {
-    let Place { schema, node, .. } = place;
+/// Checks the value itself, and not its children. Returns false if there is nothing more to check in it, because it is
+/// null or of the wrong type.
+fn check_value(place: SchemaPlace<'_>, purpose: Purpose, check: &mut Check) -> bool {
+    let SchemaPlace { schema, node, .. } = place;
     let value = node.json();
     if value == Json::Null && schema.is_nullable {
         return false;
@@ -75,34 +79,37 @@ fn check_value(place: Place<'_>, purpose: Purpose, check: &mut Check) -> bool {
 }
 
 fn choices(allowed: &[Value]) -> String {
-    let named = allowed.iter().take(MAX_NAMED_VALUES).map(|value| match value {
+    let mut named = Vec::from_iter(allowed.iter().take(MAX_NAMED_VALUES).map(|value| match value {
         Value::String(text) => quoted(text).to_string(),
         other => one_line(&shortened(&other.to_string(), 100)).into_owned(),
-    });
-    let others = allowed.len().saturating_sub(MAX_NAMED_VALUES);
-    listed(named.chain((others > 0).then(|| format!("one of {others} more"))), "or")
+    }));
+    if allowed.len() > MAX_NAMED_VALUES {
+        named.push(format!("one of {} more", allowed.len() - MAX_NAMED_VALUES));
+    }
+    listed(named, "or")
 }
 
-fn is_value(place: Place<'_>, allowed: &Value) -> bool {
+/// Whether the value at `place` equals `allowed`, where `1` equals `1.0`.
+fn is_value(place: SchemaPlace<'_>, allowed: &Value) -> bool {
     place.node.holds(allowed) || allowed.as_f64().is_some_and(|number| Some(number) == as_number(place.node.json()))
 }
 
 /// What stands in for a string, a list or an object may be a secret, so the finding names only its type.
-fn deny_type(place: Place<'_>, type_: Type, check: &mut Check) {
+fn deny_type(place: SchemaPlace<'_>, type_: SchemaType, check: &mut Check) {
     let value = place.node.json();
-    let is_private = matches!(type_, Type::String | Type::Array | Type::Object);
+    let is_private = matches!(type_, SchemaType::String | SchemaType::Array | SchemaType::Object);
     let found: &dyn Display = match value {
         Json::Int(_) | Json::Float(_) if is_private => &"a number",
         Json::Text(_) if is_private => &"a string",
         _ => &value,
     };
     let denial = check.deny(place.view(), format_args!("must be {}, not {found}", type_.expected()));
-    if type_ == Type::String && !matches!(value, Json::List | Json::Map | Json::Null) {
+    if type_ == SchemaType::String && !matches!(value, Json::List | Json::Map | Json::Null) {
         denial.remedy("put it in quotes");
     }
 }
 
-fn check_number(place: Place<'_>, check: &mut Check) {
+fn check_number(place: SchemaPlace<'_>, check: &mut Check) {
     let value = place.node.json();
     let Some(number) = as_number(value) else { return };
     let mut deny = |expected: &str, limit: f64| {
@@ -120,13 +127,14 @@ fn check_number(place: Place<'_>, check: &mut Check) {
     }
     if let Some(factor) = place.schema.multiple_of {
         let times = number / factor;
+        // Division is not exact for factors like 0.1, so the quotient need only be nearly whole.
         if (times - times.round()).abs() > 1e-9 * times.abs().max(1.0) {
             deny("a multiple of", factor);
         }
     }
 }
 
-fn check_text(place: Place<'_>, text: &str, purpose: Purpose, check: &mut Check) {
+fn check_text(place: SchemaPlace<'_>, text: &str, purpose: Purpose, check: &mut Check) {
     let schema = place.schema;
     let field: Text<'_> = place.view().cast();
     check_size(place, schema.length, text.chars().count(), "characters", check);
@@ -148,7 +156,7 @@ fn check_text(place: Place<'_>, text: &str, purpose: Purpose, check: &mut Check)
     }
 }
 
-fn check_size(place: Place<'_>, limits: Size, size: usize, unit: &str, check: &mut Check) {
+fn check_size(place: SchemaPlace<'_>, limits: SizeLimits, size: usize, unit: &str, check: &mut Check) {
     let size = size as i64;
     let unit_for = |count: i64| if count == 1 { unit.trim_end_matches('s') } else { unit };
     if let Some(least) = limits.least.filter(|least| size < *least) {
@@ -159,13 +167,13 @@ fn check_size(place: Place<'_>, limits: Size, size: usize, unit: &str, check: &m
     }
 }
 
-fn check_list(place: Place<'_>, check: &mut Check) {
+fn check_list(place: SchemaPlace<'_>, check: &mut Check) {
     check_size(place, place.schema.item_count, place.node.count(), "items", check);
-    let items = place.node.items().map(|item| (Any::at(item), item));
+    let items = place.node.items();
     match &place.schema.list_type {
         ListType::Atomic => {}
-        ListType::Set => check.unique_by(items.map(|(view, _)| (view, view.to_value()))),
-        ListType::Map(keys) => check.unique_by(items.map(|(view, item)| (view, key_of(item, keys)))),
+        ListType::Set => check.unique_by(items.map(Any::at).map(|item| (item, item.to_value()))),
+        ListType::Map(keys) => check.unique_by(items.map(|item| (Any::at(item), key_of(item, keys)))),
     }
 }
 
@@ -183,14 +191,15 @@ fn check_embedded_resource(resource: Object<'_>, check: &mut Check) {
 /// How a value does against one alternative.
 enum Fit {
     Fits,
-    /// With the first reason.
+    /// It does not fit, and this is the first reason.
     Misfits(Finding),
+    /// A check that could decide it was skipped.
     Unknown,
 }
 
-fn try_against(place: Place<'_>, schema: &Schema) -> Fit {
+fn try_against(place: SchemaPlace<'_>, schema: &CrdSchema) -> Fit {
     let mut findings =
-        Check::findings_of(|check| check_tree(Place::root(schema, place.node, None), Purpose::Try, check));
+        Check::findings_of(|check| check_tree(SchemaPlace::root(schema, place.node, None), Purpose::Try, check));
     match findings.iter().position(|finding| finding.severity == Severity::Error) {
         Some(first) => Fit::Misfits(findings.swap_remove(first)),
         None if findings.is_empty() => Fit::Fits,
@@ -198,24 +207,28 @@ fn try_against(place: Place<'_>, schema: &Schema) -> Fit {
     }
 }
 
-fn check_alternatives(place: Place<'_>, check: &mut Check) {
-    let schema = place.schema;
-    for (alternatives, most) in [(&schema.any_of, usize::MAX), (&schema.one_of, 1)] {
-        let fits: Vec<Fit> = alternatives.iter().map(|alternative| try_against(place, alternative)).collect();
-        let fitting = fits.iter().filter(|fit| matches!(fit, Fit::Fits)).count();
-        let is_unknown = fits.iter().any(|fit| matches!(fit, Fit::Unknown));
-        if fitting > most {
-            check.deny(place.view(), format_args!("must fit only one of its schema's alternatives, not {fitting}"));
-        } else if is_unknown && (fitting == 0 || most == 1) {
-            check.skip(place.view(), "wicket cannot tell which of its schema's alternatives it fits");
-        } else if let (0, Some(Fit::Misfits(reason))) = (fitting, fits.first()) {
-            let Finding { path, problem, .. } = reason;
-            check.deny(
-                place.view(),
-                format_args!("fits none of its schema's alternatives; in the first, {path} {problem}"),
-            );
-        }
+/// Checks that the value fits at least one of `alternatives`, if there are any, and no more than `most`.
+fn check_fits_some(place: SchemaPlace<'_>, alternatives: &[CrdSchema], most: usize, check: &mut Check) {
+    let fits: Vec<Fit> = alternatives.iter().map(|alternative| try_against(place, alternative)).collect();
+    let fitting = fits.iter().filter(|fit| matches!(fit, Fit::Fits)).count();
+    let is_unknown = fits.iter().any(|fit| matches!(fit, Fit::Unknown));
+    if fitting > most {
+        check.deny(place.view(), format_args!("must fit only one of its schema's alternatives, not {fitting}"));
+    } else if is_unknown && (fitting == 0 || most == 1) {
+        check.skip(place.view(), "wicket cannot tell which of its schema's alternatives it fits");
+    } else if fitting == 0
+        && let Some(Fit::Misfits(Finding { path, problem, .. })) = fits.first()
+    {
+        let problem = format_args!("fits none of its schema's alternatives; in the first, {path} {problem}");
+        check.deny(place.view(), problem);
     }
+}
+
+/// Checks the keywords `anyOf`, `oneOf` and `not`.
+fn check_alternatives(place: SchemaPlace<'_>, check: &mut Check) {
+    let schema = place.schema;
+    check_fits_some(place, &schema.any_of, usize::MAX, check);
+    check_fits_some(place, &schema.one_of, 1, check);
     match schema.not.as_deref().map(|forbidden| try_against(place, forbidden)) {
         Some(Fit::Fits) => _ = check.deny(place.view(), "has a form that its schema forbids"),
         Some(Fit::Unknown) => check.skip(place.view(), "wicket cannot tell whether its schema forbids it"),

@@ -10,16 +10,16 @@ use crate::rules::Release;
 use crate::testing::{World, yaml};
 
 /// What a schema says of each place, by its path.
-type Outline = BTreeMap<String, Place>;
+type SchemaSummary = BTreeMap<String, FieldSummary>;
 
 #[derive(Debug, PartialEq)]
-struct Place {
+struct FieldSummary {
     takes: String,
     is_required: bool,
     is_removed: bool,
 }
 
-fn outline_view(schema: Schema<'_>, path: String, is_required: bool, outline: &mut Outline) {
+fn outline_view(schema: Schema<'_>, path: String, is_required: bool, outline: &mut SchemaSummary) {
     let is_removed = schema.has(Note::Removed);
     let takes = match schema.takes() {
         Takes::Anything => "anything".into(),
@@ -46,10 +46,10 @@ fn outline_view(schema: Schema<'_>, path: String, is_required: bool, outline: &m
             if is_open { "open object" } else { "object" }.into()
         }
     };
-    outline.insert(path, Place { takes, is_required, is_removed });
+    outline.insert(path, FieldSummary { takes, is_required, is_removed });
 }
 
-fn outline_crd(schema: &Value, path: String, is_required: bool, outline: &mut Outline) {
+fn outline_crd(schema: &Value, path: String, is_required: bool, outline: &mut SchemaSummary) {
     for (name, property) in schema["properties"].as_object().into_iter().flatten() {
         let is_listed = schema["required"].as_array().is_some_and(|required| required.contains(&json!(name)));
         // The API server fills in a default before it looks for what is required.
@@ -69,7 +69,7 @@ fn outline_crd(schema: &Value, path: String, is_required: bool, outline: &mut Ou
         (Some("string"), Some(format)) => format.into(),
         (Some(name), _) => name.into(),
     };
-    outline.insert(path, Place { takes, is_required, is_removed: false });
+    outline.insert(path, FieldSummary { takes, is_required, is_removed: false });
 }
 
 /// The CRDs are their authors' files, so they are kept outside the project. CONTRIBUTING.md gives the folder's layout.
@@ -78,7 +78,7 @@ fn references() -> PathBuf {
 }
 
 /// For each version of each kind that has a CRD in `folder`: the outline of its view, and that of the CRD.
-fn outlines(specs: Specs, release: Release, folder: &Path) -> Vec<(Outline, Outline)> {
+fn outlines(specs: Specs, release: Release, folder: &Path) -> Vec<(SchemaSummary, SchemaSummary)> {
     let later_fields = release.later_fields();
     let mut outlines = Vec::new();
     for (resource, shape) in specs {
@@ -87,9 +87,9 @@ fn outlines(specs: Specs, release: Release, folder: &Path) -> Vec<(Outline, Outl
         for version in crd["spec"]["versions"].as_array().unwrap() {
             let name = version["name"].as_str().unwrap();
             let root = format!("{} {name} spec", resource.kind);
-            let mut of_view = Outline::new();
+            let mut of_view = SchemaSummary::new();
             outline_view(Schema::of(shape, name).lacking(&later_fields), root.clone(), false, &mut of_view);
-            let mut of_crd = Outline::new();
+            let mut of_crd = SchemaSummary::new();
             outline_crd(&version["schema"]["openAPIV3Schema"]["properties"]["spec"], root, false, &mut of_crd);
             outlines.push((of_view, of_crd));
         }

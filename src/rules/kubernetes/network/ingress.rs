@@ -5,7 +5,7 @@ use crate::document::{View, views};
 use crate::formats::Format;
 use crate::formats::cidr::LEGACY_IP_ADDRESS;
 use crate::formats::names::{DNS_SUBDOMAIN, PORT_NAME};
-use crate::rules::kubernetes::meaning::{Meaning, Write};
+use crate::rules::kubernetes::kind_checks::{KindChecks, ObjectWrite};
 use crate::rules::kubernetes::names::{PATH_SEGMENT, SERVICE_NAME};
 use crate::rules::kubernetes::writes;
 use crate::rules::pod_spec::PORTS;
@@ -17,7 +17,7 @@ pub const INGRESS: Rule = Rule {
     why: "It needs rules or a default backend. A host is a DNS name, a path is absolute and has a `pathType`, and a \
           backend is a resource, or a Service with one port.",
     targets: &[writes(resources::INGRESS)],
-    action: Action::Validate(|cx, check| Meaning::new(Ingress::SHAPE, validate).judge(cx, check)),
+    action: Action::Validate(|cx, check| KindChecks::new(Ingress::SHAPE, validate).judge(cx, check)),
     ..rule!("kubernetes/ingress")
 };
 
@@ -38,17 +38,19 @@ const PLAIN_PATH: Format = Format {
 
 views! {
     struct Ingress { spec: Spec }
-    struct Spec { ingress_class_name: Text = pointer, default_backend: Backend = pointer, tls: [Tls], rules: [HostRule] }
+    struct Spec {
+        ingress_class_name: Text = pointer, default_backend: Backend = pointer, tls: [Tls], rules: [HostRule],
+    }
     struct Tls { hosts: [Text], secret_name: Text }
     struct HostRule { host: Text, http: Http = pointer }
-    struct Http { paths: [Route] }
-    struct Route { path: Text, path_type: Text = pointer, backend: Backend }
+    struct Http { paths: [HttpPath] }
+    struct HttpPath { path: Text, path_type: Text = pointer, backend: Backend }
     struct Backend { service: ServiceBackend = pointer, resource: TypedLocalObjectReference = pointer }
-    struct ServiceBackend { name: Text, port: ServicePort }
-    struct ServicePort { name: Text, number: Int32 }
+    struct ServiceBackend { name: Text, port: BackendPort }
+    struct BackendPort { name: Text, number: Int32 }
 }
 
-fn validate(write: Write<'_>, check: &mut Check) {
+fn validate(write: ObjectWrite<'_>, check: &mut Check) {
     let spec = write.object::<Ingress<'_>>().spec();
     check
         .that(spec.rules())
@@ -62,8 +64,8 @@ fn validate(write: Write<'_>, check: &mut Check) {
             .is(HOST)
             .must_be("a name and no IP address", |host| !LEGACY_IP_ADDRESS.accepts(host.get()));
         check.that(rule.http().paths()).when(rule.http().is_set()).required();
-        for route in rule.http().paths() {
-            check_route(route, check);
+        for http_path in rule.http().paths() {
+            check_http_path(http_path, check);
         }
     }
     for tls in spec.tls() {
@@ -80,11 +82,15 @@ fn validate(write: Write<'_>, check: &mut Check) {
         .must_be("the same as spec.ingressClassName", |annotation| annotation.get() == class.get());
 }
 
-fn check_route(route: Route<'_>, check: &mut Check) {
-    check.that(route.path_type()).required().one_of(&["Exact", "Prefix", "ImplementationSpecific"]);
-    check.that(route.path()).must_be("a path that starts with '/'", |path| path.get().starts_with('/'));
-    check.that(route.path()).when(matches!(route.path_type().get(), "Exact" | "Prefix")).required().is(PLAIN_PATH);
-    check_backend(route.backend(), check);
+fn check_http_path(http_path: HttpPath<'_>, check: &mut Check) {
+    check.that(http_path.path_type()).required().one_of(&["Exact", "Prefix", "ImplementationSpecific"]);
+    check.that(http_path.path()).must_be("a path that starts with '/'", |path| path.get().starts_with('/'));
+    check
+        .that(http_path.path())
+        .when(matches!(http_path.path_type().get(), "Exact" | "Prefix"))
+        .required()
+        .is(PLAIN_PATH);
+    check_backend(http_path.backend(), check);
 }
 
 fn check_backend(backend: Backend<'_>, check: &mut Check) {

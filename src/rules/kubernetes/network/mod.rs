@@ -1,4 +1,6 @@
-//! How traffic reaches pods.
+//! The kinds by which traffic reaches pods: Services, Ingresses and NetworkPolicies.
+//!
+//! Each has one rule, with views of the fields that it reads. A Service's addresses have a file of their own.
 
 pub mod ingress;
 pub mod policy;

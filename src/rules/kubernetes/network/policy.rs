@@ -6,8 +6,8 @@ use crate::admission::Check;
 use crate::admission::meta::LabelSelector;
 use crate::document::{View, views};
 use crate::formats::cidr::{Cidr, LEGACY_CIDR};
+use crate::rules::kubernetes::kind_checks::{KindChecks, ObjectWrite};
 use crate::rules::kubernetes::kinds::resource_of;
-use crate::rules::kubernetes::meaning::{Meaning, Write};
 use crate::rules::kubernetes::writes;
 use crate::rules::metadata::check_selector;
 use crate::rules::pod_spec::{PORTS, PROTOCOLS, Standard, check_port};
@@ -18,22 +18,22 @@ pub const NETWORK_POLICY: Rule = Rule {
     why: "A peer is selectors or a range of addresses, whose exceptions lie inside it. A range of ports is given in \
           numbers, and rises.",
     targets: &[writes(resource_of::<api::NetworkPolicy>())],
-    action: Action::Validate(|cx, check| Meaning::new(NetworkPolicy::SHAPE, validate).judge(cx, check)),
+    action: Action::Validate(|cx, check| KindChecks::new(NetworkPolicy::SHAPE, validate).judge(cx, check)),
     ..rule!("kubernetes/networkpolicy")
 };
 
 views! {
     struct NetworkPolicy { spec: Spec }
     struct Spec { pod_selector: LabelSelector, ingress: [Traffic], egress: [Traffic], policy_types: [Text] }
-    struct Traffic { ports: [Port], from: [Peer], to: [Peer] }
-    struct Port { protocol: Text = pointer, port: IntOrString = pointer, end_port: Int32 = pointer }
+    struct Traffic { ports: [PolicyPort], from: [Peer], to: [Peer] }
+    struct PolicyPort { protocol: Text = pointer, port: IntOrString = pointer, end_port: Int32 = pointer }
     struct Peer {
         pod_selector: LabelSelector = pointer, namespace_selector: LabelSelector = pointer, ip_block: Block = pointer,
     }
     struct Block { cidr: Text, except: [Text] }
 }
 
-fn validate(write: Write<'_>, check: &mut Check) {
+fn validate(write: ObjectWrite<'_>, check: &mut Check) {
     let spec = write.object::<NetworkPolicy<'_>>().spec();
     write.standard.late_checks(check, |check| check_selector(spec.pod_selector(), check));
     for traffic in spec.ingress().iter().chain(spec.egress()) {
@@ -50,7 +50,7 @@ fn validate(write: Write<'_>, check: &mut Check) {
     }
 }
 
-fn check_ports(port: Port<'_>, check: &mut Check) {
+fn check_ports(port: PolicyPort<'_>, check: &mut Check) {
     check.that(port.protocol()).one_of(PROTOCOLS);
     if port.port().is_set() {
         check_port(port.port(), check);

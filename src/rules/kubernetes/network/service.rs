@@ -5,7 +5,7 @@ use crate::admission::Check;
 use crate::admission::meta::ObjectMeta;
 use crate::document::{Document, Int32, View, views};
 use crate::formats::names::{DNS_LABEL, DNS_SUBDOMAIN, QUALIFIED_NAME};
-use crate::rules::kubernetes::meaning::{Meaning, RECREATE, Write};
+use crate::rules::kubernetes::kind_checks::{KindChecks, ObjectWrite, RECREATE};
 use crate::rules::kubernetes::writes;
 use crate::rules::metadata::check_labels;
 use crate::rules::pod_spec::{PORTS, PROTOCOLS, check_port, require_within};
@@ -17,11 +17,11 @@ pub const SERVICE: Rule = Rule {
           IP, or make a Service headless. A node port outside 30000 to 32767 draws a warning, as a cluster can have \
           another range.",
     targets: &[writes(resources::SERVICE)],
-    action: Action::Validate(|cx, check| MEANING.judge(cx, check)),
+    action: Action::Validate(|cx, check| CHECKS.judge(cx, check)),
     ..rule!("kubernetes/service")
 };
 
-const MEANING: Meaning = Meaning { check_change, ..Meaning::new(Service::SHAPE, validate) };
+const CHECKS: KindChecks = KindChecks { check_change, ..KindChecks::new(Service::SHAPE, validate) };
 
 const TOPOLOGY_MODE: &str = "service.kubernetes.io/topology-mode";
 const TOPOLOGY_HINTS: &str = "service.kubernetes.io/topology-aware-hints";
@@ -29,15 +29,16 @@ const TOPOLOGY_HINTS: &str = "service.kubernetes.io/topology-aware-hints";
 views! {
     pub struct Service { metadata: ObjectMeta, spec: Spec }
     pub struct Spec {
-        ports: [Port], selector: {Text}, cluster_ip "clusterIP": Text, cluster_ips "clusterIPs": [Text], type_: Text,
-        external_ips "externalIPs": [Text], session_affinity: Text, load_balancer_source_ranges: [Text],
+        ports: [ServicePort], selector: {Text}, cluster_ip "clusterIP": Text, cluster_ips "clusterIPs": [Text],
+        type_: Text, external_ips "externalIPs": [Text], session_affinity: Text, load_balancer_source_ranges: [Text],
         external_name: Text, external_traffic_policy: Text, health_check_node_port: Int32,
         session_affinity_config: AffinityConfig = pointer, ip_families: [Text], ip_family_policy: Text = pointer,
         allocate_load_balancer_node_ports: Bool = pointer, load_balancer_class: Text = pointer,
         internal_traffic_policy: Text = pointer, traffic_distribution: Text = pointer,
     }
-    pub struct Port {
-        name: Text, protocol: Text, app_protocol: Text = pointer, port: Int32, target_port: IntOrString, node_port: Int32,
+    pub struct ServicePort {
+        name: Text, protocol: Text, app_protocol: Text = pointer, port: Int32, target_port: IntOrString,
+        node_port: Int32,
     }
     pub struct AffinityConfig { client_ip "clientIP": ClientIpConfig = pointer }
     pub struct ClientIpConfig { timeout_seconds: Int32 = pointer }
@@ -65,7 +66,7 @@ impl Spec<'_> {
     }
 }
 
-fn validate(write: Write<'_>, check: &mut Check) {
+fn validate(write: ObjectWrite<'_>, check: &mut Check) {
     let service: Service<'_> = write.object();
     let spec = service.spec();
     let old = write.old::<Service<'_>>().map(|old| old.spec());
@@ -105,10 +106,17 @@ fn check_ports(spec: Spec<'_>, check: &mut Check) {
         }
     }
     check.unique(ports.iter().map(|port| port.name()));
-    for number in [Port::port, Port::node_port] {
-        let set = ports.iter().filter(|port| number(port).is_set());
-        check.unique_by(set.map(|port| (number(&port), (number(&port).get(), port.protocol().or("TCP")))));
-    }
+    check_unique_for_protocol(spec, ServicePort::port, check);
+    check_unique_for_protocol(spec, ServicePort::node_port, check);
+}
+
+/// Checks that no two ports with the same protocol have the same `number`.
+fn check_unique_for_protocol<'a>(spec: Spec<'a>, number: fn(&ServicePort<'a>) -> Int32<'a>, check: &mut Check) {
+    let numbered = spec.ports().iter().filter(|port| number(port).is_set());
+    check.unique_by(numbered.map(|port| {
+        let key = (number(&port).get(), port.protocol().or("TCP"));
+        (number(&port), key)
+    }));
 }
 
 fn check_node_port(port: Int32<'_>, check: &mut Check) {
@@ -135,7 +143,8 @@ fn check_traffic(service: Service<'_>, check: &mut Check) {
     }
 }
 
-/// An update that changes the type drops the old type's fields, as long as it leaves them as they were.
+/// Denies the fields that belong to other types of Service. An update that changes the type may keep the old type's
+/// fields as they were, because the API server then drops them.
 fn check_fields_of_other_types<'a>(spec: Spec<'a>, old: Option<Spec<'a>>, check: &mut Check) {
     let mut fields = OtherTypes { spec, old, check };
     let has_address = |spec: &Spec<'a>| !spec.is("ExternalName");
@@ -157,6 +166,7 @@ fn check_fields_of_other_types<'a>(spec: Spec<'a>, old: Option<Spec<'a>>, check:
     }
 }
 
+/// Checks the fields that only some types of Service may have.
 struct OtherTypes<'a, 'c> {
     spec: Spec<'a>,
     old: Option<Spec<'a>>,
@@ -175,7 +185,8 @@ impl<'a> OtherTypes<'a, '_> {
 }
 
 fn check_change(new: &Document, old: &Document, check: &mut Check) {
-    let [new, old] = [new, old].map(|object| object.view::<Service<'_>>().spec());
+    let new = new.view::<Service<'_>>().spec();
+    let old = old.view::<Service<'_>>().spec();
     if !new.is("ExternalName") && !old.is("ExternalName") {
         check_address_change(new, old, check);
     }
@@ -186,6 +197,7 @@ fn check_change(new: &Document, old: &Document, check: &mut Check) {
             check.that(new.load_balancer_class()).advising(&RECREATE).immutable(old.load_balancer_class());
         });
     }
-    let [port, old_port] = [new, old].map(|spec| spec.health_check_node_port());
+    let port = new.health_check_node_port();
+    let old_port = old.health_check_node_port();
     check.that(port).when(new.has_health_check() && port.is_set() && old_port.is_set()).immutable(old_port);
 }

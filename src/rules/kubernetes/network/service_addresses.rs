@@ -1,13 +1,13 @@
 //! A Service's addresses, inside the cluster and outside it.
 
-use std::net::IpAddr;
+use std::net::{IpAddr, Ipv6Addr};
 
 use super::service::{Service, Spec};
 use crate::admission::Check;
 use crate::document::{Text, View};
 use crate::formats::Format;
 use crate::formats::cidr::{LEGACY_CIDR, LEGACY_IP_ADDRESS, parse_legacy_address};
-use crate::rules::kubernetes::meaning::RECREATE;
+use crate::rules::kubernetes::kind_checks::RECREATE;
 
 const SOURCE_RANGES: &str = "service.beta.kubernetes.io/load-balancer-source-ranges";
 
@@ -16,10 +16,15 @@ const ROUTABLE: Format = Format {
     accepts: |text| match parse_legacy_address(text) {
         Some(address) if address.is_unspecified() || address.is_loopback() => false,
         Some(IpAddr::V4(address)) => !address.is_link_local() && !matches!(address.octets(), [224, 0, 0, _]),
-        Some(IpAddr::V6(address)) => !address.is_unicast_link_local() && address.segments()[0] & 0xff0f != 0xff02,
+        Some(IpAddr::V6(address)) => !address.is_unicast_link_local() && !is_link_local_multicast(address),
         None => false,
     },
 };
+
+/// Whether it is a multicast address (`ff`) of link-local scope (`2`), whatever the flags between the two.
+fn is_link_local_multicast(address: Ipv6Addr) -> bool {
+    address.segments()[0] & 0xff0f == 0xff02
+}
 
 fn family_of(address: Text<'_>) -> Option<&'static str> {
     parse_legacy_address(address.get()).map(|address| if address.is_ipv4() { "IPv4" } else { "IPv6" })
@@ -28,7 +33,6 @@ fn family_of(address: Text<'_>) -> Option<&'static str> {
 pub fn check_cluster_addresses(spec: Spec<'_>, is_create: bool, check: &mut Check) {
     let primary = spec.cluster_ip();
     let addresses = spec.cluster_ips();
-    let families = spec.ip_families();
     if spec.is_headless() {
         check
             .that(primary)
@@ -43,15 +47,27 @@ pub fn check_cluster_addresses(spec: Spec<'_>, is_create: bool, check: &mut Chec
     if let Some(first) = addresses.first() {
         check.that(primary).must_be("the first of clusterIPs", |primary| primary == first).when(is_create).required();
     }
+    check_families(spec, check);
+    check_family_policy(spec, is_create, check);
+}
+
+fn check_families(spec: Spec<'_>, check: &mut Check) {
+    let families = spec.ip_families();
     for family in families {
         check.that(family).one_of(&["IPv4", "IPv6"]);
     }
     check.unique(families);
-    for (address, family) in [primary].into_iter().chain(addresses.iter().skip(1)).zip(families) {
+    // clusterIP stands for the first of clusterIPs, which may be left out.
+    let addresses = [spec.cluster_ip()].into_iter().chain(spec.cluster_ips().iter().skip(1));
+    for (address, family) in addresses.zip(families) {
         let agrees = family_of(address).is_none_or(|actual| family == actual);
         check.that(address).holds(agrees, format_args!("must be of the family {family}, as ipFamilies says"));
     }
+}
+
+fn check_family_policy(spec: Spec<'_>, is_create: bool, check: &mut Check) {
     let policy = spec.ip_family_policy();
+    let has_one_family = spec.ip_families().len() < 2 && spec.cluster_ips().len() < 2;
     // A headless Service with no selector has both families by default, and an update keeps the stored policy.
     let defaults_to_single = is_create && !(spec.is_headless() && spec.selector().is_empty());
     let is_single = policy == "SingleStack" || !policy.is_set() && defaults_to_single;
@@ -59,10 +75,7 @@ pub fn check_cluster_addresses(spec: Spec<'_>, is_create: bool, check: &mut Chec
         .that(policy)
         .one_of(&["SingleStack", "PreferDualStack", "RequireDualStack"])
         .when(is_create && is_single)
-        .holds(
-            families.len() < 2 && addresses.len() < 2,
-            "must be PreferDualStack or RequireDualStack for two families",
-        );
+        .holds(has_one_family, "must be PreferDualStack or RequireDualStack for two families");
 }
 
 pub fn check_external_addresses(service: Service<'_>, check: &mut Check) {
@@ -85,7 +98,8 @@ pub fn check_external_addresses(service: Service<'_>, check: &mut Check) {
     }
 }
 
-/// An address that the old manifest leaves out was assigned: it is unknown, but it is not `None`.
+/// Checks that an update keeps the cluster IPs. If the old manifest names none, one was assigned: it is unknown, but it
+/// is not `None`.
 pub fn check_address_change<'a>(new: Spec<'a>, old: Spec<'a>, check: &mut Check) {
     let address = new.cluster_ip();
     if old.cluster_ip().is_set() {
@@ -103,7 +117,9 @@ pub fn check_address_change<'a>(new: Spec<'a>, old: Spec<'a>, check: &mut Check)
     for (address, was) in new.cluster_ips().iter().zip(old.cluster_ips()).skip(1) {
         check.that(address).advising(&RECREATE).immutable(was);
     }
-    if let Some((family, was)) = new.ip_families().first().zip(old.ip_families().first()) {
+    if let Some(family) = new.ip_families().first()
+        && let Some(was) = old.ip_families().first()
+    {
         check.that(family).advising(&RECREATE).immutable(was);
     }
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::admission::Check;
 use crate::document::{Document, Edits, List, View, views};
 use crate::formats::names::QUALIFIED_NAME;
-use crate::rules::kubernetes::meaning::{Meaning, RECREATE, Write};
+use crate::rules::kubernetes::kind_checks::{KindChecks, ObjectWrite, RECREATE};
 use crate::rules::kubernetes::writes;
 use crate::rules::{Action, Rule, resources, rule};
 
@@ -13,11 +13,11 @@ pub const STORAGE_CLASS: Rule = Rule {
     summary: "A StorageClass is valid, and keeps its provisioner, parameters and policies",
     why: "An update cannot change `provisioner`, `parameters`, `reclaimPolicy` or `volumeBindingMode`.",
     targets: &[writes(resources::STORAGE_CLASS)],
-    action: Action::Validate(|cx, check| MEANING.judge(cx, check)),
+    action: Action::Validate(|cx, check| CHECKS.judge(cx, check)),
     ..rule!("kubernetes/storageclass")
 };
 
-const MEANING: Meaning = Meaning { fill_defaults, check_change, ..Meaning::new(StorageClass::SHAPE, validate) };
+const CHECKS: KindChecks = KindChecks { fill_defaults, check_change, ..KindChecks::new(StorageClass::SHAPE, validate) };
 
 const MAX_PARAMETERS: usize = 512;
 const MAX_PARAMETER_BYTES: usize = 256 << 10;
@@ -25,13 +25,13 @@ const MAX_PARAMETER_BYTES: usize = 256 << 10;
 views! {
     struct StorageClass {
         provisioner: Text, parameters: {Text}, reclaim_policy: Text = pointer, volume_binding_mode: Text = pointer,
-        allowed_topologies: [Topology],
+        allowed_topologies: [TopologyTerm],
     }
-    struct Topology { match_label_expressions: [Expression] }
-    struct Expression { key: Text, values: [Text] }
+    struct TopologyTerm { match_label_expressions: [TopologyRequirement] }
+    struct TopologyRequirement { key: Text, values: [Text] }
 }
 
-fn validate(write: Write<'_>, check: &mut Check) {
+fn validate(write: ObjectWrite<'_>, check: &mut Check) {
     let class: StorageClass<'_> = write.object();
     check
         .that(class.provisioner())
@@ -49,7 +49,7 @@ fn validate(write: Write<'_>, check: &mut Check) {
     check_topologies(class.allowed_topologies(), check);
 }
 
-fn check_topologies<'a>(topologies: List<'a, Topology<'a>>, check: &mut Check) {
+fn check_topologies<'a>(topologies: List<'a, TopologyTerm<'a>>, check: &mut Check) {
     for topology in topologies {
         check.that(topology.match_label_expressions()).required();
         for expression in topology.match_label_expressions() {
@@ -59,14 +59,13 @@ fn check_topologies<'a>(topologies: List<'a, Topology<'a>>, check: &mut Check) {
         }
         check.unique(topology.match_label_expressions().iter().map(|expression| expression.key()));
     }
-    let in_order = |topology: Topology<'a>| -> BTreeMap<&str, BTreeSet<&str>> {
-        topology
-            .match_label_expressions()
-            .iter()
-            .map(|each| (each.key().get(), each.values().texts().collect()))
-            .collect()
-    };
-    check.unique_by(topologies.iter().map(|topology| (topology, in_order(topology))));
+    check.unique_by(topologies.iter().map(|topology| (topology, sorted_values(topology))));
+}
+
+/// A topology's values by key, so that two that differ only in order are equal.
+fn sorted_values(topology: TopologyTerm<'_>) -> BTreeMap<&str, BTreeSet<&str>> {
+    let expressions = topology.match_label_expressions().iter();
+    expressions.map(|expression| (expression.key().get(), expression.values().texts().collect())).collect()
 }
 
 fn fill_defaults(object: &Document, edits: &mut Edits) {
@@ -76,7 +75,8 @@ fn fill_defaults(object: &Document, edits: &mut Edits) {
 }
 
 fn check_change(new: &Document, old: &Document, check: &mut Check) {
-    let [new, old] = [new, old].map(Document::view::<StorageClass<'_>>);
+    let new: StorageClass<'_> = new.view();
+    let old: StorageClass<'_> = old.view();
     check.that(new.provisioner()).advising(&RECREATE).immutable(old.provisioner());
     check.that(new.parameters()).advising(&RECREATE).immutable(old.parameters());
     check.that(new.reclaim_policy()).advising(&RECREATE).immutable(old.reclaim_policy());

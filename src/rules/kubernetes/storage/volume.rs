@@ -7,8 +7,8 @@ use crate::document::{Any, Document, Edits, View, views};
 use crate::formats::names::{DNS_LABEL, DNS_SUBDOMAIN};
 use crate::formats::quantity::Amount;
 use crate::formats::text::listed;
+use crate::rules::kubernetes::kind_checks::{KindChecks, ObjectWrite, RECREATE};
 use crate::rules::kubernetes::kinds::resource_of;
-use crate::rules::kubernetes::meaning::{Meaning, RECREATE, Write};
 use crate::rules::kubernetes::writes;
 use crate::rules::pod_spec::types::{NodeSelector, Volume};
 use crate::rules::pod_spec::{
@@ -22,13 +22,14 @@ pub const VOLUME: Rule = Rule {
     why: "It needs a size, access modes and one source, and a local one needs node affinity. An update cannot change \
           the source, the volume mode or the affinity.",
     targets: &[writes(resource_of::<api::PersistentVolume>())],
-    action: Action::Validate(|cx, check| MEANING.judge(cx, check)),
+    action: Action::Validate(|cx, check| CHECKS.judge(cx, check)),
     ..rule!("kubernetes/persistentvolume")
 };
 
-const MEANING: Meaning = Meaning { fill_defaults, check_change, ..Meaning::new(PersistentVolume::SHAPE, validate) };
+const CHECKS: KindChecks =
+    KindChecks { fill_defaults, check_change, ..KindChecks::new(PersistentVolume::SHAPE, validate) };
 
-/// All but the first two are checked as a pod's volumes are.
+/// The fields that can be a volume's source. All but the first two are checked as a pod's volumes are.
 const SOURCES: &[&str] = &[
     "csi", "local", "hostPath", "nfs", "awsElasticBlockStore", "azureDisk", "azureFile", "cephfs", "cinder", "fc",
     "flexVolume", "flocker", "gcePersistentDisk", "glusterfs", "iscsi", "photonPersistentDisk", "portworxVolume",
@@ -53,7 +54,7 @@ views! {
     struct SecretReference { name: Text, namespace: Text }
 }
 
-fn validate(write: Write<'_>, check: &mut Check) {
+fn validate(write: ObjectWrite<'_>, check: &mut Check) {
     let spec = write.object::<PersistentVolume<'_>>().spec();
     check_access_modes(spec.access_modes(), check);
     check
@@ -140,10 +141,13 @@ fn fill_defaults(object: &Document, edits: &mut Edits) {
 }
 
 fn check_change(new: &Document, old: &Document, check: &mut Check) {
-    let [new, old] = [new, old].map(|object| object.view::<PersistentVolume<'_>>().spec());
+    let new = new.view::<PersistentVolume<'_>>().spec();
+    let old = old.view::<PersistentVolume<'_>>().spec();
+    // A CSI volume that has no secret for expansion may be given one.
     let may_gain: &[&str] =
         if old.csi().controller_expand_secret_ref().is_set() { &[] } else { &["controllerExpandSecretRef"] };
-    let difference = (new.csi().first_difference(old.csi(), may_gain))
+    let in_csi = new.csi().first_difference(old.csi(), may_gain);
+    let difference = in_csi
         .or_else(|| new.local().first_difference(old.local(), &[]))
         .or_else(|| new.cast::<Volume<'_>>().first_difference(old.cast(), &["csi"]));
     if let Some(path) = difference {

@@ -4,7 +4,7 @@ use super::job::{JobSpec, check_job_spec};
 use crate::admission::Check;
 use crate::document::{View, views};
 use crate::formats::cron::{self, TIME_ZONE};
-use crate::rules::kubernetes::meaning::{Meaning, Write};
+use crate::rules::kubernetes::kind_checks::{KindChecks, ObjectWrite};
 use crate::rules::kubernetes::writes;
 use crate::rules::{Action, Rule, resources, rule};
 
@@ -13,10 +13,11 @@ pub const CRON_JOB: Rule = Rule {
     why: "The schedule has five fields or is like `@daily`, and the time zone goes in `timeZone`. The name leaves room \
           for the suffix of each Job.",
     targets: &[writes(resources::CRON_JOB)],
-    action: Action::Validate(|cx, check| Meaning::new(CronJob::SHAPE, validate).judge(cx, check)),
+    action: Action::Validate(|cx, check| KindChecks::new(CronJob::SHAPE, validate).judge(cx, check)),
     ..rule!("kubernetes/cronjob")
 };
 
+/// A Job's name has at most 63 characters, and the controller adds 11 to the CronJob's.
 const MAX_NAME_LENGTH: usize = 52;
 
 views! {
@@ -29,11 +30,10 @@ views! {
     struct JobTemplate { spec: JobSpec }
 }
 
-fn validate(write: Write<'_>, check: &mut Check) {
+fn validate(write: ObjectWrite<'_>, check: &mut Check) {
     let spec = write.object::<CronJob<'_>>().spec();
-    write
-        .standard
-        .late_checks(check, |check| _ = check.that(write.object.metadata().name()).no_longer_than(MAX_NAME_LENGTH));
+    let name = write.object.metadata().name();
+    write.standard.late_checks(check, |check| _ = check.that(name).no_longer_than(MAX_NAME_LENGTH));
     check_schedule(spec, write.old::<CronJob<'_>>().map(|old| old.spec()), check);
     check.that(spec.concurrency_policy()).one_of(&["Allow", "Forbid", "Replace"]);
     check.that(spec.starting_deadline_seconds()).at_least(0);
@@ -56,6 +56,7 @@ fn check_schedule<'a>(spec: Spec<'a>, old: Option<Spec<'a>>, check: &mut Check) 
         check.deny(schedule, problem);
     }
     let zone = spec.time_zone();
+    // A schedule could once name a zone with `TZ=`, and one that already does may go on doing so.
     let may_name_zone = !zone.is_set() && old.is_some_and(|old| old.schedule().get().contains("TZ"));
     check
         .that(schedule)

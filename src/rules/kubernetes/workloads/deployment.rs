@@ -3,7 +3,7 @@
 use super::template::{Strategy, WorkloadSpec, check_around_template, check_selector_is_kept, check_template, is_zero};
 use crate::admission::Check;
 use crate::document::{View, views};
-use crate::rules::kubernetes::meaning::{Meaning, Write};
+use crate::rules::kubernetes::kind_checks::{KindChecks, ObjectWrite};
 use crate::rules::kubernetes::writes;
 use crate::rules::pod_spec::Claims;
 use crate::rules::{Action, Rule, resources, rule};
@@ -13,11 +13,12 @@ pub const DEPLOYMENT: Rule = Rule {
     why: "Its selector must match its template, which must make valid pods that always restart. A rolling update must \
           be able to take a pod down or to add one.",
     targets: &[writes(resources::DEPLOYMENT)],
-    action: Action::Validate(|cx, check| MEANING.judge(cx, check)),
+    action: Action::Validate(|cx, check| CHECKS.judge(cx, check)),
     ..rule!("kubernetes/deployment")
 };
 
-const MEANING: Meaning = Meaning { check_change: check_selector_is_kept, ..Meaning::new(Deployment::SHAPE, validate) };
+const CHECKS: KindChecks =
+    KindChecks { check_change: check_selector_is_kept, ..KindChecks::new(Deployment::SHAPE, validate) };
 
 const DEFAULT_DEADLINE_SECONDS: i64 = 600;
 
@@ -29,7 +30,7 @@ views! {
     }
 }
 
-fn validate(write: Write<'_>, check: &mut Check) {
+fn validate(write: ObjectWrite<'_>, check: &mut Check) {
     let spec = write.object::<Deployment<'_>>().spec();
     check_around_template(*spec, write.standard, check);
     check_template(spec.template(), Claims::None, write.standard, check);

@@ -6,7 +6,7 @@ use crate::admission::Check;
 use crate::admission::meta::{LabelSelector, ObjectMeta};
 use crate::document::{Document, Edits, View, views};
 use crate::formats::names::DNS_LABEL;
-use crate::rules::kubernetes::meaning::{Meaning, Write, is_stored};
+use crate::rules::kubernetes::kind_checks::{KindChecks, ObjectWrite, is_stored};
 use crate::rules::kubernetes::names::DOMAIN_AND_PATH;
 use crate::rules::kubernetes::writes;
 use crate::rules::metadata::check_selector;
@@ -20,18 +20,19 @@ pub const JOB: Rule = Rule {
           the template, except where a suspended Job's pods may run. For a Job that deletes itself with \
           `ttlSecondsAfterFinished`, a change is only a warning.",
     targets: &[writes(resources::JOB)],
-    action: Action::Validate(|cx, check| MEANING.judge(cx, check)),
+    action: Action::Validate(|cx, check| CHECKS.judge(cx, check)),
     ..rule!("kubernetes/job")
 };
 
-const MEANING: Meaning = Meaning { fill_defaults, check_change, ..Meaning::new(Job::SHAPE, validate) };
+const CHECKS: KindChecks = KindChecks { fill_defaults, check_change, ..KindChecks::new(Job::SHAPE, validate) };
 
 /// The API server gives a Job's template these labels, with the Job's name and its uid.
 const NAME_LABELS: [&str; 2] = ["job-name", "batch.kubernetes.io/job-name"];
 const UID_LABELS: [&str; 2] = ["controller-uid", "batch.kubernetes.io/controller-uid"];
 
+/// The most indexes of a Job that may run at once, or fail.
 const MAX_INDEXES: i64 = 100_000;
-/// For a Job with more completions than that, and a backoff limit for each.
+/// The lower limit for a Job that has more than [`MAX_INDEXES`] completions, and a backoff limit for each index.
 const MAX_INDEXES_OF_LARGE_JOB: i64 = 10_000;
 
 const MUTABLE_WHILE_SUSPENDED: &[&str] = &[
@@ -51,7 +52,7 @@ views! {
     }
 }
 
-fn validate(write: Write<'_>, check: &mut Check) {
+fn validate(write: ObjectWrite<'_>, check: &mut Check) {
     let job: Job<'_> = write.object();
     let spec = job.spec();
     check_job_spec(spec, write.standard, check);
@@ -73,6 +74,7 @@ fn validate(write: Write<'_>, check: &mut Check) {
     }
 }
 
+/// Checks that a new Job leaves its selector and the labels for it to the API server.
 fn check_generated_selector(job: Job<'_>, check: &mut Check) {
     const REASON: &str = "unless manualSelector is true";
     let name = job.metadata().name();
@@ -96,7 +98,7 @@ fn check_generated_selector(job: Job<'_>, check: &mut Check) {
     check.that(selector).when(!is_generated).unset(REASON);
 }
 
-/// What a Job and a CronJob's template of one share.
+/// Checks what a Job and a CronJob's template of one have in common.
 pub fn check_job_spec(spec: JobSpec<'_>, standard: Standard, check: &mut Check) {
     for count in [
         spec.parallelism(),
@@ -121,8 +123,12 @@ pub fn check_job_spec(spec: JobSpec<'_>, standard: Standard, check: &mut Check) 
         check.that(spec.success_policy()).unset(REASON);
     }
     check_failure_policy(spec, check);
-
     check_template(spec.template(), Claims::None, standard, check);
+    check_restarts(spec, check);
+}
+
+/// Checks when a container that has failed is restarted, and when a pod is replaced.
+fn check_restarts(spec: JobSpec<'_>, check: &mut Check) {
     let has_failure_policy = spec.pod_failure_policy().is_set();
     check
         .that(spec.template().spec().restart_policy())
@@ -142,7 +148,7 @@ fn check_indexes(spec: JobSpec<'_>, check: &mut Check) {
     let completions = spec.completions().opt().unwrap_or(1);
     let is_large = completions > MAX_INDEXES && spec.backoff_limit_per_index().is_set();
     let most = if is_large { MAX_INDEXES_OF_LARGE_JOB } else { MAX_INDEXES };
-    // With neither field, both are 1.
+    // `completions` defaults to 1 only if `parallelism` is absent too.
     check.that(spec.completions()).when(spec.parallelism().is_set()).required();
     check.that(spec.parallelism()).within(0..=most);
     check.that(spec.max_failed_indexes()).within(0..=most.min(completions)).when(is_large).required();
@@ -168,7 +174,8 @@ fn fill_defaults(object: &Document, edits: &mut Edits) {
 }
 
 fn check_change(new: &Document, old: &Document, check: &mut Check) {
-    let [new, old] = [new, old].map(|object| object.view::<Job<'_>>().spec());
+    let new = new.view::<Job<'_>>().spec();
+    let old = old.view::<Job<'_>>().spec();
     check.only_warn_if(old.ttl_seconds_after_finished().is_set(), |check| check_spec_change(new, old, check));
 }
 

@@ -82,11 +82,11 @@ fn count_indexes(list: &str, completions: i64) -> Option<i64> {
     let mut count = 0;
     let mut previous = -1;
     for interval in list.split(',') {
-        let (first, last): (i64, i64) = match interval.split_once('-') {
-            Some((first, last)) => (first.parse().ok()?, last.parse().ok()?),
-            None => (interval.parse().ok()?, interval.parse().ok()?),
-        };
-        if first <= previous || last >= completions || interval.contains('-') && first >= last {
+        let (first, last) = interval.split_once('-').unwrap_or((interval, interval));
+        let first: i64 = first.parse().ok()?;
+        let last: i64 = last.parse().ok()?;
+        let is_bad_range = interval.contains('-') && first >= last;
+        if first <= previous || last >= completions || is_bad_range {
             return None;
         }
         count += last - first + 1;

@@ -1,4 +1,7 @@
 //! Pods, and the kinds that make them.
+//!
+//! Each kind has one rule. The checks of a pod's `spec` come from `rules::pod_spec`, and those that workloads share,
+//! such as that the selector matches the template, are in `template`.
 
 pub mod cron_job;
 pub mod daemon_set;

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::template::check_pod_affinity_is_kept;
 use crate::admission::Check;
 use crate::document::{Document, Edits, View};
-use crate::rules::kubernetes::meaning::{Meaning, RECREATE, Write, is_stored};
+use crate::rules::kubernetes::kind_checks::{KindChecks, ObjectWrite, RECREATE, is_stored};
 use crate::rules::kubernetes::writes;
 use crate::rules::pod_spec::types::{PodSpec, PodTemplateSpec, Toleration};
 use crate::rules::pod_spec::{Claims, check_generated_claims, check_image, check_pod, fill_api_server_defaults};
@@ -18,17 +18,18 @@ pub const POD: Rule = Rule {
     why: "A pod gets the checks of any pod template, after sidecars have been injected. An update may change images, \
           shorten `activeDeadlineSeconds`, add tolerations and remove scheduling gates.",
     targets: &[writes(resources::POD)],
-    action: Action::Validate(|cx, check| MEANING.judge(cx, check)),
+    action: Action::Validate(|cx, check| CHECKS.judge(cx, check)),
     ..rule!("kubernetes/pod")
 };
 
-const MEANING: Meaning = Meaning { fill_defaults, check_change, ..Meaning::new(PodTemplateSpec::SHAPE, validate) };
+const CHECKS: KindChecks =
+    KindChecks { fill_defaults, check_change, ..KindChecks::new(PodTemplateSpec::SHAPE, validate) };
 
 const MUTABLE: &[&str] =
     &["containers.image", "initContainers.image", "activeDeadlineSeconds", "tolerations", "schedulingGates"];
 const MUTABLE_WHILE_GATED: &[&str] = &["nodeSelector", "affinity"];
 
-fn validate(write: Write<'_>, check: &mut Check) {
+fn validate(write: ObjectWrite<'_>, check: &mut Check) {
     let pod: PodTemplateSpec<'_> = write.object();
     let spec = pod.spec();
     check_pod(pod, Claims::None, write.standard, check);
@@ -46,7 +47,7 @@ fn fill_defaults(object: &Document, edits: &mut Edits) {
     let spec = object.view::<PodTemplateSpec<'_>>().spec();
     fill_api_server_defaults(spec, edits);
     edits.fill(spec.enable_service_links(), true);
-    // The defaults of these follow from the containers' requests, which are compared.
+    // The pod's own requests default from those of its containers, which are compared anyway.
     edits.remove(spec.resources().requests());
     if !spec.service_account_name().is_set() && !spec.service_account().is_set() {
         edits.set(spec.service_account_name(), "default");
@@ -71,7 +72,8 @@ fn check_change(new: &Document, old: &Document, check: &mut Check) {
     if is_stored(old) && !is_stored(new) {
         return;
     }
-    let [new, old] = [new, old].map(|object| object.view::<PodTemplateSpec<'_>>().spec());
+    let new = new.view::<PodTemplateSpec<'_>>().spec();
+    let old = old.view::<PodTemplateSpec<'_>>().spec();
     let mut mutable = MUTABLE.to_vec();
     if old.scheduling_gates().is_set() {
         mutable.extend(MUTABLE_WHILE_GATED);
@@ -81,6 +83,7 @@ fn check_change(new: &Document, old: &Document, check: &mut Check) {
     check_only_narrows(new, old, check);
 }
 
+/// Checks the fields that an update may change in one direction only.
 fn check_only_narrows<'a>(new: PodSpec<'a>, old: PodSpec<'a>, check: &mut Check) {
     if let Some(was) = old.active_deadline_seconds().opt() {
         let deadline = new.active_deadline_seconds();
@@ -96,7 +99,8 @@ fn check_only_narrows<'a>(new: PodSpec<'a>, old: PodSpec<'a>, check: &mut Check)
     for gate in new.scheduling_gates() {
         check.that(gate).holds(gates.contains(gate.name().get()), "cannot be added to a pod that exists");
     }
-    let [selected, was_selected] = [new, old].map(|spec| spec.node_selector().pairs().collect::<HashSet<_>>());
+    let selected: HashSet<_> = new.node_selector().pairs().collect();
+    let was_selected: HashSet<_> = old.node_selector().pairs().collect();
     check
         .that(new.node_selector())
         .when(!gates.is_empty())

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::template::{WorkloadSpec, check_around_template, check_pods_last, check_selector_is_kept, check_template};
 use crate::admission::Check;
 use crate::document::{View, views};
-use crate::rules::kubernetes::meaning::{Meaning, Write};
+use crate::rules::kubernetes::kind_checks::{KindChecks, ObjectWrite};
 use crate::rules::kubernetes::writes;
 use crate::rules::pod_spec::Claims;
 use crate::rules::pod_spec::types::PodTemplateSpec;
@@ -15,7 +15,7 @@ pub const REPLICA_SET: Rule = Rule {
     summary: "A ReplicaSet is valid, and keeps its selector",
     why: "Its selector must match its template, which must make valid pods that always restart.",
     targets: &[writes(resources::REPLICA_SET)],
-    action: Action::Validate(|cx, check| MEANING.judge(cx, check)),
+    action: Action::Validate(|cx, check| CHECKS.judge(cx, check)),
     ..rule!("kubernetes/replicaset")
 };
 
@@ -24,11 +24,12 @@ pub const REPLICATION_CONTROLLER: Rule = Rule {
     why: "Its selector must match its template, which must make valid pods that always restart. With no selector, it \
           selects by the template's labels.",
     targets: &[writes(resources::REPLICATION_CONTROLLER)],
-    action: Action::Validate(|cx, check| Meaning::new(Controller::SHAPE, validate_controller).judge(cx, check)),
+    action: Action::Validate(|cx, check| KindChecks::new(Controller::SHAPE, validate_controller).judge(cx, check)),
     ..rule!("kubernetes/replicationcontroller")
 };
 
-const MEANING: Meaning = Meaning { check_change: check_selector_is_kept, ..Meaning::new(ReplicaSet::SHAPE, validate) };
+const CHECKS: KindChecks =
+    KindChecks { check_change: check_selector_is_kept, ..KindChecks::new(ReplicaSet::SHAPE, validate) };
 
 views! {
     struct ReplicaSet { spec: Spec }
@@ -39,14 +40,14 @@ views! {
     }
 }
 
-fn validate(write: Write<'_>, check: &mut Check) {
+fn validate(write: ObjectWrite<'_>, check: &mut Check) {
     let spec = write.object::<ReplicaSet<'_>>().spec();
     check_around_template(*spec, write.standard, check);
     check_template(spec.template(), Claims::None, write.standard, check);
     check.that(spec.replicas()).at_least(0);
 }
 
-fn validate_controller(write: Write<'_>, check: &mut Check) {
+fn validate_controller(write: ObjectWrite<'_>, check: &mut Check) {
     let spec = write.object::<Controller<'_>>().spec();
     let labels = spec.template().metadata().labels();
     check.that(spec.selector()).when(labels.is_empty()).required();

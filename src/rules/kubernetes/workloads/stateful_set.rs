@@ -4,7 +4,7 @@ use super::template::{WorkloadSpec, check_around_template, check_selector_is_kep
 use crate::admission::Check;
 use crate::document::{Document, Edits, View, views};
 use crate::formats::names::DNS_LABEL;
-use crate::rules::kubernetes::meaning::{Meaning, RECREATE, Write};
+use crate::rules::kubernetes::kind_checks::{KindChecks, ObjectWrite, RECREATE};
 use crate::rules::kubernetes::writes;
 use crate::rules::pod_spec::types::PersistentVolumeClaim;
 use crate::rules::pod_spec::{Claims, Standard, check_claim_request, check_data_sources, fill_claim_template};
@@ -16,11 +16,11 @@ pub const STATEFUL_SET: Rule = Rule {
           part of their host names. An update cannot change `selector`, `serviceName`, `podManagementPolicy` or \
           `volumeClaimTemplates`, even to ask for more storage.",
     targets: &[writes(resources::STATEFUL_SET)],
-    action: Action::Validate(|cx, check| MEANING.judge(cx, check)),
+    action: Action::Validate(|cx, check| CHECKS.judge(cx, check)),
     ..rule!("kubernetes/statefulset", old)
 };
 
-const MEANING: Meaning = Meaning { fill_defaults, check_change, ..Meaning::new(StatefulSet::SHAPE, validate) };
+const CHECKS: KindChecks = KindChecks { fill_defaults, check_change, ..KindChecks::new(StatefulSet::SHAPE, validate) };
 
 views! {
     struct StatefulSet { spec: Spec }
@@ -35,7 +35,7 @@ views! {
     struct Retention { when_deleted: Text, when_scaled: Text }
 }
 
-fn validate(write: Write<'_>, check: &mut Check) {
+fn validate(write: ObjectWrite<'_>, check: &mut Check) {
     let spec = write.object::<StatefulSet<'_>>().spec();
     check_around_template(*spec, write.standard, check);
     check_pod_template(write, check);
@@ -57,8 +57,8 @@ fn validate(write: Write<'_>, check: &mut Check) {
     });
 }
 
-/// The controller sets each pod's hostname and subdomain, so the template's are not checked.
-fn check_pod_template(write: Write<'_>, check: &mut Check) {
+/// Checks the template without its hostname and subdomain, which the controller sets in each pod.
+fn check_pod_template(write: ObjectWrite<'_>, check: &mut Check) {
     let pod = write.object::<StatefulSet<'_>>().spec().template().spec();
     let mut edits = Edits::default();
     edits.remove(pod.hostname());
@@ -91,7 +91,8 @@ fn fill_defaults(object: &Document, edits: &mut Edits) {
 
 fn check_change(new: &Document, old: &Document, check: &mut Check) {
     check_selector_is_kept(new, old, check);
-    let [new, old] = [new, old].map(|object| object.view::<StatefulSet<'_>>().spec());
+    let new = new.view::<StatefulSet<'_>>().spec();
+    let old = old.view::<StatefulSet<'_>>().spec();
     check.that(new.service_name()).advising(&RECREATE).immutable(old.service_name());
     check.that(new.pod_management_policy()).advising(&RECREATE).immutable(old.pod_management_policy());
     check

@@ -6,7 +6,7 @@ use crate::admission::Check;
 use crate::admission::meta::LabelSelector;
 use crate::document::{Document, IntOrString, View, views};
 use crate::formats::percent::Spelling;
-use crate::rules::kubernetes::meaning::RECREATE;
+use crate::rules::kubernetes::kind_checks::RECREATE;
 use crate::rules::metadata::{check_annotations, check_labels, check_selector};
 use crate::rules::pod_spec::types::{Affinity, PodTemplateSpec};
 use crate::rules::pod_spec::{Claims, Standard, check_pod};
@@ -28,14 +28,14 @@ pub fn check_template<'a>(template: PodTemplateSpec<'a>, claims: Claims<'a>, sta
     check.that(template.spec().ephemeral_containers()).unset("in a template");
 }
 
-/// The pods of this template run until they are deleted.
+/// Checks that the pods of `template` run until they are deleted.
 pub fn check_pods_last(template: PodTemplateSpec<'_>, check: &mut Check) {
     let spec = template.spec();
     check.that(spec.restart_policy()).when(spec.restart_policy().is_set()).one_of(&["Always"]);
     check.that(spec.active_deadline_seconds()).unset("except in a Job or a Pod");
 }
 
-/// All that a Deployment, a ReplicaSet, a DaemonSet and a StatefulSet share, but the template itself.
+/// Checks all that a Deployment, a ReplicaSet, a DaemonSet and a StatefulSet share, except the template itself.
 pub fn check_around_template(spec: WorkloadSpec<'_>, standard: Standard, check: &mut Check) {
     if check.that(spec.selector()).required().has_terms().ok() {
         check_selects_template(spec.selector(), spec.template(), standard, check);
@@ -59,7 +59,8 @@ pub fn check_selects_template(
 }
 
 pub fn check_selector_is_kept(new: &Document, old: &Document, check: &mut Check) {
-    let [new, old] = [new, old].map(|object| object.view::<WithPodTemplate<'_>>().spec().selector());
+    let new = new.view::<WithPodTemplate<'_>>().spec().selector();
+    let old = old.view::<WithPodTemplate<'_>>().spec().selector();
     check.that(new).advising(&RECREATE).immutable(old);
 }
 
@@ -69,7 +70,7 @@ pub fn check_pod_affinity_is_kept<'a>(new: Affinity<'a>, old: Affinity<'a>, chec
     check.that(new.pod_anti_affinity()).advising(&RECREATE).immutable(old.pod_anti_affinity());
 }
 
-/// Whether it is written as `0` or `0%`.
+/// Whether `count` is written as `0` or `0%`.
 pub fn is_zero(count: IntOrString<'_>) -> bool {
     count.count(Spelling::Plain).is_some_and(|count| count.face_value() == 0)
 }

@@ -1,7 +1,10 @@
 //! A CRD's CEL rules.
 //!
-//! kube supplies the interpreter and Kubernetes' functions. Its own validator is not used, because it pairs old and
-//! new list items by position, and escapes field names otherwise than the API server. Either would refuse valid objects.
+//! Each [`CelRule`] is compiled when it first runs (`program`), and reads the value at its place in the object
+//! (`value`).
+//!
+//! kube supplies the interpreter and Kubernetes' functions. Its own validator is not used, because it pairs old and new
+//! list items by position, and escapes field names otherwise than the API server. Either would refuse valid objects.
 
 mod program;
 mod value;
@@ -10,37 +13,42 @@ use std::sync::{Arc, OnceLock};
 
 use kube::core::cel::cel::objects::OptionalValue;
 use kube::core::cel::cel::{ExecutionError, Value};
-use program::{Failure, Program, Variables};
-use value::{Order, to_cel};
+use program::{CelError, Program, Variables};
+use value::{ListOrder, to_cel};
 
-use super::walk::Place;
+use super::walk::SchemaPlace;
 use crate::admission::Check;
 use crate::document::{Json, Path, Step, views};
 use crate::formats::text::{one_line, quoted, shortened};
 
-/// Of a message that a CRD supplies, in characters.
+/// How many characters are shown of a message that a CRD supplies.
 const MAX_MESSAGE: usize = 500;
 
 views! {
-    pub struct WrittenRule { rule: Text, message: Text, message_expression: Text, field_path: Text, optional_old_self: Bool }
+    pub struct WrittenRule {
+        rule: Text, message: Text, message_expression: Text, field_path: Text, optional_old_self: Bool,
+    }
 }
 
+/// One entry of a schema's `x-kubernetes-validations`.
 pub struct CelRule {
     source: String,
     message: String,
+    /// An expression that computes the message.
     message_source: String,
     field_path: String,
-    /// It runs with no old value too, and reads `oldSelf` as an optional.
+    /// Whether it runs with no old value too, and reads `oldSelf` as an optional.
     has_optional_old: bool,
-    program: OnceLock<Result<Program, Failure>>,
+    program: OnceLock<Result<Program, CelError>>,
 }
 
-pub fn check_all(place: Place<'_>, check: &mut Check) {
+/// Runs the rules at `place`, and all those below it.
+pub fn check_all(place: SchemaPlace<'_>, check: &mut Check) {
     if !place.schema.has_rules || place.node.json() == Json::Null {
         return;
     }
     if !place.schema.rules.is_empty() {
-        let values = Values::at(place, Order::Written);
+        let values = CelValues::at(place, ListOrder::Written);
         for rule in &place.schema.rules {
             rule.check(place, values.as_ref(), check);
         }
@@ -49,14 +57,14 @@ pub fn check_all(place: Place<'_>, check: &mut Check) {
 }
 
 /// A place's value and its old one, as CEL reads them.
-struct Values {
+struct CelValues {
     new: Value,
     old: Option<Value>,
 }
 
-impl Values {
-    fn at(place: Place<'_>, order: Order) -> Result<Self, Failure> {
-        let convert = |node| to_cel(node, place.schema, order).ok_or(Failure::Unreadable);
+impl CelValues {
+    fn at(place: SchemaPlace<'_>, order: ListOrder) -> Result<Self, CelError> {
+        let convert = |node| to_cel(node, place.schema, order).ok_or(CelError::Unreadable);
         Ok(Self { new: convert(place.node)?, old: place.old.map(convert).transpose()? })
     }
 }
@@ -73,7 +81,7 @@ impl CelRule {
         }
     }
 
-    fn check(&self, place: Place<'_>, values: Result<&Values, &Failure>, check: &mut Check) {
+    fn check(&self, place: SchemaPlace<'_>, values: Result<&CelValues, &CelError>, check: &mut Check) {
         let program = self.program.get_or_init(|| Program::compile(&self.source)).as_ref();
         let (program, values) = match (program, values) {
             (Ok(program), Ok(values)) => (program, values),
@@ -90,9 +98,9 @@ impl CelRule {
                 let message = self.message(values);
                 check.only_warn_if(is_excused, |check| _ = check.deny_at(self.path(place), message));
             }
-            Ok(_) => self.skip(place, &Failure::NotBoolean, check),
+            Ok(_) => self.skip(place, &CelError::NotBoolean, check),
             // The API server refuses the object then, unless it can decide the rule without the field.
-            Err(Failure::Execution(ExecutionError::NoSuchKey(key))) => {
+            Err(CelError::Execution(ExecutionError::NoSuchKey(key))) => {
                 let problem = format_args!("has no {}, which the rule {} reads", quoted(&key), quoted(&self.source));
                 check.warn(place.view(), problem);
             }
@@ -100,26 +108,30 @@ impl CelRule {
         }
     }
 
-    /// To the API server, lists of type `set` or `map` are equal in any order.
-    fn passes_in_another_order(&self, program: &Program, place: Place<'_>) -> bool {
-        let Ok(sorted) = Values::at(place, Order::Sorted) else { return false };
+    /// Whether the rule holds once the lists of type `set` or `map` are sorted. To the API server, such lists are equal
+    /// in any order.
+    fn passes_in_another_order(&self, program: &Program, place: SchemaPlace<'_>) -> bool {
+        let Ok(sorted) = CelValues::at(place, ListOrder::Sorted) else { return false };
         program.compares && matches!(program.run(self.variables(&sorted)), Ok(Value::Bool(true)))
     }
 
-    fn variables(&self, values: &Values) -> Variables {
-        let old = match values.old.clone() {
-            old if !self.has_optional_old => old,
-            Some(old) => Some(Value::Opaque(Arc::new(OptionalValue::of(old)))),
-            None => Some(Value::Opaque(Arc::new(OptionalValue::none()))),
+    fn variables(&self, values: &CelValues) -> Variables {
+        let new = values.new.clone();
+        if !self.has_optional_old {
+            return Variables { new, old: values.old.clone() };
+        }
+        let optional = match &values.old {
+            Some(old) => OptionalValue::of(old.clone()),
+            None => OptionalValue::none(),
         };
-        Variables { new: values.new.clone(), old }
+        Variables { new, old: Some(Value::Opaque(Arc::new(optional))) }
     }
 
-    fn skip(&self, place: Place<'_>, failure: &Failure, check: &mut Check) {
+    fn skip(&self, place: SchemaPlace<'_>, failure: &CelError, check: &mut Check) {
         check.skip(place.view(), format_args!("wicket cannot evaluate the rule {}: {failure}", quoted(&self.source)));
     }
 
-    fn message(&self, values: &Values) -> String {
+    fn message(&self, values: &CelValues) -> String {
         let computed = Program::compile(&self.message_source).and_then(|program| program.run(self.variables(values)));
         let message = match &computed {
             Ok(Value::String(message)) if !message.trim().is_empty() => message.as_str(),
@@ -129,20 +141,23 @@ impl CelRule {
         one_line(&shortened(message.trim(), MAX_MESSAGE)).into_owned()
     }
 
-    /// The place, or the field below it that the rule blames: `.a.b`, or `['a.b']`.
-    fn path(&self, place: Place<'_>) -> Path {
+    /// The path of `place`, or of the field below it that the rule's `fieldPath` blames.
+    fn path(&self, place: SchemaPlace<'_>) -> Path {
         let mut path = place.node.location();
         let mut rest = self.field_path.as_str();
-        while !rest.is_empty() {
-            let step = match (rest.strip_prefix("['"), rest.strip_prefix('.')) {
-                (Some(bracketed), _) => bracketed.split_once("']"),
-                (_, Some(dotted)) => Some(dotted.split_at(dotted.find(['.', '[']).unwrap_or(dotted.len()))),
-                _ => None,
-            };
-            let Some((key, after)) = step else { break };
+        while let Some((key, after)) = split_first_key(rest) {
             path.0.push(Step::Key(key.into()));
             rest = after;
         }
         path
     }
+}
+
+/// The first key of a `fieldPath`, written as `.key` or `['key']`, and the text after it.
+fn split_first_key(field_path: &str) -> Option<(&str, &str)> {
+    if let Some(bracketed) = field_path.strip_prefix("['") {
+        return bracketed.split_once("']");
+    }
+    let dotted = field_path.strip_prefix('.')?;
+    Some(dotted.split_at(dotted.find(['.', '[']).unwrap_or(dotted.len())))
 }

@@ -9,11 +9,11 @@ use kube::core::cel::cel::extractors::This;
 use kube::core::cel::cel::parser::Parser;
 use kube::core::cel::cel::{Context, ExecutionError, FunctionContext, IdedExpr, Value, functions};
 
-/// In bytes.
+/// The longest expression that is parsed, in bytes.
 const MAX_LENGTH: usize = 8192;
 /// The parser recurses once for each operator, so it runs on a thread that has room for the longest expression.
 const PARSER_STACK: usize = 256 << 20;
-/// Of operations inside one another. The interpreter recurses, and a sum of many terms nests as deep as it is long.
+/// How deep operations may nest. The interpreter recurses, and a sum of many terms nests as deep as it is long.
 const MAX_DEPTH: u32 = 48;
 /// The API server allows one rule about this many steps.
 const MAX_STEPS: usize = 1_000_000;
@@ -26,6 +26,7 @@ static FUNCTIONS: LazyLock<Context<'static>> = LazyLock::new(|| {
 
 pub struct Program {
     expression: IdedExpr,
+    /// Whether it reads `oldSelf`.
     pub reads_old: bool,
     /// Whether it tests any two values for equality.
     pub compares: bool,
@@ -35,14 +36,15 @@ pub struct Program {
     longest_literal: usize,
 }
 
+/// What an expression reads as `self` and as `oldSelf`.
 pub struct Variables {
     pub new: Value,
     pub old: Option<Value>,
 }
 
-/// Why an expression has no result. None quotes the object, which may hold secrets.
+/// Why an expression has no result. No message quotes the object, which may hold secrets.
 #[derive(Debug, thiserror::Error)]
-pub enum Failure {
+pub enum CelError {
     #[error("it is longer than {MAX_LENGTH} bytes")]
     TooLong,
     #[error("it nests deeper than {MAX_DEPTH} levels")]
@@ -69,22 +71,23 @@ fn describe(error: &ExecutionError) -> String {
 }
 
 impl Program {
-    pub fn compile(source: &str) -> Result<Self, Failure> {
+    pub fn compile(source: &str) -> Result<Self, CelError> {
         if source.len() > MAX_LENGTH {
-            return Err(Failure::TooLong);
+            return Err(CelError::TooLong);
         }
         if source.trim().is_empty() {
-            return Err(Failure::Syntax);
+            return Err(CelError::Syntax);
         }
         std::thread::scope(|scope| {
-            let parser =
-                std::thread::Builder::new().stack_size(PARSER_STACK).spawn_scoped(scope, || Self::parse(source));
-            parser.map_err(|_| Failure::Crashed)?.join().unwrap_or(Err(Failure::Syntax))
+            let builder = std::thread::Builder::new().stack_size(PARSER_STACK);
+            let parser = builder.spawn_scoped(scope, || Self::parse(source)).map_err(|_| CelError::Crashed)?;
+            // A panic in the parser counts as syntax that it does not support.
+            parser.join().unwrap_or(Err(CelError::Syntax))
         })
     }
 
-    fn parse(source: &str) -> Result<Self, Failure> {
-        let expression = Parser::default().enable_optional_syntax(true).parse(source).map_err(|_| Failure::Syntax)?;
+    fn parse(source: &str) -> Result<Self, CelError> {
+        let expression = Parser::default().enable_optional_syntax(true).parse(source).map_err(|_| CelError::Syntax)?;
         let mut program = Self {
             expression: IdedExpr::default(),
             reads_old: false,
@@ -96,13 +99,9 @@ impl Program {
         Ok(Self { expression, ..program })
     }
 
-    pub fn run(&self, variables: Variables) -> Result<Value, Failure> {
-        if self.loop_depth > 0 {
-            let longest = [&variables.new].into_iter().chain(&variables.old).map(longest_collection);
-            let longest = longest.fold(self.longest_literal, usize::max);
-            if longest.saturating_pow(self.loop_depth) > MAX_STEPS {
-                return Err(Failure::TooCostly);
-            }
+    pub fn run(&self, variables: Variables) -> Result<Value, CelError> {
+        if self.could_exceed_steps(&variables) {
+            return Err(CelError::TooCostly);
         }
         let run = || {
             let mut scope = FUNCTIONS.new_inner_scope();
@@ -110,15 +109,25 @@ impl Program {
             if let Some(old) = variables.old {
                 scope.add_variable_from_value("oldSelf", old);
             }
-            scope.resolve(&self.expression).map_err(Failure::Execution)
+            scope.resolve(&self.expression).map_err(CelError::Execution)
         };
-        catch_unwind(AssertUnwindSafe(run)).unwrap_or(Err(Failure::Crashed))
+        catch_unwind(AssertUnwindSafe(run)).unwrap_or(Err(CelError::Crashed))
     }
 
-    /// Notes what `expression` does, which is inside `depth` operations, of which `loops` are loops.
-    fn survey(&mut self, expression: &IdedExpr, depth: u32, loops: u32) -> Result<(), Failure> {
+    /// Whether its loops would pass [`MAX_STEPS`], if each went over the longest collection that it can reach.
+    fn could_exceed_steps(&self, variables: &Variables) -> bool {
+        if self.loop_depth == 0 {
+            return false;
+        }
+        let in_new = longest_collection(&variables.new);
+        let in_old = variables.old.as_ref().map_or(0, longest_collection);
+        self.longest_literal.max(in_new).max(in_old).saturating_pow(self.loop_depth) > MAX_STEPS
+    }
+
+    /// Notes what `expression` does. It stands inside `depth` operations, of which `loops` are loops.
+    fn survey(&mut self, expression: &IdedExpr, depth: u32, loops: u32) -> Result<(), CelError> {
         if depth > MAX_DEPTH {
-            return Err(Failure::TooDeep);
+            return Err(CelError::TooDeep);
         }
         self.loop_depth = self.loop_depth.max(loops);
         let parts: Vec<&IdedExpr> = match &expression.expr {
@@ -148,7 +157,10 @@ impl Program {
         if matches!(expression.expr, Expr::List(_) | Expr::Map(_)) {
             self.longest_literal = self.longest_literal.max(parts.len());
         }
-        parts.into_iter().try_for_each(|part| self.survey(part, depth + 1, loops))
+        for part in parts {
+            self.survey(part, depth + 1, loops)?;
+        }
+        Ok(())
     }
 }
 
@@ -160,7 +172,7 @@ fn longest_collection(value: &Value) -> usize {
     }
 }
 
-/// CEL counts a string's characters, and the interpreter's own function its bytes.
+/// CEL's `size`. It must count a string's characters, where the interpreter's own function counts bytes.
 fn size(call: &FunctionContext<'_, '_>, This(value): This<Value>) -> Result<i64, ExecutionError> {
     match value {
         Value::String(text) => Ok(text.chars().count() as i64),

@@ -7,7 +7,8 @@ use kube::core::cel::cel::{Value, functions};
 
 use crate::document::{Any, Json, Node, View};
 use crate::formats::bytes::from_base64;
-use crate::rules::kubernetes::custom::schema::{ListType, Schema, Type};
+use crate::formats::duration;
+use crate::rules::kubernetes::custom::schema::{CrdSchema, ListType, SchemaType};
 use crate::rules::kubernetes::custom::walk::key_of;
 
 /// A field with one of these names is read as `__name__`, and in newer clusters by its own name too.
@@ -16,23 +17,23 @@ const RESERVED_WORDS: &[&str] = &[
     "let", "loop", "package", "namespace", "return", "var", "void", "while",
 ];
 
-static ANYTHING: LazyLock<Schema> = LazyLock::new(Schema::default);
+static ANYTHING: LazyLock<CrdSchema> = LazyLock::new(CrdSchema::default);
 
-/// Of the items of lists of type `set` and `map`.
+/// The order in which CEL sees the items of lists of type `set` and `map`.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Order {
+pub enum ListOrder {
     Written,
     Sorted,
 }
 
-/// `None` if a string does not convert to the type that its format stands for.
-pub fn to_cel(node: Node<'_>, schema: &Schema, order: Order) -> Option<Value> {
+/// The value at `node` as CEL reads it, or `None` if a string does not convert to the type that its format stands for.
+pub fn to_cel(node: Node<'_>, schema: &CrdSchema, order: ListOrder) -> Option<Value> {
     Some(match node.json() {
         Json::Null => Value::Null,
         Json::Bool(value) => Value::Bool(value),
-        Json::Int(number) if schema.type_ == Some(Type::Number) => Value::Float(number as f64),
+        Json::Int(number) if schema.type_ == Some(SchemaType::Number) => Value::Float(number as f64),
         Json::Int(number) => Value::Int(number),
-        Json::Float(number) if matches!(schema.type_, Some(Type::Integer | Type::IntOrString)) => {
+        Json::Float(number) if matches!(schema.type_, Some(SchemaType::Integer | SchemaType::IntOrString)) => {
             Value::Int(number as i64)
         }
         Json::Float(number) => Value::Float(number),
@@ -41,7 +42,8 @@ pub fn to_cel(node: Node<'_>, schema: &Schema, order: Order) -> Option<Value> {
             "date" => functions::timestamp(Arc::new(format!("{text}T00:00:00Z"))).ok()?,
             "datetime" => functions::timestamp(Arc::new(text.into())).ok()?,
             "duration" => {
-                functions::duration(Arc::new(format!("{}ns", crate::formats::duration::parse(text)?))).ok()?
+                let nanoseconds = duration::parse(text)?;
+                functions::duration(Arc::new(format!("{nanoseconds}ns"))).ok()?
             }
             _ => Value::from(text),
         },
@@ -50,13 +52,13 @@ pub fn to_cel(node: Node<'_>, schema: &Schema, order: Order) -> Option<Value> {
     })
 }
 
-fn list(node: Node<'_>, schema: &Schema, order: Order) -> Option<Value> {
+fn list(node: Node<'_>, schema: &CrdSchema, order: ListOrder) -> Option<Value> {
     let mut items = Vec::from_iter(node.items());
     match &schema.list_type {
-        ListType::Set if order == Order::Sorted => {
+        ListType::Set if order == ListOrder::Sorted => {
             items.sort_by_cached_key(|item| Any::at(*item).to_value().to_string())
         }
-        ListType::Map(keys) if order == Order::Sorted => {
+        ListType::Map(keys) if order == ListOrder::Sorted => {
             items.sort_by_cached_key(|item| format!("{:?}", key_of(*item, keys)))
         }
         _ => {}
@@ -66,7 +68,7 @@ fn list(node: Node<'_>, schema: &Schema, order: Order) -> Option<Value> {
     Some(Value::List(Arc::new(items?)))
 }
 
-fn object(node: Node<'_>, schema: &Schema, order: Order) -> Option<Value> {
+fn object(node: Node<'_>, schema: &CrdSchema, order: ListOrder) -> Option<Value> {
     let mut members: HashMap<String, Value> = HashMap::with_capacity(node.count());
     for (key, member) in node.members() {
         let value = to_cel(member, schema.member(key).unwrap_or(&ANYTHING), order)?;
@@ -84,6 +86,7 @@ fn object(node: Node<'_>, schema: &Schema, order: Order) -> Option<Value> {
     Some(members.into())
 }
 
+/// A field's name as a rule must spell it, where it has characters that a CEL identifier cannot.
 fn escaped(name: &str) -> String {
     if !name.contains(['_', '.', '-', '/']) {
         return name.into();

@@ -5,6 +5,7 @@
 
 use std::borrow::Cow;
 
+use crate::admission::meta::ObjectMeta;
 use crate::admission::{Check, Severity};
 use crate::document::{Document, Edits, Shape, View};
 use crate::rules::pod_spec::Standard;
@@ -14,26 +15,26 @@ use crate::rules::{Context, Done};
 pub const RECREATE: &str = "undo the change, or delete the object and create it again";
 
 /// What the API server checks in one kind, beyond its metadata and structure.
-pub struct Meaning {
+pub struct KindChecks {
     /// The JSON types that the checks rely on.
     pub shape: &'static Shape,
-    /// Reads an absent field as its default.
-    pub check_object: fn(Write<'_>, &mut Check),
+    /// Checks the new object. It reads an absent field as its default.
+    pub check_object: fn(ObjectWrite<'_>, &mut Check),
     /// Queues the defaults of the fields that `check_change` compares.
     pub fill_defaults: fn(&Document, &mut Edits),
-    /// Takes the new object and the old one.
+    /// Checks what an update changes. It takes the new object and then the old one, both with their defaults.
     pub check_change: fn(&Document, &Document, &mut Check),
 }
 
 /// A create or an update.
 #[derive(Clone, Copy)]
-pub struct Write<'a> {
+pub struct ObjectWrite<'a> {
     pub object: &'a Document,
     pub old: Option<&'a Document>,
     pub standard: Standard,
 }
 
-impl<'a> Write<'a> {
+impl<'a> ObjectWrite<'a> {
     pub fn object<V: View<'a>>(self) -> V {
         self.object.view()
     }
@@ -47,21 +48,23 @@ impl<'a> Write<'a> {
     }
 }
 
-impl Meaning {
-    /// For a kind in which an update may change anything.
-    pub const fn new(shape: &'static Shape, check_object: fn(Write<'_>, &mut Check)) -> Self {
+impl KindChecks {
+    /// The checks of a kind in which an update may change anything.
+    pub const fn new(shape: &'static Shape, check_object: fn(ObjectWrite<'_>, &mut Check)) -> Self {
         Self { shape, check_object, fill_defaults: |_, _| {}, check_change: |_, _, _| {} }
     }
 
+    /// Runs the checks on the request's object.
     pub fn judge(&self, cx: &Context<'_>, check: &mut Check) -> Done {
         let object = cx.document()?;
         if !check.types_of(self.shape, &object.root()) {
             return Ok(());
         }
-        let old = replaced(cx);
+        let old = updated_object(cx);
         let was_faulty = old.is_some_and(|old| self.refuses_to_create(old));
+        // The API server spares an object some of its newer checks if the old one already failed them.
         let standard = if was_faulty { Standard::ApiServerRatcheted } else { Standard::ApiServer };
-        (self.check_object)(Write { object, old, standard }, check);
+        (self.check_object)(ObjectWrite { object, old, standard }, check);
 
         let Some(old) = old else { return Ok(()) };
         // A faulty manifest may never have been applied, and then the change that mends it is a create.
@@ -75,7 +78,7 @@ impl Meaning {
     fn refuses_to_create(&self, object: &Document) -> bool {
         let findings = Check::findings_of(|check| {
             if check.types_of(self.shape, &object.root()) {
-                (self.check_object)(Write { object, old: None, standard: Standard::ApiServer }, check);
+                (self.check_object)(ObjectWrite { object, old: None, standard: Standard::ApiServer }, check);
             }
         });
         findings.iter().any(|finding| finding.severity == Severity::Error)
@@ -88,15 +91,19 @@ impl Meaning {
     }
 }
 
-/// Whether it was read from a cluster, and so holds what the API server and its controllers added.
+/// Whether `object` was read from a cluster, and so holds what the API server and its controllers added.
 pub fn is_stored(object: &Document) -> bool {
     object.metadata().uid().is_set()
 }
 
-/// The old object of an update. `None` too if Helm, Argo CD or Flux is told to delete it and create the new one.
-pub fn replaced<'a>(cx: &Context<'a>) -> Option<&'a Document> {
+/// The old object of an update. A change that deletes the object and creates it again has none.
+pub fn updated_object<'a>(cx: &Context<'a>) -> Option<&'a Document> {
     let old = cx.old_document()?;
-    let metadata = cx.request.metadata()?;
+    if is_recreated(cx.request.metadata()?) { None } else { Some(old) }
+}
+
+/// Whether Helm, Argo CD or Flux is told to delete the object and create it again, rather than update it.
+fn is_recreated(metadata: ObjectMeta<'_>) -> bool {
     let is_hook = ["helm.sh/hook", "argocd.argoproj.io/hook"].iter().any(|key| metadata.annotation(key).is_some());
     let sync_options = metadata.annotation("argocd.argoproj.io/sync-options").unwrap_or_default();
     let is_forced_by_argo = sync_options.split(',').any(|option| option.trim() == "Force=true");
@@ -105,5 +112,5 @@ pub fn replaced<'a>(cx: &Context<'a>) -> Option<&'a Document> {
         .into_iter()
         .flatten()
         .any(|value| value.eq_ignore_ascii_case("enabled"));
-    if is_hook || is_forced_by_argo || is_forced_by_flux { None } else { Some(old) }
+    is_hook || is_forced_by_argo || is_forced_by_flux
 }
