@@ -8,7 +8,7 @@ use crate::admission::meta::ObjectMeta;
 use crate::document::{Document, List, Map, View, encoded, views};
 use crate::formats::image;
 use crate::rules::kruise::embedded_json::decode;
-use crate::rules::kruise::injection::{INJECTED, VERSIONS, counts_as_sidecar};
+use crate::rules::kruise::injection::{INJECTED_LIST, VERSION_VARIABLES, counts_as_sidecar};
 use crate::rules::pod_spec::types::{Container, ContainerStatus, EnvVar, Pod, ResourceRequirements};
 use crate::rules::{Difference, Gate, Gates, Release};
 
@@ -75,7 +75,7 @@ impl Observed<'_> {
     fn sidecars_are_updated(&self) -> bool {
         let annotation = |key| self.pod.metadata().annotation(key);
         let sidecars: Vec<_> = self.containers.values().filter(|container| counts_as_sidecar(**container)).collect();
-        let sets = annotation(INJECTED).filter(|sets| !sets.is_empty() && !sidecars.is_empty());
+        let sets = annotation(INJECTED_LIST).filter(|sets| !sets.is_empty() && !sidecars.is_empty());
         let Some((sets, states)) = sets.zip(annotation(SIDECAR_STATES)) else { return true };
         let Ok(states) = decode(states, Map::<State<'_>>::SHAPE) else { return false };
         let states: HashMap<_, _> = states.view::<Map<'_, State<'_>>>().iter().collect();
@@ -170,7 +170,7 @@ impl<'a> EnvSources<'a> {
 
     fn value(&self, variable: EnvVar<'_>) -> Option<&'a str> {
         let path = variable.value_from().field_ref().field_path().get().strip_suffix("']")?;
-        let is_hashed = VERSIONS.iter().all(|(_, version)| variable.name() != *version);
+        let is_hashed = VERSION_VARIABLES.iter().all(|version| variable.name() != version.name);
         let (key, values) = self.0.iter().find_map(|(start, values)| Some((path.strip_prefix(start)?, values)))?;
         (is_hashed && variable.value().is_empty()).then(|| values.get(key).copied().unwrap_or_default())
     }

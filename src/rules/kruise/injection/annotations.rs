@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::merge_patch::{self, Fault};
+use super::merge_patch::{self, MergePatchError};
 use super::refuse;
 use crate::admission::Check;
 use crate::admission::meta::ObjectMeta;
@@ -12,12 +12,25 @@ use crate::document::{Edits, Map, Text};
 use crate::formats::text::quoted;
 use crate::rules::kruise::sidecarset::recipe::{AnnotationPatch, PatchPolicy, Recipe};
 
-pub struct Annotations<'a> {
+/// The annotations that a pod was sent with, and the changes to them that are not yet edits.
+pub struct PodAnnotations<'a> {
     sent: Map<'a, Text<'a>>,
     changed: BTreeMap<String, String>,
 }
 
-impl<'a> Annotations<'a> {
+/// A patch to one annotation, and the SidecarSet that makes it.
+struct PatchOfSet<'r> {
+    sidecar_set: &'r str,
+    patch: &'r AnnotationPatch,
+}
+
+/// A merge patch that could not be applied, and the SidecarSet that it came from.
+struct FailedPatch<'r> {
+    sidecar_set: &'r str,
+    cause: MergePatchError,
+}
+
+impl<'a> PodAnnotations<'a> {
     pub fn of(pod: ObjectMeta<'a>) -> Self {
         Self { sent: pod.annotations(), changed: BTreeMap::new() }
     }
@@ -30,16 +43,17 @@ impl<'a> Annotations<'a> {
         self.changed.insert(key.into(), value.into());
     }
 
-    /// Where a finding about `key` points.
+    /// The field that a finding about the annotation `key` points to.
     pub fn field<'k>(&'k self, key: &'k str) -> Text<'k> {
         self.sent.entry(key)
     }
 
+    /// Applies the `patchPodMetadata` of each recipe, in order.
     pub fn patch(&mut self, recipes: &[Arc<Recipe>], check: &mut Check) {
         let mut by_key: BTreeMap<&str, Vec<_>> = BTreeMap::new();
         for recipe in recipes {
             for patch in &recipe.annotations {
-                by_key.entry(&patch.key).or_default().push((&*recipe.name, patch));
+                by_key.entry(&patch.key).or_default().push(PatchOfSet { sidecar_set: &recipe.name, patch });
             }
         }
         for (key, patches) in by_key {
@@ -50,11 +64,13 @@ impl<'a> Annotations<'a> {
             }
             match patched(held, &patches) {
                 Ok(value) => self.set(key, value.unwrap_or_default()),
-                Err((set, Fault::Target)) => {
-                    let problem = format_args!("must be a JSON object: SidecarSet {} merges into it", quoted(set));
-                    check.deny(self.field(key), problem);
+                Err(FailedPatch { sidecar_set, cause: MergePatchError::Target }) => {
+                    let set = quoted(sidecar_set);
+                    check.deny(self.field(key), format_args!("must be a JSON object: SidecarSet {set} merges into it"));
                 }
-                Err((set, fault)) => refuse(set, &format!("its patch for annotation {} {fault}", quoted(key)), check),
+                Err(FailedPatch { sidecar_set, cause }) => {
+                    refuse(sidecar_set, &format!("its patch for annotation {} {cause}", quoted(key)), check);
+                }
             }
         }
     }
@@ -66,16 +82,18 @@ impl<'a> Annotations<'a> {
     }
 }
 
-/// One annotation after `patches`. Each patch, and a fault, comes with the name of its SidecarSet.
-fn patched<'p>(
-    held: Option<&'p str>,
-    patches: &[(&'p str, &'p AnnotationPatch)],
-) -> Result<Option<Cow<'p, str>>, (&'p str, Fault)> {
-    patches.iter().try_fold(held.map(Cow::from), |held, &(set, patch)| match (patch.policy, held) {
-        (PatchPolicy::Retain, Some(held)) => Ok(Some(held)),
-        (PatchPolicy::MergeJson, Some(held)) if !held.is_empty() => {
-            merge_patch::merge(&held, &patch.value).map(|merged| Some(merged.into())).map_err(|fault| (set, fault))
-        }
-        _ => Ok(Some(patch.value.as_str().into())),
-    })
+/// The value of one annotation after `patches`, given the value that the pod `held` before them.
+fn patched<'p>(held: Option<&'p str>, patches: &[PatchOfSet<'p>]) -> Result<Option<Cow<'p, str>>, FailedPatch<'p>> {
+    let mut value = held.map(Cow::from);
+    for &PatchOfSet { sidecar_set, patch } in patches {
+        let next = match (patch.policy, value) {
+            (PatchPolicy::Retain, Some(current)) => current,
+            (PatchPolicy::MergeJson, Some(current)) if !current.is_empty() => {
+                merge_patch::merge(&current, &patch.value).map_err(|cause| FailedPatch { sidecar_set, cause })?.into()
+            }
+            _ => patch.value.as_str().into(),
+        };
+        value = Some(next);
+    }
+    Ok(value)
 }

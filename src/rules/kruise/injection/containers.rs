@@ -7,14 +7,14 @@ use std::sync::{Arc, LazyLock};
 use regex::Regex;
 use serde_json::{Map, Value, json};
 
-use super::annotations::Annotations;
+use super::annotations::PodAnnotations;
+use super::bookkeeping::VERSION_VARIABLES;
 use super::intact::holds_all;
-use super::records::VERSIONS;
 use crate::document::{Document, View};
 use crate::rules::kruise::pods::launch_priority::{self, BARRIER};
 use crate::rules::kruise::pods::liveness_probe::MovedProbes;
-use crate::rules::kruise::sidecarset::recipe::{MARK, Recipe, Sidecar, Transfer};
-use crate::rules::kruise::sidecarset::transfer::Source;
+use crate::rules::kruise::sidecarset::recipe::{EnvTransfer, INJECTED_VARIABLE, Recipe, Sidecar};
+use crate::rules::kruise::sidecarset::transfer::SourceContainer;
 use crate::rules::pod_spec::types::{Container, EnvVar, Pod, Probe};
 use crate::rules::{Difference, Release};
 
@@ -22,51 +22,71 @@ static VARIABLE_REFERENCE: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r"\$\(([-._a-zA-Z][-._a-zA-Z0-9]*)\)").ok());
 
 /// A container, ready to go into the pod.
-pub struct Fitted<'r> {
+pub struct FittedContainer<'r> {
+    /// The name of the SidecarSet that it comes from.
+    pub sidecar_set: &'r str,
     pub sidecar: &'r Sidecar,
     pub name: &'r str,
     pub container: Value,
-    /// The pod has it from an earlier pass. That one stays, with whatever others have added to it since.
+    /// Whether the pod has it from an earlier pass. That one stays, with whatever others have added to it since.
     pub is_in_place: bool,
 }
 
 /// The pod that receives the sidecars.
-pub struct Host<'a> {
+pub struct ReceivingPod<'a> {
     pod: Pod<'a>,
-    annotations: &'a Annotations<'a>,
+    annotations: &'a PodAnnotations<'a>,
     recipes: &'a [Arc<Recipe>],
     release: Release,
-    /// What an earlier pass injected and this one will again, by name. A sidecar takes nothing from these, so that
-    /// each pass sees the pod that the first did.
+    /// The containers that an earlier pass injected and this one will inject again, by name. A sidecar takes nothing
+    /// from these, so that each pass sees the pod that the first did.
     earlier: HashMap<&'a str, Container<'a>>,
     /// The liveness probes that an earlier pass moved into an annotation, by container.
     moved_probes: HashMap<&'a str, Probe<'a>>,
     /// The names of the volumes that the pod will have.
     volumes: OnceCell<HashSet<&'a str>>,
+    /// The containers that a `resourcesPolicy` may size a sidecar by.
     sizing_targets: OnceCell<Vec<Container<'a>>>,
 }
 
+/// The three lists of a sidecar to which the pod's own containers can add.
 #[derive(Clone)]
-struct Lists {
+struct ContainerLists {
     env: Vec<Value>,
     mounts: Vec<Value>,
     devices: Vec<Value>,
 }
 
-/// Whether injection has put the container there, whatever else it sets that variable to.
+impl ContainerLists {
+    /// The container that has `fields` and those of these lists that are not empty.
+    fn into_container(self, mut fields: Map<String, Value>) -> Value {
+        for (key, items) in [("env", self.env), ("volumeMounts", self.mounts), ("volumeDevices", self.devices)] {
+            if !items.is_empty() {
+                fields.insert(key.into(), items.into());
+            }
+        }
+        fields.into()
+    }
+}
+
+/// Whether injection has put the container there: any of its definitions of [`INJECTED_VARIABLE`] is `true`.
 pub fn was_injected(container: Container<'_>) -> bool {
-    container.env().iter().any(|variable| variable.name() == MARK && variable.value() == "true")
+    container.env().iter().any(|variable| variable.name() == INJECTED_VARIABLE && variable.value() == "true")
 }
 
-/// Whether Kruise takes the container for a sidecar. It goes by the first definition of the mark.
+/// Whether Kruise takes the container for a sidecar. Kruise reads only the first definition of [`INJECTED_VARIABLE`].
 pub fn counts_as_sidecar(container: Container<'_>) -> bool {
-    container.env().iter().find(|variable| variable.name() == MARK).is_some_and(|mark| mark.value() == "true")
+    container
+        .env()
+        .iter()
+        .find(|variable| variable.name() == INJECTED_VARIABLE)
+        .is_some_and(|mark| mark.value() == "true")
 }
 
-impl<'a> Host<'a> {
+impl<'a> ReceivingPod<'a> {
     pub fn new(
         pod: Pod<'a>,
-        annotations: &'a Annotations<'a>,
+        annotations: &'a PodAnnotations<'a>,
         recipes: &'a [Arc<Recipe>],
         moved_probes: &'a MovedProbes,
         release: Release,
@@ -76,8 +96,12 @@ impl<'a> Host<'a> {
             .filter(|container| was_injected(*container))
             .map(|container| (container.name().get(), container))
             .collect();
-        let names = recipes.iter().flat_map(|recipe| &recipe.sidecars).flat_map(Sidecar::names);
-        let earlier: HashMap<_, _> = names.filter_map(|name| injected.remove_entry(name.as_str())).collect();
+        let mut earlier = HashMap::new();
+        for name in recipes.iter().flat_map(|recipe| &recipe.sidecars).flat_map(Sidecar::names) {
+            if let Some((name, container)) = injected.remove_entry(name.as_str()) {
+                earlier.insert(name, container);
+            }
+        }
         let moved_probes = moved_probes.by_container();
         Self {
             pod,
@@ -91,38 +115,42 @@ impl<'a> Host<'a> {
         }
     }
 
-    /// One container, or a hot pair. `is_current` if the pod says that it already has this revision.
-    pub fn fit<'r>(&self, sidecar: &'r Sidecar, is_current: bool) -> Result<Vec<Fitted<'r>>, String> {
+    /// The container that `sidecar` becomes in this pod, or the two of a hot pair. `is_current` says that the pod's
+    /// annotation already has the hash of this revision of `sidecar_set`.
+    pub fn fit<'r>(
+        &self,
+        sidecar_set: &'r str,
+        sidecar: &'r Sidecar,
+        is_current: bool,
+    ) -> Result<Vec<FittedContainer<'r>>, String> {
         let mut fields = sidecar.container.clone();
         if let Some(sizing) = &sidecar.sizing {
             fields.insert("resources".into(), sizing.resources(self.sizing_targets().iter().copied())?);
         }
-        let finish = |name: &'r str, mut fields: Map<String, Value>, mut lists: Lists| {
-            if sidecar.hot_pair.is_some() {
-                fields.insert("name".into(), name.into());
-                lists.env.extend(VERSIONS.map(|(prefix, variable)| version_variable(variable, prefix, name)));
-            }
-            for (key, items) in [("env", lists.env), ("volumeMounts", lists.mounts), ("volumeDevices", lists.devices)] {
-                if !items.is_empty() {
-                    fields.insert(key.into(), items.into());
-                }
-            }
-            let container = Value::from(fields);
-            let is_in_place = is_current && self.has_intact(sidecar, name, &container);
-            Fitted { sidecar, name, container, is_in_place }
-        };
         let lists = self.lists(sidecar);
-        let Some(pair) = &sidecar.hot_pair else { return Ok(vec![finish(&sidecar.name, fields, lists)]) };
-        let [first, second] = &pair.names;
-        let mut idle = fields.clone();
-        idle.insert("image".into(), pair.idle_image.as_str().into());
-        Ok(vec![finish(first, fields, lists.clone()), finish(second, idle, lists)])
+        let fitted = |name: &'r str, container: Value| {
+            let is_in_place = is_current && self.has_intact(sidecar, name, &container);
+            FittedContainer { sidecar_set, sidecar, name, container, is_in_place }
+        };
+        let Some(pair) = &sidecar.hot_pair else {
+            return Ok(vec![fitted(&sidecar.name, lists.into_container(fields))]);
+        };
+        let [working_name, idle_name] = &pair.names;
+        let mut idle_fields = fields.clone();
+        idle_fields.insert("image".into(), pair.idle_image.as_str().into());
+        let working = hot_container(working_name, fields, lists.clone());
+        let idle = hot_container(idle_name, idle_fields, lists);
+        Ok(vec![fitted(working_name, working), fitted(idle_name, idle)])
     }
 
-    /// The sidecar's own entries win, then the first that the pod has for each name or path.
-    fn lists(&self, sidecar: &Sidecar) -> Lists {
-        let mut lists =
-            Lists { env: sidecar.env.clone(), mounts: sidecar.mounts.clone(), devices: sidecar.devices.clone() };
+    /// The sidecar's lists, with what it shares or copies from the pod. For each name or path, the sidecar's own entry
+    /// wins, and otherwise the first that the pod has.
+    fn lists(&self, sidecar: &Sidecar) -> ContainerLists {
+        let mut lists = ContainerLists {
+            env: sidecar.env.clone(),
+            mounts: sidecar.mounts.clone(),
+            devices: sidecar.devices.clone(),
+        };
         if !sidecar.shares_mounts && !sidecar.shares_devices && sidecar.transfers.is_empty() {
             return lists;
         }
@@ -134,22 +162,31 @@ impl<'a> Host<'a> {
         }
         if sidecar.shares_mounts {
             for donor in self.donors() {
-                let mounts = donor.volume_mounts().iter().filter(|mount| paths.insert(mount.mount_path().get()));
-                lists.mounts.extend(mounts.map(|mount| mount.to_value()));
+                for mount in donor.volume_mounts() {
+                    if paths.insert(mount.mount_path().get()) {
+                        lists.mounts.push(mount.to_value());
+                    }
+                }
                 variables.extend(sub_path_variables(donor));
             }
         }
         if sidecar.shares_devices {
-            let devices = self.donors().flat_map(|donor| donor.volume_devices());
-            let devices = devices.filter(|device| paths.insert(device.device_path().get()));
-            lists.devices.extend(devices.map(|device| device.to_value()));
+            for device in self.donors().flat_map(|donor| donor.volume_devices()) {
+                if paths.insert(device.device_path().get()) {
+                    lists.devices.push(device.to_value());
+                }
+            }
         }
         let mut names: HashSet<&str> = texts(&sidecar.env, "name").collect();
-        let variables = variables.into_iter().filter(|variable| names.insert(variable.name().get()));
-        lists.env.extend(variables.map(|variable| variable.to_value()));
+        for variable in variables {
+            if names.insert(variable.name().get()) {
+                lists.env.push(variable.to_value());
+            }
+        }
         lists
     }
 
+    /// The pod's containers, without the sidecars of an earlier pass.
     fn own_containers(&self) -> impl Iterator<Item = Container<'a>> {
         self.pod.spec().containers().iter().filter(|container| !self.earlier.contains_key(container.name().get()))
     }
@@ -171,16 +208,17 @@ impl<'a> Host<'a> {
         })
     }
 
-    fn source_of<'s>(&'s self, transfer: &'s Transfer) -> &'s str {
+    /// The name of the container that `transfer` copies from.
+    fn source_of<'s>(&'s self, transfer: &'s EnvTransfer) -> &'s str {
         match &transfer.source {
-            Source::Named(name) => name,
-            Source::Label(key) => self.pod.metadata().label(key).unwrap_or_default(),
-            Source::Annotation(key) => self.annotations.get(key).unwrap_or_default(),
+            SourceContainer::Named(name) => name,
+            SourceContainer::Label(key) => self.pod.metadata().label(key).unwrap_or_default(),
+            SourceContainer::Annotation(key) => self.annotations.get(key).unwrap_or_default(),
         }
     }
 
-    /// In order of name, the last definition of each.
-    fn transferred(&self, transfer: &Transfer) -> impl Iterator<Item = EnvVar<'a>> + use<'a> {
+    /// The variables that `transfer` copies, in order of name. Of several with one name, the last is taken.
+    fn transferred(&self, transfer: &EnvTransfer) -> impl Iterator<Item = EnvVar<'a>> + use<'a> {
         let source = self.source_of(transfer);
         let env =
             self.own_containers().filter(|container| container.name() == source).flat_map(|container| container.env());
@@ -199,18 +237,20 @@ impl<'a> Host<'a> {
             && !sidecar.sizing.as_ref().is_some_and(|sizing| sizing.has_stale_limit(earlier, fresh))
     }
 
-    /// A copy of a pod may have lost a volume that its sidecar shared.
+    /// Whether the pod still has each volume that only `earlier` uses. A copy of a pod may have lost a volume that its
+    /// sidecar shared.
     fn has_volumes_of(&self, earlier: Container<'a>, fresh: Container<'_>) -> bool {
         let volumes = self.volumes.get_or_init(|| {
             let of_pod = self.pod.spec().volumes().iter().map(|volume| volume.name().get());
-            let of_sidecars = self.recipes.iter().flat_map(|recipe| &recipe.volumes).map(|(name, _)| name.as_str());
+            let of_sidecars = self.recipes.iter().flat_map(|recipe| &recipe.volumes).map(|volume| volume.name.as_str());
             of_pod.chain(of_sidecars).collect()
         });
         let needed_anyway: HashSet<&str> = volume_names(fresh).collect();
         volume_names(earlier).all(|name| volumes.contains(name) || needed_anyway.contains(name))
     }
 
-    /// A copy of a pod may have lost a variable that its sidecar took over, or the launch order that its barrier served.
+    /// Whether `earlier` has a variable whose reason is gone. A copy of a pod may have lost a variable that its sidecar
+    /// took over, or the launch order that its barrier served.
     fn has_stale_variable(&self, sidecar: &Sidecar, earlier: Container<'a>, fresh: Container<'_>) -> bool {
         // What came from a container that a sidecar has since replaced cannot be checked.
         let transfers =
@@ -231,6 +271,7 @@ fn volume_names(container: Container<'_>) -> impl Iterator<Item = &str> {
     mounts.chain(container.volume_devices().iter().map(|device| device.name().get()))
 }
 
+/// The string under `key` in each of `objects`.
 fn texts<'v>(objects: &'v [Value], key: &'static str) -> impl Iterator<Item = &'v str> {
     objects.iter().map(move |object| object[key].as_str().unwrap_or_default())
 }
@@ -242,16 +283,31 @@ fn sub_path_variables(container: Container<'_>) -> Vec<EnvVar<'_>> {
         .flat_map(|expression| VARIABLE_REFERENCE.iter().flat_map(move |pattern| pattern.captures_iter(expression)))
         .filter_map(|reference| Some(reference.get(1)?.as_str()))
         .peekable();
+    if names.peek().is_none() {
+        return Vec::new();
+    }
     let mut defined = HashMap::new();
-    if names.peek().is_some() {
-        for variable in container.env() {
-            defined.entry(variable.name().get()).or_insert(variable);
+    for variable in container.env() {
+        defined.entry(variable.name().get()).or_insert(variable);
+    }
+    let mut expanded = Vec::new();
+    for name in names {
+        // A variable is taken out, so that one that is expanded twice is listed once.
+        if let Some(variable) = defined.remove(name) {
+            expanded.push(variable);
         }
     }
-    names.filter_map(|name| defined.remove(name)).collect()
+    expanded
 }
 
-fn version_variable(variable: &str, prefix: &str, container: &str) -> Value {
-    let path = format!("metadata.annotations['{prefix}/{container}']");
-    json!({"name": variable, "valueFrom": {"fieldRef": {"apiVersion": "v1", "fieldPath": path}}})
+/// One container of a hot pair. It has a name of its own, and reads both versions from the pod's annotations.
+fn hot_container(name: &str, mut fields: Map<String, Value>, mut lists: ContainerLists) -> Value {
+    fields.insert("name".into(), name.into());
+    for variable in VERSION_VARIABLES {
+        let path = format!("metadata.annotations['{}/{name}']", variable.annotation_prefix);
+        lists.env.push(json!({
+            "name": variable.name, "valueFrom": {"fieldRef": {"apiVersion": "v1", "fieldPath": path}},
+        }));
+    }
+    lists.into_container(fields)
 }

@@ -7,11 +7,12 @@ use std::collections::HashMap;
 use crate::document::{Any, Field, Json, List, Node, Shape, Struct, View};
 use crate::rules::pod_spec::types::{Container, EnvVar, Probe};
 
-/// A list of words is one value: with one more word, it is another command.
+/// The lists that must be equal as a whole: with one more word, a command is another command.
 const WHOLE_LISTS: [&str; 2] = ["command", "args"];
 /// The fields of a container that [`holds_all`] compares in a way of their own.
 const SET_APART: [&str; 4] = ["env", "volumeMounts", "volumeDevices", "livenessProbe"];
 
+/// Whether `held`, the container in the pod, has every value of `given`, the sidecar as it would be injected now.
 /// `moved_probe` is the liveness probe that was taken out of `held`, for Kruise to run.
 pub fn holds_all<'a>(held: Container<'a>, given: Container<'a>, moved_probe: Option<Probe<'a>>) -> bool {
     let Shape::Struct(container) = Container::SHAPE else { return false };
@@ -23,7 +24,8 @@ pub fn holds_all<'a>(held: Container<'a>, given: Container<'a>, moved_probe: Opt
         && holds_by_key(held.volume_devices(), given.volume_devices(), |device| device.device_path().get(), holds_view)
 }
 
-/// Each key of `given` has just the items that it has there, wherever they stand. A further one would override them.
+/// Whether, for each key in `given`, `held` has the same items with that key, wherever they stand. It may not have a
+/// further one, which would override them.
 fn holds_by_key<'a, V: View<'a>>(
     held: List<'a, V>,
     given: List<'a, V>,
@@ -44,7 +46,7 @@ fn holds_by_key<'a, V: View<'a>>(
     })
 }
 
-/// A variable that is given with no value is given as empty.
+/// Whether `held` is the variable `given`. Unlike other fields, a value that `given` leaves out must stay empty.
 fn holds_variable<'a>(held: EnvVar<'a>, given: EnvVar<'a>) -> bool {
     held.value().get() == given.value().get()
         && held.value_from().is_set() == given.value_from().is_set()
@@ -55,7 +57,8 @@ fn holds_view<'a, V: View<'a>>(held: V, given: V) -> bool {
     holds(V::SHAPE, held.node(), given.node())
 }
 
-/// Values are compared as Go would decode them, and what Go cannot tell from absence is not given.
+/// Whether `held` has every value of `given`. Values are compared as Go would decode them, and one that Go cannot tell
+/// from absence asks for nothing.
 fn holds(shape: &Shape, held: &Node<'_>, given: &Node<'_>) -> bool {
     if !shape.is_set(given) {
         return true;
@@ -69,6 +72,7 @@ fn holds(shape: &Shape, held: &Node<'_>, given: &Node<'_>) -> bool {
             given.members().all(|(key, value)| held.find(key).is_some_and(|found| holds(item, &found, &value)))
         }
         Shape::List(item) => {
+            // The given items must come in their order, with any others between them.
             let mut rest = held.items();
             given.items().all(|value| rest.any(|found| holds(item, &found, &value)))
         }

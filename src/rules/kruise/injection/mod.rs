@@ -2,29 +2,30 @@
 //!
 //! [`matching`] finds the SidecarSets, and [`revision`] the recipe to use of each. Their annotations are patched in
 //! first, since all that follows may read them. Then [`containers`] fits each sidecar to the pod, [`placement`] puts it
-//! there, and [`records`] notes it for Kruise's controller.
+//! there, and [`bookkeeping`] notes it for Kruise's controller.
 //!
-//! A pod may come with its sidecars: after Kruise's webhook, when the API server calls again, or as a copy. One whose
-//! hash is current and which is [`intact`] stays as it is, and any other is replaced.
+//! A pod may come with its sidecars already in it: after Kruise's webhook, when the API server calls again, or as a
+//! copy of another pod. The injection that put them there is called an *earlier pass*. A sidecar whose hash is current
+//! and which is [`intact`] stays as it is, and any other is replaced.
 
 mod annotations;
+mod bookkeeping;
 mod containers;
 mod intact;
 mod matching;
 mod merge_patch;
 mod placement;
-mod records;
 mod revision;
 #[cfg(test)]
 mod tests;
 
 use std::sync::Arc;
 
-use annotations::Annotations;
-use containers::Host;
+use annotations::PodAnnotations;
+use bookkeeping::PodHashes;
+pub use bookkeeping::{INJECTED_LIST, VERSION_VARIABLES};
+use containers::ReceivingPod;
 pub use containers::counts_as_sidecar;
-use records::Records;
-pub use records::{INJECTED, VERSIONS};
 
 use super::NEW_PODS;
 use super::pods::liveness_probe::MovedProbes;
@@ -72,6 +73,7 @@ async fn inject(cx: &Context<'_>, edits: &mut Edits, check: &mut Check) -> Done 
     if sets.is_empty() {
         return Ok(());
     }
+    // The types of the pod's fields are checked only now, so that a pod without sidecars does not pay for it.
     cx.object::<Pod<'_>>()?;
     let mut recipes = Vec::new();
     for set in &sets {
@@ -86,29 +88,29 @@ async fn inject(cx: &Context<'_>, edits: &mut Edits, check: &mut Check) -> Done 
     Ok(())
 }
 
+/// Queues the edits that put `recipes` into the pod.
 fn apply(pod: Pod<'_>, recipes: &[Arc<Recipe>], cx: &Context<'_>, edits: &mut Edits, check: &mut Check) {
-    let mut annotations = Annotations::of(pod.metadata());
+    let mut annotations = PodAnnotations::of(pod.metadata());
     annotations.patch(recipes, check);
-    let mut records = Records::read(&annotations, check);
+    let hashes = PodHashes::read(&annotations, check);
     let moved_probes = MovedProbes::of(pod.metadata(), cx);
-    let host = Host::new(pod, &annotations, recipes, &moved_probes, cx.release());
+    let receiver = ReceivingPod::new(pod, &annotations, recipes, &moved_probes, cx.release());
     let mut sidecars = Vec::new();
     for recipe in recipes {
-        let is_current = records.hash_of(&recipe.name) == Some(&recipe.hash);
+        let is_current = hashes.is_current(recipe);
         for sidecar in &recipe.sidecars {
-            match host.fit(sidecar, is_current) {
-                Ok(fitted) => sidecars.extend(fitted.into_iter().map(|fitted| (recipe.as_ref(), fitted))),
+            match receiver.fit(&recipe.name, sidecar, is_current) {
+                Ok(fitted) => sidecars.extend(fitted),
                 Err(fault) => refuse(&recipe.name, &fault, check),
             }
         }
-        records.add(recipe);
     }
     if !sidecars.is_empty() {
         let sorts_by_name = cx.gate(Gate::EnableSortSidecarContainerByName);
         placement::place_containers(pod.spec(), sidecars, sorts_by_name, edits, check);
         placement::add_volumes(pod.spec(), recipes, edits);
         placement::add_pull_secrets(pod.spec(), recipes, edits);
-        records.write(&mut annotations);
+        bookkeeping::note_injection(hashes, recipes, &mut annotations);
     }
     annotations.write(edits);
 }

@@ -235,7 +235,7 @@ fn explanations_agree_with_injection() {
     assert!(World::new("PodWebhook=false", &[]).policy.scope_of(&INJECTION).is_none());
 }
 
-/// An object with any of the fields in `yaml`.
+/// An object with any of the members of `fields`, which is YAML.
 fn some_of(fields: &str) -> impl Strategy<Value = Value> + use<> {
     let fields = Vec::from_iter(yaml(fields).as_object().unwrap().clone());
     subsequence(fields.clone(), 0..=fields.len()).prop_map(Value::from_iter)
@@ -267,7 +267,7 @@ fn any_sidecar_set(name: &'static str, [first, second, init]: [&'static str; 3])
     })
 }
 
-/// The container `proxy`, if there is one, has the name of a sidecar.
+/// A pod with up to three containers. The container `proxy`, if there is one, has the name of a sidecar.
 fn any_pod() -> impl Strategy<Value = Value> {
     const FIELDS: &str = "{
         env: [{name: OF_NAME, value: a}, {name: KRUISE_CONTAINER_PRIORITY, value: RANK}, {name: DIR_NAME, future: 1}],

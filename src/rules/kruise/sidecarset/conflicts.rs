@@ -1,10 +1,10 @@
 //! What two SidecarSets may not both bring to one pod.
 
 use super::WRITES;
-use super::claims::{Claim, Kind, claims};
 use super::index::SidecarSets;
-use super::overlap::Territory;
+use super::overlap::RivalSearch;
 use super::stored::WatchedSidecarSet;
+use super::taken_names::{NameKind, TakenName, taken_names};
 use super::types::SidecarSet;
 use crate::admission::Check;
 use crate::document::{Text, View};
@@ -26,32 +26,33 @@ pub const RULE: Rule = Rule {
 
 fn check_conflicts(cx: &Context<'_>, check: &mut Check) -> Done {
     let set: SidecarSet<'_> = cx.object()?;
-    let pods = set.spec().selector().compile_if_selective();
-    let (Some(pods), Ok(namespaces)) = (pods, set.namespaces()) else { return Ok(()) };
-    let territory = Territory::new(set.metadata().name().get(), &pods, &namespaces);
+    let Some(pods) = set.spec().selector().compile_if_selective() else { return Ok(()) };
+    let Ok(namespaces) = set.namespaces() else { return Ok(()) };
+    let search = RivalSearch::new(set.metadata().name().get(), &pods, &namespaces);
     let own_labels = match set.only_namespace() {
         Some(namespace) if !cx.has(Difference::NamespaceAsSelector) => {
             NamespaceLabels::of(namespace.get(), cx.cluster)?
         }
         _ => None,
     };
+    // An older release lets such a rival pass, so it draws only a warning.
     let is_excused = |other: &WatchedSidecarSet| {
         !cx.has(Difference::NamespaceAsSelector) && is_apart_by_namespace(set, own_labels.as_deref(), other)
     };
-    let own = Vec::from_iter(claims(set.spec()));
+    let own = Vec::from_iter(taken_names(set.spec()));
     Ok(cx.cluster.read(|sets: &SidecarSets| {
-        for (claim, field) in &own {
-            if let Some(rival) = territory.first_rival(sets, claim, |other| !is_excused(other)) {
-                deny(claim, *field, &rival.name, check);
-            } else if let Some(rival) = territory.first_rival(sets, claim, is_excused) {
-                check.as_warnings(|check| deny(claim, *field, &rival.name, check));
+        for (taken, field) in &own {
+            if let Some(rival) = search.first_rival(sets, taken, |other| !is_excused(other)) {
+                deny(taken, *field, &rival.name, check);
+            } else if let Some(rival) = search.first_rival(sets, taken, is_excused) {
+                check.as_warnings(|check| deny(taken, *field, &rival.name, check));
             }
         }
     })?)
 }
 
-/// How the releases that do not read `spec.namespace` as a selector hold it against one. A new SidecarSet's namespace
-/// meets a selector only if it has the labels now, and a stored one's never does.
+/// Whether a release that does not read `spec.namespace` as a selector holds `set` and `other` apart. There, a new
+/// SidecarSet's namespace meets a selector only if it has the `labels` now, and a stored one's never does.
 fn is_apart_by_namespace(set: SidecarSet<'_>, labels: Option<&NamespaceLabels>, other: &WatchedSidecarSet) -> bool {
     if other.has_only_namespace {
         return set.spec().namespace_selector().is_set();
@@ -60,17 +61,20 @@ fn is_apart_by_namespace(set: SidecarSet<'_>, labels: Option<&NamespaceLabels>, 
     set.only_namespace().is_some() && !selector.is_empty() && !labels.is_some_and(|labels| selector.matches(labels))
 }
 
-fn deny(claim: &Claim, field: Text<'_>, rival: &str, check: &mut Check) {
+fn deny(taken: &TakenName, field: Text<'_>, rival: &str, check: &mut Check) {
     let rival = format_args!("SidecarSet {}, which may match the same pods", quoted(rival));
-    match claim.kind {
-        Kind::InitContainer | Kind::Container => {
-            check.deny(field, format_args!("{field} is taken by {rival}")).remedy("rename it, or select different pods")
+    match taken.kind {
+        NameKind::InitContainer | NameKind::Container => {
+            let problem = format_args!("{field} is taken by {rival}");
+            check.deny(field, problem).remedy("rename it, or select different pods");
         }
-        Kind::Volume => check
-            .deny(field, format_args!("{field} has other contents in {rival}"))
-            .remedy("rename it, or make the two the same"),
-        Kind::Annotation => check
-            .deny(field, format_args!("is also written by {rival}"))
-            .remedy("use Retain in one, or MergePatchJson in both"),
-    };
+        NameKind::Volume => {
+            let problem = format_args!("{field} has other contents in {rival}");
+            check.deny(field, problem).remedy("rename it, or make the two the same");
+        }
+        NameKind::Annotation => {
+            let problem = format_args!("is also written by {rival}");
+            check.deny(field, problem).remedy("use Retain in one, or MergePatchJson in both");
+        }
+    }
 }

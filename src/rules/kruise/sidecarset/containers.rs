@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::WRITES;
-use super::transfer::Source;
+use super::transfer::SourceContainer;
 use super::types::{SidecarContainer, SidecarSet};
 use crate::admission::Check;
 use crate::document::View;
@@ -37,7 +37,7 @@ const SHARING: &[&str] = &["enabled", "disabled"];
 
 const LABEL_OR_ANNOTATION: Format = Format {
     expected: "metadata.labels['KEY'] or metadata.annotations['KEY'], with a valid key",
-    accepts: |path| Source::at(path).is_some(),
+    accepts: |path| SourceContainer::at(path).is_some(),
 };
 
 fn check_containers(cx: &Context<'_>, check: &mut Check) -> Done {
@@ -56,7 +56,7 @@ fn check_containers(cx: &Context<'_>, check: &mut Check) -> Done {
             }
         }
     }
-    // Kruise accepts all of these.
+    // Kruise accepts each of these faults, so they draw only warnings.
     check.as_warnings(|check| {
         for sidecar in init_containers.iter() {
             check_policies(sidecar, check);
@@ -72,14 +72,14 @@ fn check_containers(cx: &Context<'_>, check: &mut Check) -> Done {
 fn check_policies(sidecar: SidecarContainer<'_>, check: &mut Check) {
     check.that(sidecar.pod_inject_policy()).one_of(&["BeforeAppContainer", "AfterAppContainer"]);
     check.that(sidecar.share_volume_policy().type_()).one_of(SHARING);
-    for source in sidecar.transfer_env().iter().filter_map(|env| env.source_container_name_from().field_ref().if_set())
-    {
+    for transfer in sidecar.transfer_env() {
+        let Some(source) = transfer.source_container_name_from().field_ref().if_set() else { continue };
         check.that(source.api_version()).one_of(&["v1"]);
         check.that(source.field_path()).required().is(LABEL_OR_ANNOTATION);
     }
 }
 
-/// Each setting does something.
+/// Checks that each of Kruise's settings on the sidecar has an effect.
 fn check_effect(sidecar: SidecarContainer<'_>, check: &mut Check) {
     let upgrade = sidecar.upgrade_strategy();
     check.that(upgrade.upgrade_type()).one_of(&["ColdUpgrade", "HotUpgrade"]);
@@ -95,7 +95,8 @@ fn check_effect(sidecar: SidecarContainer<'_>, check: &mut Check) {
 }
 
 fn check_update(cx: &Context<'_>, check: &mut Check) -> Done {
-    let (new, Some(old)) = (cx.object::<SidecarSet<'_>>()?, cx.old::<SidecarSet<'_>>()) else { return Ok(()) };
+    let new = cx.object::<SidecarSet<'_>>()?;
+    let Some(old) = cx.old::<SidecarSet<'_>>() else { return Ok(()) };
     let stored = old.spec().containers().iter();
     let stored: HashMap<&str, &str> =
         stored.map(|sidecar| (sidecar.name().get(), sidecar.upgrade_strategy().upgrade_type().get())).collect();

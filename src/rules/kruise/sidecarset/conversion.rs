@@ -7,12 +7,17 @@ use crate::rules::namespace_labels::NAME_LABEL;
 
 /// Converts `object` in place to `version`, which is not the one it has.
 pub fn convert(object: &mut Value, version: &str) -> Result<(), String> {
-    if version == "v1alpha1" {
-        if let Some(custom) = take_text(object, "/spec", "customVersion") {
-            put(object, &["metadata", "labels", CUSTOM_VERSION_LABEL], custom)?;
-        }
-        return Ok(());
+    if version == "v1alpha1" { to_v1alpha1(object) } else { to_v1beta1(object) }
+}
+
+fn to_v1alpha1(object: &mut Value) -> Result<(), String> {
+    if let Some(custom) = take_text(object, "/spec", "customVersion") {
+        put(object, &["metadata", "labels", CUSTOM_VERSION_LABEL], custom)?;
     }
+    Ok(())
+}
+
+fn to_v1beta1(object: &mut Value) -> Result<(), String> {
     if let Some(namespace) = take_text(object, "/spec", "namespace") {
         put(object, &["spec", "namespaceSelector"], json!({"matchLabels": {NAME_LABEL: namespace}}))?;
     }
@@ -25,21 +30,25 @@ pub fn convert(object: &mut Value, version: &str) -> Result<(), String> {
     Ok(())
 }
 
+/// Removes `key` from the object at the JSON pointer `parent`, and returns its value.
 fn take(object: &mut Value, parent: &str, key: &str) -> Option<Value> {
     object.pointer_mut(parent)?.as_object_mut()?.shift_remove(key)
 }
 
-/// An empty one is taken out too, and counts as absent.
+/// Removes a string as [`take`] does. An empty one is removed too, and counts as absent.
 fn take_text(object: &mut Value, parent: &str, key: &str) -> Option<Value> {
     take(object, parent, key).filter(|text| !text.is_null() && text != "")
 }
 
-/// Makes the parents that are missing.
+/// Sets the value at `path`, and makes the parents that are missing.
 fn put(object: &mut Value, path: &[&str], value: Value) -> Result<(), String> {
-    let place = path.iter().try_fold(object, |parent, key| match parent {
-        Value::Null | Value::Object(_) => Ok(&mut parent[key]),
-        _ => Err(format!("the SidecarSet has no object in which to put {}", path.join("."))),
-    })?;
+    let mut place = object;
+    for key in path {
+        if !matches!(place, Value::Null | Value::Object(_)) {
+            return Err(format!("the SidecarSet has no object in which to put {}", path.join(".")));
+        }
+        place = &mut place[key];
+    }
     *place = value;
     Ok(())
 }
@@ -63,7 +72,7 @@ mod tests {
     }
 
     prop_compose! {
-        /// With unknown fields at each level, and all that both versions can hold.
+        /// A SidecarSet with unknown fields at each level, and all that both versions can hold.
         fn sidecar_set()(
             [mut set, mut spec, container, mut status] in [members(), members(), members(), members()],
             labels in btree_map("[a-z]{1,4}", "[a-z]{0,4}", 0..3),
@@ -77,8 +86,10 @@ mod tests {
             if let Some(custom) = &custom { spec["customVersion"] = json!(custom); }
             if let Some(name) = &namespace { spec["namespaceSelector"] = json!({"matchLabels": {NAME_LABEL: name}}); }
             set["metadata"] = if labels.is_empty() { json!({"name": "a"}) } else { json!({"labels": labels}) };
-            (set["apiVersion"], set["kind"]) = (json!("apps.kruise.io/v1beta1"), json!("SidecarSet"));
-            (set["spec"], set["status"]) = (spec, status);
+            set["apiVersion"] = json!("apps.kruise.io/v1beta1");
+            set["kind"] = json!("SidecarSet");
+            set["spec"] = spec;
+            set["status"] = status;
             set
         }
     }

@@ -9,19 +9,20 @@ mod tests;
 
 use std::iter::Peekable;
 
-use lex::{Token, Tokens};
+use lex::{Lexeme, Token, Tokens};
 
 use crate::formats::quantity::{Amount, Notation};
 use crate::formats::text::quoted;
 
 /// How deep brackets, calls and minus signs may nest.
 pub const MAX_NESTING: usize = 200;
+/// The powers of ten of a thousandth and of a billionth.
 const MILLI: i64 = -3;
 const NANO: i64 = -9;
 
 /// What is wrong with an expression. Each message is written to follow the expression, or the path of its field.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Fault {
+pub enum ExpressionError {
     #[error("has {found} where {expected} belongs")]
     Syntax { found: String, expected: &'static str },
     #[error("uses {found}, but its only variable is {variable}")]
@@ -42,190 +43,244 @@ pub enum Fault {
     TooDeep,
 }
 
-/// The test that a SidecarSet must pass: a run with `variable`, `cpu` or `memory`, as the plain number 1.
-pub fn check(text: &str, variable: &'static str) -> Result<(), Fault> {
-    run(text, variable, Value::Number(1.0)).map(drop)
+/// Tests an expression as Kruise does when it admits a SidecarSet: `variable`, which is `cpu` or `memory`, is given the
+/// plain number 1.
+pub fn check(text: &str, variable: &'static str) -> Result<(), ExpressionError> {
+    run(text, variable, Operand::Number(1.0)).map(drop)
 }
 
 /// The amount for a sidecar, given the `total` of the containers that it is sized by.
-pub fn evaluate(text: &str, total: Amount) -> Result<Amount, Fault> {
+pub fn evaluate(text: &str, total: Amount) -> Result<Amount, ExpressionError> {
     // Kruise names the variable after the text, not after the resource, and here it minds letter case.
     let is_memory = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').any(|word| word == "memory");
-    match run(text, if is_memory { "memory" } else { "cpu" }, Value::Quantity(total))? {
-        Value::Number(bytes) if is_memory => truncated(bytes, 0, Notation::Decimal),
+    match run(text, if is_memory { "memory" } else { "cpu" }, Operand::Quantity(total))? {
+        Operand::Number(bytes) if is_memory => truncated(bytes, 0, Notation::Decimal),
         value => value.amount(),
     }
 }
 
-/// What makes an expression fail for every pod, although it passes [`check`].
-pub fn certain_failure(text: &str) -> Option<Fault> {
-    evaluate(text, 1.into()).err().filter(|fault| !matches!(fault, Fault::Negative | Fault::TooLarge))
+/// The error that makes an expression fail for every pod, although it passes [`check`].
+pub fn certain_failure(text: &str) -> Option<ExpressionError> {
+    evaluate(text, 1.into())
+        .err()
+        .filter(|fault| !matches!(fault, ExpressionError::Negative | ExpressionError::TooLarge))
 }
 
 /// The first number that Kruise cannot read, like `64MB`, and so takes for zero.
 pub fn unreadable_number(text: &str) -> Option<String> {
-    Tokens::new(text).find(|(token, _)| *token == Token::Unreadable).map(|(_, written)| shown(written))
+    Tokens::new(text).find(|lexeme| lexeme.token == Token::Unreadable).map(|lexeme| shown(lexeme.written))
 }
 
+/// The value of an expression, or of a part of one.
 #[derive(Clone, Copy)]
-enum Value {
+enum Operand {
     Number(f64),
     Quantity(Amount),
 }
 
-use Value::{Number, Quantity};
+use Operand::{Number, Quantity};
 
-impl Value {
-    fn amount(self) -> Result<Amount, Fault> {
+/// The two functions that an expression may call.
+#[derive(Clone, Copy)]
+enum Extreme {
+    Max,
+    Min,
+}
+
+impl Extreme {
+    /// The larger or the smaller of two values. Of two that are equal, it takes the first.
+    fn of<T: PartialOrd>(self, left: T, right: T) -> T {
+        let keeps_left = match self {
+            Self::Max => left >= right,
+            Self::Min => left <= right,
+        };
+        if keeps_left { left } else { right }
+    }
+}
+
+impl Operand {
+    fn amount(self) -> Result<Amount, ExpressionError> {
         match self {
             Number(number) => truncated(number * 1000.0, MILLI, Notation::Decimal),
             Quantity(amount) => Ok(amount),
         }
     }
 
-    fn negated(self) -> Result<Self, Fault> {
+    fn negated(self) -> Result<Self, ExpressionError> {
         Ok(match self {
             Number(number) => Number(-number),
             Quantity(amount) => Quantity(Amount::new(-nanos(amount)?, NANO, amount.notation)),
         })
     }
 
-    fn plus(self, other: Self) -> Result<Self, Fault> {
+    fn plus(self, other: Self) -> Result<Self, ExpressionError> {
         if let (Number(left), Number(right)) = (self, other) {
             return Ok(Number(left + right));
         }
         add(self.amount()?, other.amount()?).map(Quantity)
     }
 
-    fn times(self, other: Self) -> Result<Self, Fault> {
+    fn times(self, other: Self) -> Result<Self, ExpressionError> {
         match (self, other) {
             (value, Number(factor)) | (Number(factor), value) => value.scaled(|size| size * factor),
-            _ => Err(Fault::ProductOfQuantities),
+            _ => Err(ExpressionError::ProductOfQuantities),
         }
     }
 
-    fn over(self, divisor: Self) -> Result<Self, Fault> {
+    fn over(self, divisor: Self) -> Result<Self, ExpressionError> {
         match divisor {
-            Quantity(_) => Err(Fault::QuantityAsDivisor),
-            Number(0.0) => Err(Fault::ZeroAsDivisor),
+            Quantity(_) => Err(ExpressionError::QuantityAsDivisor),
+            Number(0.0) => Err(ExpressionError::ZeroAsDivisor),
             Number(divisor) => self.scaled(|size| size / divisor),
         }
     }
 
-    fn scaled(self, scale: impl Fn(f64) -> f64) -> Result<Self, Fault> {
+    fn scaled(self, scale: impl Fn(f64) -> f64) -> Result<Self, ExpressionError> {
         match self {
             Number(number) => Ok(Number(scale(number))),
             Quantity(amount) => {
-                let millis = amount.in_units(MILLI).ok_or(Fault::TooLarge)?;
+                let millis = amount.in_units(MILLI).ok_or(ExpressionError::TooLarge)?;
                 truncated(scale(millis as f64), MILLI, amount.notation).map(Quantity)
             }
         }
     }
 
-    /// The larger or the smaller; of two that are equal, the first.
-    fn extreme(self, other: Self, larger: bool) -> Result<Self, Fault> {
-        fn pick<T: PartialOrd>(left: T, right: T, larger: bool) -> T {
-            if larger && left >= right || !larger && left <= right { left } else { right }
-        }
+    fn extreme(self, other: Self, extreme: Extreme) -> Result<Self, ExpressionError> {
         Ok(match (self, other) {
-            (Number(left), Number(right)) => Number(pick(left, right, larger)),
-            _ => Quantity(pick(self.amount()?, other.amount()?, larger)),
+            (Number(left), Number(right)) => Number(extreme.of(left, right)),
+            _ => Quantity(extreme.of(self.amount()?, other.amount()?)),
         })
     }
 }
 
-/// In the notation of the first that is not zero.
-pub fn add(left: Amount, right: Amount) -> Result<Amount, Fault> {
-    let sum = nanos(left)?.checked_add(nanos(right)?).filter(|sum| *sum != i128::MIN).ok_or(Fault::TooLarge)?;
+/// The sum of two amounts, in the notation of the first that is not zero.
+pub fn add(left: Amount, right: Amount) -> Result<Amount, ExpressionError> {
+    // The least `i128` is refused because it cannot be negated.
+    let sum =
+        nanos(left)?.checked_add(nanos(right)?).filter(|sum| *sum != i128::MIN).ok_or(ExpressionError::TooLarge)?;
     Ok(Amount::new(sum, NANO, if left.is_zero() { right.notation } else { left.notation }))
 }
 
-fn nanos(amount: Amount) -> Result<i128, Fault> {
-    amount.in_units(NANO).ok_or(Fault::TooLarge)
+fn nanos(amount: Amount) -> Result<i128, ExpressionError> {
+    amount.in_units(NANO).ok_or(ExpressionError::TooLarge)
 }
 
-/// A whole number of units of ten to the `exponent`, which Kruise keeps in 64 bits.
-fn truncated(units: f64, exponent: i64, notation: Notation) -> Result<Amount, Fault> {
-    (units.abs() < i64::MAX as f64).then(|| Amount::new(units as i128, exponent, notation)).ok_or(Fault::TooLarge)
-}
-
-fn run(text: &str, variable: &'static str, value: Value) -> Result<Value, Fault> {
-    let mut reader = Reader { tokens: Tokens::new(text).peekable(), variable, value };
-    let result = reader.sum(0)?;
-    match (reader.tokens.next(), result) {
-        (extra @ Some(_), _) => Err(misplaced(extra, "an operator")),
-        (None, Number(number)) if number < 0.0 => Err(Fault::Negative),
-        (None, Quantity(amount)) if amount.is_negative() => Err(Fault::Negative),
-        (None, _) => Ok(result),
+/// The amount of `units` times ten to the `exponent`. Kruise keeps the units in 64 bits, and drops their fraction.
+fn truncated(units: f64, exponent: i64, notation: Notation) -> Result<Amount, ExpressionError> {
+    if units.abs() < i64::MAX as f64 {
+        Ok(Amount::new(units as i128, exponent, notation))
+    } else {
+        Err(ExpressionError::TooLarge)
     }
 }
 
-/// Works the value out as it reads, so that nothing is allocated for a tree.
-struct Reader<'t> {
-    tokens: Peekable<Tokens<'t>>,
-    variable: &'static str,
-    value: Value,
+/// Works out `text`, in which `variable` stands for `value`.
+fn run(text: &str, variable: &'static str, value: Operand) -> Result<Operand, ExpressionError> {
+    let mut evaluator = Evaluator { tokens: Tokens::new(text).peekable(), variable, value };
+    let result = evaluator.sum(0)?;
+    if let Some(extra) = evaluator.tokens.next() {
+        return Err(misplaced(Some(extra), "an operator"));
+    }
+    let is_negative = match result {
+        Number(number) => number < 0.0,
+        Quantity(amount) => amount.is_negative(),
+    };
+    if is_negative { Err(ExpressionError::Negative) } else { Ok(result) }
 }
 
-impl Reader<'_> {
-    fn sum(&mut self, depth: usize) -> Result<Value, Fault> {
+/// A recursive-descent parser that works the value out as it reads, so that nothing is allocated for a tree.
+struct Evaluator<'t> {
+    tokens: Peekable<Tokens<'t>>,
+    variable: &'static str,
+    value: Operand,
+}
+
+impl Evaluator<'_> {
+    fn sum(&mut self, depth: usize) -> Result<Operand, ExpressionError> {
         let mut sum = self.product(depth)?;
-        while let Some(operator) = self.symbol(b"+-") {
+        while let Some(operator) = self.take_symbol(b"+-") {
             let term = self.product(depth)?;
             sum = sum.plus(if operator == b'-' { term.negated()? } else { term })?;
         }
         Ok(sum)
     }
 
-    fn product(&mut self, depth: usize) -> Result<Value, Fault> {
+    fn product(&mut self, depth: usize) -> Result<Operand, ExpressionError> {
         let mut product = self.factor(depth)?;
-        while let Some(operator) = self.symbol(b"*/") {
+        while let Some(operator) = self.take_symbol(b"*/") {
             let factor = self.factor(depth)?;
             product = if operator == b'*' { product.times(factor) } else { product.over(factor) }?;
         }
         Ok(product)
     }
 
-    fn factor(&mut self, depth: usize) -> Result<Value, Fault> {
+    fn factor(&mut self, depth: usize) -> Result<Operand, ExpressionError> {
         if depth > MAX_NESTING {
-            return Err(Fault::TooDeep);
+            return Err(ExpressionError::TooDeep);
         }
-        match self.tokens.next() {
-            Some((Token::Number(number), _)) => Ok(Number(number)),
-            Some((Token::Unreadable, _)) => Ok(Number(0.0)),
-            Some((Token::Quantity(amount), _)) => Ok(Quantity(amount)),
-            Some((Token::Symbol(b'-'), _)) => self.factor(depth + 1)?.negated(),
-            Some((Token::Symbol(b'('), _)) => self.sum_until(b")", "a closing bracket", depth),
-            Some((Token::Name, name)) if self.symbol(b"(").is_some() => self.call(name, depth),
-            Some((Token::Name, name)) if name.eq_ignore_ascii_case(self.variable.as_bytes()) => Ok(self.value),
-            Some((Token::Name, name)) => Err(Fault::Variable { found: shown(name), variable: self.variable }),
-            other => Err(misplaced(other, "a value")),
+        let Some(lexeme) = self.tokens.next() else { return Err(misplaced(None, "a value")) };
+        match lexeme.token {
+            Token::Number(number) => Ok(Number(number)),
+            Token::Unreadable => Ok(Number(0.0)),
+            Token::Quantity(amount) => Ok(Quantity(amount)),
+            Token::Symbol(b'-') => self.factor(depth + 1)?.negated(),
+            Token::Symbol(b'(') => self.sum_until(b")", "a closing bracket", depth),
+            Token::Name => {
+                let is_call = self.take_symbol(b"(").is_some();
+                if is_call { self.call(lexeme.written, depth) } else { self.look_up(lexeme.written) }
+            }
+            Token::Symbol(_) | Token::BadQuantity => Err(misplaced(Some(lexeme), "a value")),
         }
     }
 
-    fn call(&mut self, name: &[u8], depth: usize) -> Result<Value, Fault> {
-        let larger = name.eq_ignore_ascii_case(b"max");
-        if !larger && !name.eq_ignore_ascii_case(b"min") {
-            return Err(Fault::Function(shown(name)));
+    fn look_up(&self, name: &[u8]) -> Result<Operand, ExpressionError> {
+        if !name.eq_ignore_ascii_case(self.variable.as_bytes()) {
+            return Err(ExpressionError::Variable { found: shown(name), variable: self.variable });
         }
+        Ok(self.value)
+    }
+
+    /// Reads the two arguments of the function `name`, whose opening bracket has been taken.
+    fn call(&mut self, name: &[u8], depth: usize) -> Result<Operand, ExpressionError> {
+        let extreme = if name.eq_ignore_ascii_case(b"max") {
+            Extreme::Max
+        } else if name.eq_ignore_ascii_case(b"min") {
+            Extreme::Min
+        } else {
+            return Err(ExpressionError::Function(shown(name)));
+        };
         let first = self.sum_until(b",", "a second argument", depth)?;
-        first.extreme(self.sum_until(b")", "the bracket that closes two arguments", depth)?, larger)
+        let second = self.sum_until(b")", "the bracket that closes two arguments", depth)?;
+        first.extreme(second, extreme)
     }
 
-    fn sum_until(&mut self, end: &[u8], expected: &'static str, depth: usize) -> Result<Value, Fault> {
+    /// Reads a sum and the symbol `end` after it. `expected` describes that symbol in an error.
+    fn sum_until(&mut self, end: &[u8], expected: &'static str, depth: usize) -> Result<Operand, ExpressionError> {
         let sum = self.sum(depth + 1)?;
-        self.symbol(end).map(|_| sum).ok_or_else(|| misplaced(self.tokens.next(), expected))
+        match self.take_symbol(end) {
+            Some(_) => Ok(sum),
+            None => Err(misplaced(self.tokens.next(), expected)),
+        }
     }
 
     /// Takes the next token if it is one of `symbols`.
-    fn symbol(&mut self, symbols: &[u8]) -> Option<u8> {
-        let (Token::Symbol(symbol), _) = *self.tokens.peek()? else { return None };
-        self.tokens.next_if(|_| symbols.contains(&symbol)).map(|_| symbol)
+    fn take_symbol(&mut self, symbols: &[u8]) -> Option<u8> {
+        let Token::Symbol(symbol) = self.tokens.peek()?.token else { return None };
+        if !symbols.contains(&symbol) {
+            return None;
+        }
+        self.tokens.next();
+        Some(symbol)
     }
 }
 
-fn misplaced(token: Option<(Token, &[u8])>, expected: &'static str) -> Fault {
-    Fault::Syntax { found: token.map_or_else(|| "nothing".into(), |(_, written)| shown(written)), expected }
+/// The error for `found`, or for the end of the text, in a place where `expected` belongs.
+fn misplaced(found: Option<Lexeme<'_>>, expected: &'static str) -> ExpressionError {
+    let found = match found {
+        Some(lexeme) => shown(lexeme.written),
+        None => "nothing".into(),
+    };
+    ExpressionError::Syntax { found, expected }
 }
 
 fn shown(written: &[u8]) -> String {

@@ -23,6 +23,12 @@ pub const RULE: Rule = Rule {
     ..rule!("kruise/sidecarset-hash")
 };
 
+/// The values of [`HASH`] and [`HASH_WITHOUT_IMAGE`] for one revision.
+pub struct SidecarSetHashes {
+    pub with_image: String,
+    pub without_image: String,
+}
+
 fn annotate(cx: &Context<'_>, edits: &mut Edits, _: &mut Check) -> Done {
     let set: SidecarSet<'_> = cx.object()?;
     edits.set(set.metadata().annotations().entry(HASH), hash(set.spec()));
@@ -30,7 +36,7 @@ fn annotate(cx: &Context<'_>, edits: &mut Edits, _: &mut Check) -> Done {
     Ok(())
 }
 
-/// Of the spec as it is: a revision's data is hashed without defaults.
+/// The hash of the spec's containers. It fills in no defaults, because Kruise hashes a revision's data without them.
 pub fn hash(spec: SidecarSetSpec<'_>) -> String {
     digest(spec, &[])
 }
@@ -39,6 +45,8 @@ pub fn hash_without_image(spec: SidecarSetSpec<'_>) -> String {
     digest(spec, &["image"])
 }
 
+/// The SHA-256 of the containers as Go would write them, without the fields `except`. Init containers count only if one
+/// of them is a native sidecar.
 fn digest(spec: SidecarSetSpec<'_>, except: &[&str]) -> String {
     let containers = encoded(spec.containers(), except);
     let init_containers = encoded(spec.init_containers(), except);
@@ -47,6 +55,8 @@ fn digest(spec: SidecarSetSpec<'_>, except: &[&str]) -> String {
     } else {
         format!(r#"{{"containers":{containers}}}"#)
     };
+    // Kruise writes the digest in hexadecimal, and then turns the ASCII code of each digit into a letter of generated
+    // names.
     let hex = Sha256::digest(json).into_iter().flat_map(|byte| [byte >> 4, byte & 0xf]);
     let hex = hex.map(|digit| b"0123456789abcdef"[usize::from(digit)]);
     hex.map(|code| char::from(GENERATED_LETTERS[usize::from(code) % GENERATED_LETTERS.len()])).collect()

@@ -37,6 +37,7 @@ struct Shelved {
     shelves: Box<[Shelf]>,
 }
 
+/// The index of all stored SidecarSets.
 #[derive(Default)]
 pub struct SidecarSets {
     by_name: BTreeMap<Arc<str>, Shelved>,
@@ -47,19 +48,23 @@ pub struct SidecarSets {
 impl SidecarSets {
     pub const NEED: Need = Need::Watch(Self::WATCH);
 
-    /// In order of name.
+    /// Every SidecarSet, in order of name.
     pub fn all(&self) -> impl Iterator<Item = &Arc<WatchedSidecarSet>> {
         self.by_name.values().map(|shelved| &shelved.set)
     }
 
-    /// Each SidecarSet that would be injected into such a pod, among some that would not. One may come twice.
+    /// Each SidecarSet that would be injected into a pod with `labels` in `namespace`, among some that would not. One
+    /// may come twice.
     pub fn candidates<'a>(
         &self,
         namespace: &str,
         labels: Map<'a, Text<'a>>,
     ) -> impl Iterator<Item = &Arc<WatchedSidecarSet>> {
-        let labels = (!self.shelves.is_empty()).then(|| labels.pairs()).into_iter().flatten();
+        // In a cluster with no SidecarSets, a pod's labels are not even read.
+        let labels = if self.shelves.is_empty() { None } else { Some(labels.pairs()) };
         let satisfied = labels
+            .into_iter()
+            .flatten()
             .flat_map(|(key, value)| [Required::Label(key, value), Required::Key(key)])
             .chain([Required::Nothing]);
         let shelves =

@@ -1,9 +1,9 @@
 //! SidecarSet objects: their checks, defaults, hashes and conversion.
 //!
-//! Each stored SidecarSet is watched into the `index`. Its *claims* are the names that it takes in a pod, and two sets that
-//! can match one pod must not share one. Its `recipe` is what injection adds.
+//! Each stored SidecarSet is watched into the [`index`]. It takes names in a pod, for its containers, volumes and
+//! annotations: these are its [`taken_names`]. Two SidecarSets that may match one pod, and that cannot share a name
+//! that both take, are [`rivals`]. A [`recipe`] is one revision of a SidecarSet, made ready to inject.
 
-pub mod claims;
 mod conflicts;
 mod containers;
 mod conversion;
@@ -23,6 +23,7 @@ pub mod selectors;
 pub mod sizing;
 mod spec;
 pub mod stored;
+mod taken_names;
 #[cfg(test)]
 mod tests;
 pub mod transfer;
@@ -57,8 +58,14 @@ pub const RULES: &[&Rule] = &[
 
 const WRITES: &[Target] = &[Target::writes(SIDECAR_SET)];
 
-/// On a ControllerRevision, and on a SidecarSet in `v1alpha1`.
+/// The label that holds the custom version of a ControllerRevision, or of a SidecarSet in `v1alpha1`.
 pub const CUSTOM_VERSION_LABEL: &str = "apps.kruise.io/sidecarset-custom-version";
+
+/// A regular expression, with its text to show in messages.
+struct WrittenPattern {
+    text: String,
+    pattern: Pattern,
+}
 
 fn check_pattern(pattern: Text<'_>, check: &mut Check) {
     if let Err(fault) = Pattern::check(pattern.get()) {

@@ -1,10 +1,10 @@
 //! Containers of two SidecarSets that would have one name in a pod, where Kruise sees no conflict.
 
 use super::WRITES;
-use super::claims::{Claim, Kind, Sharing, claims};
 use super::index::SidecarSets;
-use super::overlap::Territory;
+use super::overlap::RivalSearch;
 use super::stored::WatchedSidecarSet;
+use super::taken_names::{NameKind, Sharing, TakenName, taken_names};
 use super::types::SidecarSet;
 use crate::admission::Check;
 use crate::formats::text::quoted;
@@ -24,21 +24,13 @@ pub const RULE: Rule = Rule {
 
 fn check_names(cx: &Context<'_>, check: &mut Check) -> Done {
     let set: SidecarSet<'_> = cx.object()?;
-    let (Some(pods), Ok(namespaces)) = (set.spec().selector().compile_if_selective(), set.namespaces()) else {
-        return Ok(());
-    };
-    let territory = Territory::new(set.metadata().name().get(), &pods, &namespaces);
+    let Some(pods) = set.spec().selector().compile_if_selective() else { return Ok(()) };
+    let Ok(namespaces) = set.namespaces() else { return Ok(()) };
+    let search = RivalSearch::new(set.metadata().name().get(), &pods, &namespaces);
     Ok(cx.cluster.read(|sets: &SidecarSets| {
-        for (claim, field) in claims(set.spec()) {
-            for name in claim.container_names() {
-                let injects_it = |other: &WatchedSidecarSet| {
-                    other.claims.iter().any(|theirs| theirs.container_names().contains(&name))
-                };
-                // `kruise/sidecarset-conflicts` denies the same claim.
-                let mut others = claims_that_give(&name).filter(|it| it.kind != claim.kind || it.name != claim.name);
-                let Some(rival) = others.find_map(|theirs| territory.first_rival(sets, &theirs, injects_it)) else {
-                    continue;
-                };
+        for (taken, field) in taken_names(set.spec()) {
+            for name in taken.container_names() {
+                let Some(rival) = rival_for_container(&name, &taken, &search, sets) else { continue };
                 let problem = format_args!(
                     "SidecarSet {} also injects a container {}, so a pod that both match would be refused",
                     quoted(&rival.name),
@@ -50,12 +42,26 @@ fn check_names(cx: &Context<'_>, check: &mut Check) -> Done {
     })?)
 }
 
-/// Each claim that may give a pod a container `name`.
-fn claims_that_give(name: &str) -> impl Iterator<Item = Claim> {
+/// A SidecarSet that also gives a pod the `container` that comes of `own`, but by taking a different name.
+fn rival_for_container<'i>(
+    container: &String,
+    own: &TakenName,
+    search: &RivalSearch<'_>,
+    sets: &'i SidecarSets,
+) -> Option<&'i WatchedSidecarSet> {
+    let injects_it =
+        |other: &WatchedSidecarSet| other.taken_names.iter().any(|theirs| theirs.container_names().contains(container));
+    // One that takes the very same name is denied by `kruise/sidecarset-conflicts`.
+    let mut others = names_that_give(container).filter(|other| other.kind != own.kind || other.name != own.name);
+    others.find_map(|theirs| search.first_rival(sets, &theirs, injects_it))
+}
+
+/// Each way of taking a name that may give a pod a container called `name`.
+fn names_that_give(name: &str) -> impl Iterator<Item = TakenName> {
     let hot_sidecar = name.strip_suffix("-1").or(name.strip_suffix("-2"));
     [name].into_iter().chain(hot_sidecar).flat_map(move |sidecar| {
         let is_hot_pair = sidecar != name;
-        [Kind::InitContainer, Kind::Container].map(|kind| Claim {
+        [NameKind::InitContainer, NameKind::Container].map(|kind| TakenName {
             kind,
             name: sidecar.into(),
             sharing: Sharing::Never,

@@ -4,79 +4,96 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::claims::Claim;
 use super::index::SidecarSets;
 use super::stored::WatchedSidecarSet;
+use super::taken_names::TakenName;
 use crate::formats::selector::{Operator, Requirement, Selector};
 
-/// Stands for every value of a key, even where a user wrote it as one.
+/// The value that stands for every value of a key. Kruise reads it so even where a user wrote it in a selector.
 const ANY_VALUE: &str = "ALL";
 
-/// The pods that one SidecarSet may match.
-pub struct Territory<'s> {
+/// A search for the rivals of one SidecarSet, which is being written.
+pub struct RivalSearch<'s> {
     name: &'s str,
-    pods: Reach<'s>,
-    namespaces: Reach<'s>,
+    selectors: SelectorPair<'s>,
 }
 
-impl<'s> Territory<'s> {
+impl<'s> RivalSearch<'s> {
     pub fn new(name: &'s str, pods: &'s Selector, namespaces: &'s Selector) -> Self {
-        Self { name, pods: Reach::of(pods), namespaces: Reach::of(namespaces) }
+        Self { name, selectors: SelectorPair::new(pods, namespaces) }
     }
 
-    /// The first other SidecarSet that may match some of them, cannot share `claim`, and passes `test`.
+    /// The first other SidecarSet, by name, that may match the same pods, cannot share `taken`, and passes `test`.
     pub fn first_rival<'i>(
         &self,
         sets: &'i SidecarSets,
-        claim: &Claim,
+        taken: &TakenName,
         test: impl Fn(&WatchedSidecarSet) -> bool,
     ) -> Option<&'i WatchedSidecarSet> {
-        sets.rivals.first(claim, [&self.pods, &self.namespaces], |other| self.is_shared_with(other) && test(other))
+        let is_rival =
+            |other: &WatchedSidecarSet| self.selectors.overlap(other) && *other.name != *self.name && test(other);
+        sets.rivals.first(taken, &self.selectors, is_rival)
+    }
+}
+
+/// The pod selector and the namespace selector of one SidecarSet.
+pub struct SelectorPair<'s> {
+    pub pods: IndexedSelector<'s>,
+    pub namespaces: IndexedSelector<'s>,
+}
+
+impl<'s> SelectorPair<'s> {
+    pub fn new(pods: &'s Selector, namespaces: &'s Selector) -> Self {
+        Self { pods: IndexedSelector::of(pods), namespaces: IndexedSelector::of(namespaces) }
     }
 
-    fn is_shared_with(&self, other: &WatchedSidecarSet) -> bool {
+    /// Whether `other` may match a pod that these selectors match.
+    pub fn overlap(&self, other: &WatchedSidecarSet) -> bool {
         other.namespaces.as_ref().is_ok_and(|other| self.namespaces.overlaps(other))
             && other.pods.as_ref().is_ok_and(|other| !other.is_empty() && self.pods.overlaps(other))
-            && *other.name != *self.name
     }
 }
 
 /// A selector, and the values that it admits for each key that it requires.
-pub struct Reach<'s> {
+pub struct IndexedSelector<'s> {
     selector: &'s Selector,
     required: HashMap<&'s str, HashSet<&'s str>>,
 }
 
-impl<'s> Reach<'s> {
-    pub fn of(selector: &'s Selector) -> Self {
+impl<'s> IndexedSelector<'s> {
+    fn of(selector: &'s Selector) -> Self {
         let mut required: HashMap<&str, HashSet<&str>> = HashMap::new();
         for Requirement { key, operator, values } in &selector.requirements {
             match operator {
                 Operator::In => required.entry(key).or_default().extend(values.iter().map(String::as_str)),
-                Operator::Exists => _ = required.insert(key, [ANY_VALUE].into()),
+                Operator::Exists => {
+                    required.insert(key, [ANY_VALUE].into());
+                }
                 Operator::NotIn | Operator::DoesNotExist => {}
             }
         }
         Self { selector, required }
     }
 
-    /// An empty selector overlaps every other. Most that are apart are found so without allocating.
-    pub fn overlaps(&self, other: &Selector) -> bool {
+    /// Whether Kruise holds that one object may satisfy both selectors. An empty selector overlaps every other. `other`
+    /// is indexed last, so that most selectors that are apart are found so without allocating.
+    fn overlaps(&self, other: &Selector) -> bool {
         self.selector.is_empty()
             || other.is_empty()
-            || !(self.excludes(other) || Reach::of(other).excludes(self.selector))
+            || !(self.excludes(other) || IndexedSelector::of(other).excludes(self.selector))
     }
 
-    /// The values that it admits for `key`. `None` if it admits any.
+    /// The values that the selector admits for `key`, or `None` if it admits any.
     pub fn values_of(&self, key: &str) -> Option<&HashSet<&'s str>> {
         self.required.get(key).filter(|values| !values.contains(ANY_VALUE))
     }
 
+    /// Whether a term of `other` rules out what this selector requires.
     fn excludes(&self, other: &Selector) -> bool {
         other.requirements.iter().any(|Requirement { key, operator, values }| {
             match (operator, self.required.get(key.as_str())) {
                 (Operator::In, Some(own)) => {
-                    !own.contains(ANY_VALUE) && !values.iter().any(|v| own.contains(v.as_str()))
+                    !own.contains(ANY_VALUE) && !values.iter().any(|value| own.contains(value.as_str()))
                 }
                 (Operator::NotIn, Some(own)) => own.iter().all(|value| values.contains(*value)),
                 (Operator::Exists, None) | (Operator::DoesNotExist, Some(_)) => true,

@@ -37,7 +37,8 @@ fn check_patches(cx: &Context<'_>, check: &mut Check) -> Done {
     }
     let mut seen = HashSet::new();
     for (key, value) in patches.iter().flat_map(|patch| patch.annotations().iter()) {
-        check.that(value).holds(seen.insert(key), "is already patched by an earlier entry");
+        let is_first = seen.insert(key);
+        check.that(value).holds(is_first, "is already patched by an earlier entry");
     }
     Ok(())
 }

@@ -4,46 +4,55 @@ use std::collections::{BTreeSet, HashMap};
 
 use serde_json::{Map, Value, json};
 
-use super::claims::hot_pair_names;
+use super::hash::SidecarSetHashes;
 use super::sizing::Sizing;
-use super::transfer::Source;
+use super::taken_names::hot_pair_names;
+use super::transfer::SourceContainer;
 use super::types::{SidecarContainer, SidecarSetSpec, TransferEnvVar};
 use crate::admission::Check;
 use crate::document::{Shape, View};
 use crate::rules::{Difference, Release};
 
-/// Set to `true` in each injected container.
-pub const MARK: &str = "IS_INJECTED";
+/// The variable that is set to `true` in each injected container.
+pub const INJECTED_VARIABLE: &str = "IS_INJECTED";
 
 pub struct Recipe {
+    /// The name of the SidecarSet.
     pub name: String,
-    pub hash: String,
-    pub hash_without_image: String,
+    pub hashes: SidecarSetHashes,
     /// The name of its ControllerRevision, if it has one yet.
     pub revision: String,
-    /// Init containers first.
+    /// Its init containers, and then its containers.
     pub sidecars: Vec<Sidecar>,
-    /// The volumes that a sidecar uses, each with its name, in order of use.
-    pub volumes: Vec<(String, Value)>,
+    /// The volumes that a sidecar uses, in order of use.
+    pub volumes: Vec<UsedVolume>,
     pub pull_secrets: Vec<String>,
     pub annotations: Vec<AnnotationPatch>,
 }
 
+/// A volume of the SidecarSet that one of its sidecars uses.
+pub struct UsedVolume {
+    pub name: String,
+    pub json: Value,
+}
+
+/// One container or init container of a recipe, before it is fitted to a pod.
 pub struct Sidecar {
     pub name: String,
     pub is_init: bool,
-    /// It runs beside the pod's containers, as a container or a native sidecar does.
+    /// Whether it runs beside the pod's containers, as a container or a native sidecar does.
     pub lasts: bool,
+    /// Whether it is put before the pod's own containers.
     pub goes_first: bool,
-    /// Without its `env`, `volumeMounts` and `volumeDevices`, which follow.
+    /// The container's fields, without its `env`, `volumeMounts` and `volumeDevices`, which follow.
     pub container: Map<String, Value>,
-    /// Ends with the [`MARK`].
+    /// The sidecar's own variables, and then [`INJECTED_VARIABLE`].
     pub env: Vec<Value>,
     pub mounts: Vec<Value>,
     pub devices: Vec<Value>,
     pub shares_mounts: bool,
     pub shares_devices: bool,
-    pub transfers: Vec<Transfer>,
+    pub transfers: Vec<EnvTransfer>,
     pub sizing: Option<Sizing>,
     pub hot_pair: Option<HotPair>,
 }
@@ -54,17 +63,20 @@ pub struct HotPair {
     pub idle_image: String,
 }
 
-pub struct Transfer {
-    pub source: Source,
+/// One entry of `transferEnv`: the variables to copy from a container of the pod.
+pub struct EnvTransfer {
+    pub source: SourceContainer,
     pub variables: BTreeSet<String>,
 }
 
+/// One annotation of `patchPodMetadata`.
 pub struct AnnotationPatch {
     pub key: String,
     pub value: String,
     pub policy: PatchPolicy,
 }
 
+/// What a patch does to an annotation that the pod already has.
 #[derive(Clone, Copy)]
 pub enum PatchPolicy {
     Retain,
@@ -73,28 +85,25 @@ pub enum PatchPolicy {
 }
 
 impl Recipe {
-    /// `hashes` are the SidecarSet's hash, and its hash without images.
+    /// Makes the recipe of `spec`, or says why it cannot be injected.
     pub fn new(
         name: &str,
         spec: SidecarSetSpec<'_>,
-        hashes: [String; 2],
+        hashes: SidecarSetHashes,
         revision: &str,
         release: Release,
     ) -> Result<Self, String> {
         if let Some(misfit) = Check::findings_of(|check| check.types(spec)).first() {
             return Err(format!("{} {}", misfit.path, misfit.problem));
         }
-        let init_containers = spec.init_containers().iter().map(|container| (container, true));
-        let all = init_containers.chain(spec.containers().iter().map(|container| (container, false)));
-        let [hash, hash_without_image] = hashes;
-        let minds_devices = release.has(Difference::SidecarDevices);
+        let init_containers = spec.init_containers().iter().map(|container| Sidecar::new(container, true));
+        let containers = spec.containers().iter().map(|container| Sidecar::new(container, false));
         Ok(Self {
             name: name.into(),
-            hash,
-            hash_without_image,
+            hashes,
             revision: revision.into(),
-            sidecars: all.map(|(container, is_init)| Sidecar::new(container, is_init)).collect::<Result<_, _>>()?,
-            volumes: used_volumes(spec, minds_devices),
+            sidecars: init_containers.chain(containers).collect::<Result<_, _>>()?,
+            volumes: used_volumes(spec, release),
             pull_secrets: spec.image_pull_secrets().iter().map(|secret| secret.name().get().into()).collect(),
             annotations: annotation_patches(spec),
         })
@@ -106,8 +115,13 @@ impl Sidecar {
         let name = sidecar.name().get();
         let upgrade = sidecar.upgrade_strategy();
         let lasts = !is_init || sidecar.is_native_sidecar();
+        let hot_pair = if lasts && upgrade.upgrade_type() == "HotUpgrade" {
+            Some(HotPair { names: hot_pair_names(name), idle_image: upgrade.hot_upgrade_empty_image().get().into() })
+        } else {
+            None
+        };
         let mut env = values(sidecar.env());
-        env.push(json!({"name": MARK, "value": "true"}));
+        env.push(json!({"name": INJECTED_VARIABLE, "value": "true"}));
         Ok(Self {
             name: name.into(),
             is_init,
@@ -119,12 +133,9 @@ impl Sidecar {
             devices: values(sidecar.volume_devices()),
             shares_mounts: sidecar.share_volume_policy().type_() == "enabled",
             shares_devices: sidecar.share_volume_device_policy().type_() == "enabled",
-            transfers: sidecar.transfer_env().iter().filter_map(Transfer::new).collect(),
+            transfers: sidecar.transfer_env().iter().filter_map(EnvTransfer::new).collect(),
             sizing: sidecar.resources_policy().if_set().map(Sizing::new).transpose()?,
-            hot_pair: (lasts && upgrade.upgrade_type() == "HotUpgrade").then(|| HotPair {
-                names: hot_pair_names(name),
-                idle_image: upgrade.hot_upgrade_empty_image().get().into(),
-            }),
+            hot_pair,
         })
     }
 
@@ -134,12 +145,12 @@ impl Sidecar {
     }
 }
 
-impl Transfer {
-    /// `None` if its `fieldPath` is not a label or an annotation, which Kruise passes over.
+impl EnvTransfer {
+    /// Reads one entry. It gives `None` if the `fieldPath` is not a label or an annotation, as Kruise passes that over.
     fn new(transfer: TransferEnvVar<'_>) -> Option<Self> {
         let source = match transfer.source_container_name_from().field_ref().if_set() {
-            None => Source::Named(transfer.source_container_name().get().into()),
-            Some(field) => Source::at(field.field_path().get())?,
+            None => SourceContainer::Named(transfer.source_container_name().get().into()),
+            Some(field) => SourceContainer::at(field.field_path().get())?,
         };
         let names = transfer.env_name().if_set().into_iter().chain(transfer.env_names());
         Some(Self { source, variables: names.map(|name| name.get().into()).collect() })
@@ -150,7 +161,7 @@ fn values<'a>(items: impl IntoIterator<Item = impl View<'a>>) -> Vec<Value> {
     items.into_iter().map(|item| item.to_value()).collect()
 }
 
-/// All but Kruise's own fields and the three lists that a pod adds to.
+/// The sidecar's fields, except Kruise's own and the three lists that a pod adds to.
 fn plain_fields(sidecar: SidecarContainer<'_>) -> Map<String, Value> {
     let of_kruise = if let Shape::Struct(shape) = SidecarContainer::SHAPE { shape.fields } else { &[] };
     let Value::Object(mut fields) = sidecar.to_value() else { return Map::new() };
@@ -163,14 +174,25 @@ fn plain_fields(sidecar: SidecarContainer<'_>) -> Map<String, Value> {
     fields
 }
 
-fn used_volumes(spec: SidecarSetSpec<'_>, minds_devices: bool) -> Vec<(String, Value)> {
-    let mut declared: HashMap<&str, _> = spec.volumes().iter().map(|volume| (volume.name().get(), volume)).collect();
-    let used = spec.init_containers().iter().chain(spec.containers()).flat_map(|sidecar| {
-        let mounts = sidecar.volume_mounts().iter().map(|mount| mount.name().get());
-        let devices = if minds_devices { Some(sidecar.volume_devices()) } else { None };
-        mounts.chain(devices.into_iter().flatten().map(|device| device.name().get()))
-    });
-    used.filter_map(|name| Some((name.to_owned(), declared.remove(name)?.to_value()))).collect()
+fn used_volumes(spec: SidecarSetSpec<'_>, release: Release) -> Vec<UsedVolume> {
+    let mut unused: HashMap<&str, _> = spec.volumes().iter().map(|volume| (volume.name().get(), volume)).collect();
+    let mut used = Vec::new();
+    let mut mark_used = |name: &str| {
+        if let Some(volume) = unused.remove(name) {
+            used.push(UsedVolume { name: name.to_owned(), json: volume.to_value() });
+        }
+    };
+    for sidecar in spec.init_containers().iter().chain(spec.containers()) {
+        for mount in sidecar.volume_mounts() {
+            mark_used(mount.name().get());
+        }
+        if release.has(Difference::SidecarDevices) {
+            for device in sidecar.volume_devices() {
+                mark_used(device.name().get());
+            }
+        }
+    }
+    used
 }
 
 fn annotation_patches(spec: SidecarSetSpec<'_>) -> Vec<AnnotationPatch> {

@@ -39,10 +39,10 @@ fn check_policy(sidecar: SidecarContainer<'_>, check: &mut Check) {
     check.that(policy.target_containers_mode()).required().one_of(&["sum", "max"]);
     check_pattern(policy.target_containers_name_regex(), check);
     check.that(policy.resources_expr()).holds(limits.is_set() || requests.is_set(), "needs limits or requests");
-    for (cpu, memory) in [(limits.cpu(), limits.memory()), (requests.cpu(), requests.memory())] {
-        check_expression(cpu, "cpu", check);
-        check_expression(memory, "memory", check);
-    }
+    check_expression(limits.cpu(), "cpu", check);
+    check_expression(limits.memory(), "memory", check);
+    check_expression(requests.cpu(), "cpu", check);
+    check_expression(requests.memory(), "memory", check);
 }
 
 fn check_expression(field: Text<'_>, variable: &'static str, check: &mut Check) {

@@ -53,13 +53,15 @@ async fn check_pin(cx: &Context<'_>, check: &mut Check) -> Done {
     Ok(())
 }
 
-/// By name if the pin has one, or else the last of `owner`'s revisions with the custom version.
+/// The ControllerRevision that `pin` leads to: the one that it names, or else the last revision of the SidecarSet
+/// `owner` that has its custom version.
 pub async fn find(cx: &Context<'_>, owner: &str, pin: SidecarSetInjectRevision<'_>) -> Lookup<Option<Document>> {
     let namespace = cx.settings.kruise_namespace.as_str();
-    match pin.revision_name().opt() {
-        Some(name) if DNS_SUBDOMAIN.accepts(name) => return cx.cluster.get(CONTROLLER_REVISION, namespace, name).await,
-        Some(_) => return Ok(None),
-        None => {}
+    if let Some(name) = pin.revision_name().opt() {
+        if !DNS_SUBDOMAIN.accepts(name) {
+            return Ok(None);
+        }
+        return cx.cluster.get(CONTROLLER_REVISION, namespace, name).await;
     }
     let labels = [(OWNER_LABEL, owner), (CUSTOM_VERSION_LABEL, pin.custom_version().get())];
     let Ok(requirements) = labels.iter().map(|(key, value)| Requirement::new(key, "In", [*value])).collect() else {

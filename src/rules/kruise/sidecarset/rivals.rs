@@ -1,15 +1,15 @@
-//! The stored SidecarSets by the names that they claim, so that a new one is compared with few of them.
+//! The stored SidecarSets by the names that they take, so that a new one is compared with few of them.
 //!
-//! Thousands may claim one name, such as `sidecar`, and be kept apart by their selectors. So the SidecarSets that make
-//! a claim are grouped by the keys of their `In` terms, and a group is searched by the value of one such key.
+//! Thousands may take one name, such as `sidecar`, and be kept apart by their selectors. So the SidecarSets that take a
+//! name are grouped by the keys of their `In` terms, and a group is searched by the value of one such key.
 
 use std::collections::{BTreeMap, HashMap};
 use std::hash::{BuildHasher, Hash, RandomState};
 use std::sync::Arc;
 
-use super::claims::{Claim, Sharing};
-use super::overlap::Reach;
+use super::overlap::SelectorPair;
 use super::stored::WatchedSidecarSet;
+use super::taken_names::{Sharing, TakenName};
 use crate::formats::selector::{Operator, Requirement};
 
 /// How many `In` terms of a selector are indexed, and how many values such a term may have. A term that is left out
@@ -19,108 +19,156 @@ const MAX_VALUES: usize = 16;
 /// How many SidecarSets are counted in order to find the key that leaves fewest.
 const SAMPLE: usize = 32;
 /// A stand-in for the hash of a label. Every member of a group is filed under it, so that all of them can be listed.
-const MEMBER: u64 = 0;
+const MEMBER: LabelHash = 0;
 
-/// The pod selector, and the namespace selector.
-pub type Reaches<'r> = [&'r Reach<'r>; 2];
+/// The hash of a [`TakenName`]'s kind and name.
+type NameHash = u64;
+/// The hash of a label that a selector admits, and of which selector that is.
+type LabelHash = u64;
 
-/// The stored SidecarSets, by their claims. Claims, groups and labels are kept as hashes.
+/// The stored SidecarSets, by the names that they take.
 #[derive(Default)]
 pub struct Rivals {
     hasher: RandomState,
-    /// For the kind and name of a claim, its groups, each with its size.
-    groups: HashMap<u64, Vec<(Group, usize)>>,
-    /// Each SidecarSet, keyed by its group, a label that one of its selectors admits, and its name.
-    entries: BTreeMap<(u64, u64, Arc<str>), Arc<WatchedSidecarSet>>,
+    groups: HashMap<NameHash, Vec<CountedGroup>>,
+    filed: BTreeMap<FilingKey, Arc<WatchedSidecarSet>>,
 }
 
-/// The SidecarSets that make one claim in one way, and select by the same keys.
+/// The SidecarSets that take one name in one way, and select by the same keys.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Group {
-    claim: u64,
+struct RivalGroup {
+    name: NameHash,
     sharing: Sharing,
+    /// The hash of the keys of their indexed terms.
     keys: u64,
+}
+
+struct CountedGroup {
+    group: RivalGroup,
+    members: usize,
+}
+
+/// Where a SidecarSet is filed. Keys sort by their fields in order, so those of one group and label stand together.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct FilingKey {
+    /// The hash of a [`RivalGroup`].
+    group: u64,
+    label: LabelHash,
+    sidecar_set: Arc<str>,
+}
+
+/// Which of a SidecarSet's two selectors a term is in.
+#[derive(Clone, Copy, Hash)]
+enum Selecting {
+    Pods,
+    Namespaces,
+}
+
+/// An `In` term that a SidecarSet is filed by.
+struct IndexedTerm<'s> {
+    selecting: Selecting,
+    requirement: &'s Requirement,
 }
 
 impl Rivals {
     pub fn add(&mut self, set: &Arc<WatchedSidecarSet>) {
         for group in self.groups_of(set) {
-            let groups = self.groups.entry(group.claim).or_insert_with(|| Vec::with_capacity(1));
-            match groups.iter_mut().find(|(known, _)| *known == group) {
-                Some((_, size)) => *size += 1,
-                None => groups.push((group, 1)),
+            let groups = self.groups.entry(group.name).or_insert_with(|| Vec::with_capacity(1));
+            match groups.iter_mut().find(|known| known.group == group) {
+                Some(known) => known.members += 1,
+                None => groups.push(CountedGroup { group, members: 1 }),
             }
             for label in self.labels_of(set) {
-                self.entries.insert((self.hash(group), label, Arc::clone(&set.name)), Arc::clone(set));
+                self.filed.insert(self.filing_key(group, label, set), Arc::clone(set));
             }
         }
     }
 
     pub fn remove(&mut self, set: &WatchedSidecarSet) {
         for group in self.groups_of(set) {
-            let groups = self.groups.entry(group.claim).or_default();
-            groups.retain_mut(|(known, size)| {
-                *size -= usize::from(*known == group);
-                *size > 0
-            });
+            let groups = self.groups.entry(group.name).or_default();
+            if let Some(known) = groups.iter_mut().find(|known| known.group == group) {
+                known.members -= 1;
+            }
+            groups.retain(|known| known.members > 0);
             if groups.is_empty() {
-                self.groups.remove(&group.claim);
+                self.groups.remove(&group.name);
             }
             for label in self.labels_of(set) {
-                self.entries.remove(&(self.hash(group), label, Arc::clone(&set.name)));
+                self.filed.remove(&self.filing_key(group, label, set));
             }
         }
     }
 
-    /// The first SidecarSet, by name, that cannot share `claim` and that `is_neighbour` accepts. `is_neighbour` is
-    /// asked only about those whose selectors may overlap `reaches`.
+    /// The first SidecarSet, by name, that cannot share `taken` and that `is_rival` accepts. `is_rival` is asked only
+    /// about those that may overlap `selectors`.
     pub fn first(
         &self,
-        claim: &Claim,
-        reaches: Reaches<'_>,
-        is_neighbour: impl Fn(&WatchedSidecarSet) -> bool,
+        taken: &TakenName,
+        selectors: &SelectorPair<'_>,
+        is_rival: impl Fn(&WatchedSidecarSet) -> bool,
     ) -> Option<&WatchedSidecarSet> {
-        let groups = self.groups.get(&self.hash((claim.kind, &claim.name)))?;
-        let opposed = groups.iter().filter(|(group, _)| claim.sharing.excludes(group.sharing));
-        let firsts = opposed.flat_map(|(group, _)| {
-            let labels = self.narrowest_labels(*group, reaches).into_iter();
-            labels.filter_map(|label| self.filed_under(*group, label).find(|set| is_neighbour(set)))
+        let groups = self.groups.get(&self.name_hash(taken))?.iter().map(|known| known.group);
+        let opposed = groups.filter(|group| taken.sharing.excludes(group.sharing));
+        let is_rival = &is_rival;
+        let firsts = opposed.flat_map(|group| {
+            let labels = self.narrowest_labels(group, selectors).into_iter();
+            labels.filter_map(move |label| self.filed_under(group, label).find(|set| is_rival(set)))
         });
         firsts.min_by_key(|set| &set.name)
     }
 
-    /// The labels under which `group` has every member that `reaches` may overlap, and as few others as can be.
-    fn narrowest_labels(&self, group: Group, reaches: Reaches<'_>) -> Vec<u64> {
-        let terms = self.filed_under(group, MEMBER).take(1).flat_map(terms);
-        let choices = terms.filter_map(|(side, term)| {
-            let values = reaches[side].values_of(&term.key)?;
-            Some(Vec::from_iter(values.iter().map(|value| self.label(side, &term.key, value))))
+    /// The labels under which `group` has every member that `selectors` may overlap, and as few others as can be.
+    fn narrowest_labels(&self, group: RivalGroup, selectors: &SelectorPair<'_>) -> Vec<LabelHash> {
+        // All members of a group have terms with the same keys, so any one of them shows which keys those are.
+        let terms = self.filed_under(group, MEMBER).take(1).flat_map(indexed_terms);
+        let choices = terms.filter_map(|term| {
+            let selector = match term.selecting {
+                Selecting::Pods => &selectors.pods,
+                Selecting::Namespaces => &selectors.namespaces,
+            };
+            let values = selector.values_of(&term.requirement.key)?;
+            Some(Vec::from_iter(values.iter().map(|value| self.label_hash(&term, value))))
         });
-        let load = |labels: &Vec<u64>| labels.iter().flat_map(|it| self.filed_under(group, *it)).take(SAMPLE).count();
+        let load = |labels: &Vec<LabelHash>| {
+            labels.iter().flat_map(|label| self.filed_under(group, *label)).take(SAMPLE).count()
+        };
         choices.min_by_key(load).unwrap_or_else(|| vec![MEMBER])
     }
 
     /// The members of `group` that are filed under `label`, in order of name.
-    fn filed_under(&self, group: Group, label: u64) -> impl Iterator<Item = &WatchedSidecarSet> {
+    fn filed_under(&self, group: RivalGroup, label: LabelHash) -> impl Iterator<Item = &WatchedSidecarSet> {
         let group = self.hash(group);
-        let from_there = self.entries.range((group, label, Arc::default())..);
-        from_there.take_while(move |(key, _)| (key.0, key.1) == (group, label)).map(|(_, set)| &**set)
+        let from_there = self.filed.range(FilingKey { group, label, sidecar_set: Arc::default() }..);
+        from_there.take_while(move |(key, _)| key.group == group && key.label == label).map(|(_, set)| &**set)
     }
 
-    fn groups_of(&self, set: &WatchedSidecarSet) -> Vec<Group> {
-        let keys = self.hash(Vec::from_iter(terms(set).map(|(side, term)| (side, &term.key))));
-        let group = |claim: &Claim| Group { claim: self.hash((claim.kind, &claim.name)), sharing: claim.sharing, keys };
-        set.claims.iter().map(group).collect()
+    /// The groups that `set` belongs to: one for each name that it takes.
+    fn groups_of(&self, set: &WatchedSidecarSet) -> Vec<RivalGroup> {
+        let keys = self.hash(Vec::from_iter(indexed_terms(set).map(|term| (term.selecting, &term.requirement.key))));
+        let group = |taken: &TakenName| RivalGroup { name: self.name_hash(taken), sharing: taken.sharing, keys };
+        set.taken_names.iter().map(group).collect()
     }
 
-    fn labels_of(&self, set: &WatchedSidecarSet) -> Vec<u64> {
-        let labels =
-            terms(set).flat_map(|(side, term)| term.values.iter().map(move |it| self.label(side, &term.key, it)));
-        labels.chain([MEMBER]).collect()
+    /// The labels that `set` is filed under, in each of its groups.
+    fn labels_of(&self, set: &WatchedSidecarSet) -> Vec<LabelHash> {
+        let mut labels = vec![MEMBER];
+        for term in indexed_terms(set) {
+            labels.extend(term.requirement.values.iter().map(|value| self.label_hash(&term, value)));
+        }
+        labels
     }
 
-    fn label(&self, side: usize, key: &str, value: &str) -> u64 {
-        self.hash((side, key, value))
+    fn filing_key(&self, group: RivalGroup, label: LabelHash, set: &WatchedSidecarSet) -> FilingKey {
+        FilingKey { group: self.hash(group), label, sidecar_set: Arc::clone(&set.name) }
+    }
+
+    fn name_hash(&self, taken: &TakenName) -> NameHash {
+        self.hash((taken.kind, &taken.name))
+    }
+
+    fn label_hash(&self, term: &IndexedTerm<'_>, value: &str) -> LabelHash {
+        self.hash((term.selecting, &term.requirement.key, value))
     }
 
     fn hash(&self, value: impl Hash) -> u64 {
@@ -128,12 +176,12 @@ impl Rivals {
     }
 }
 
-/// The `In` terms that a SidecarSet is filed by, each with the position of its selector in [`Reaches`].
-fn terms(set: &WatchedSidecarSet) -> impl Iterator<Item = (usize, &Requirement)> {
-    [&set.pods, &set.namespaces].into_iter().enumerate().flat_map(|(side, selector)| {
+fn indexed_terms(set: &WatchedSidecarSet) -> impl Iterator<Item = IndexedTerm<'_>> {
+    let selectors = [(Selecting::Pods, &set.pods), (Selecting::Namespaces, &set.namespaces)];
+    selectors.into_iter().flat_map(|(selecting, selector)| {
         let all = selector.iter().flat_map(|selector| &selector.requirements);
         let narrow = all.filter(|term| term.operator == Operator::In && term.values.len() <= MAX_VALUES);
-        narrow.take(MAX_TERMS).map(move |term| (side, term))
+        narrow.take(MAX_TERMS).map(move |requirement| IndexedTerm { selecting, requirement })
     })
 }
 
@@ -150,12 +198,8 @@ mod tests {
         Arc::new(WatchedSidecarSet::compile(name, &Document::from_value(&json!({"spec": spec})).unwrap()))
     }
 
-    fn reaches(set: &WatchedSidecarSet) -> [Reach<'_>; 2] {
-        [&set.pods, &set.namespaces].map(|selector| Reach::of(selector.as_ref().unwrap()))
-    }
-
-    fn overlaps([pods, namespaces]: &[Reach<'_>; 2], other: &WatchedSidecarSet) -> bool {
-        pods.overlaps(other.pods.as_ref().unwrap()) && namespaces.overlaps(other.namespaces.as_ref().unwrap())
+    fn selectors(set: &WatchedSidecarSet) -> SelectorPair<'_> {
+        SelectorPair::new(set.pods.as_ref().unwrap(), set.namespaces.as_ref().unwrap())
     }
 
     #[test]
@@ -185,16 +229,16 @@ mod tests {
         }
         for set in &sets {
             rivals.remove(set);
-            let own = reaches(set);
-            for claim in &set.claims {
-                let opposes = |theirs: &Claim| theirs.name == claim.name && claim.sharing.excludes(theirs.sharing);
+            let own = selectors(set);
+            for taken in &set.taken_names {
+                let opposes = |theirs: &TakenName| theirs.name == taken.name && taken.sharing.excludes(theirs.sharing);
                 let mut later = sets.iter().filter(|other| other.name > set.name);
-                let expected = later.find(|other| other.claims.iter().any(opposes) && overlaps(&own, other));
-                let found = rivals.first(claim, own.each_ref(), |other| overlaps(&own, other));
-                assert_eq!(found.map(|it| &it.name), expected.map(|it| &it.name));
+                let expected = later.find(|other| other.taken_names.iter().any(opposes) && own.overlap(other));
+                let found = rivals.first(taken, &own, |other| own.overlap(other));
+                assert_eq!(found.map(|rival| &rival.name), expected.map(|rival| &rival.name));
             }
         }
-        assert!(rivals.groups.is_empty() && rivals.entries.is_empty());
+        assert!(rivals.groups.is_empty() && rivals.filed.is_empty());
     }
 
     #[test]
@@ -209,7 +253,7 @@ mod tests {
         }
         let set = selecting("new", json!({"area": "shop", "team": "7"}));
         let compared = Cell::new(0);
-        rivals.first(&set.claims[0], reaches(&set).each_ref(), |_| {
+        rivals.first(&set.taken_names[0], &selectors(&set), |_| {
             compared.update(|count| count + 1);
             false
         });

@@ -39,6 +39,7 @@ fn check_change(cx: &Context<'_>, check: &mut Check) -> Done {
     Ok(())
 }
 
+/// Reports the changes outside `containers` that running pods will not get.
 fn check_beside_containers<'a>(new: SidecarSetSpec<'a>, old: SidecarSetSpec<'a>, check: &mut Check) {
     let mut changes = vec![
         new.init_containers().first_difference(old.init_containers(), &[]),

@@ -16,7 +16,7 @@ impl<'a> SidecarSet<'a> {
         if self.is_v1alpha1() { self.spec().namespace().if_set() } else { None }
     }
 
-    /// Empty for every namespace.
+    /// The selector of the namespaces that the SidecarSet applies to. It is empty if it applies to all.
     pub fn namespaces(&self) -> Result<Selector, BadSelector> {
         match self.only_namespace() {
             Some(only) => Ok(Selector { requirements: vec![Requirement::new(NAME_LABEL, "In", [only.get()])?] }),
@@ -25,16 +25,18 @@ impl<'a> SidecarSet<'a> {
     }
 }
 
-/// For a selector that Kruise never validates. It minds only the operators, so what worked there must work here.
+/// Compiles a selector that Kruise never validates. Kruise minds only its operators, so any key and value is accepted.
 pub fn compile_leniently(selector: LabelSelector<'_>) -> Result<Selector, String> {
-    let labels = selector.match_labels().pairs();
-    let labels = labels
-        .map(|(key, value)| Ok(Requirement { key: key.into(), operator: Operator::In, values: [value.into()].into() }));
-    let expressions = selector.match_expressions().iter().map(|term| {
-        let unknown = || format!("{} has the unknown operator {}", term.path(), term.operator());
-        let operator = Operator::parse(term.operator().get()).ok_or_else(unknown)?;
+    let mut requirements = Vec::new();
+    for (key, value) in selector.match_labels().pairs() {
+        requirements.push(Requirement { key: key.into(), operator: Operator::In, values: [value.into()].into() });
+    }
+    for term in selector.match_expressions() {
+        let Some(operator) = Operator::parse(term.operator().get()) else {
+            return Err(format!("{} has the unknown operator {}", term.path(), term.operator()));
+        };
         let values = term.values().texts().map(str::to_owned).collect();
-        Ok::<_, String>(Requirement { key: term.key().get().into(), operator, values })
-    });
-    Ok(Selector { requirements: labels.chain(expressions).collect::<Result<_, _>>()? })
+        requirements.push(Requirement { key: term.key().get().into(), operator, values });
+    }
+    Ok(Selector { requirements })
 }

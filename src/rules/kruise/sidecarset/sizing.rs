@@ -2,20 +2,23 @@
 
 use serde_json::{Map, Value};
 
-use super::expression::{Fault, add, evaluate};
+use super::WrittenPattern;
+use super::expression::{ExpressionError, add, evaluate};
 use super::types::ResourcesPolicy;
-use crate::document::{Quantity, Text, View};
+use crate::document::{Quantity, View};
 use crate::formats::quantity::Amount;
 use crate::formats::re2::Pattern;
 use crate::formats::text::quoted;
 use crate::rules::pod_spec::types::Container;
 
+/// A sidecar's `resourcesPolicy`, made ready to apply to pods.
 pub struct Sizing {
     /// Where the policy is in its SidecarSet.
     path: String,
-    /// The pattern that picks the containers to size by, and its text. `None` picks them all.
-    names: Option<(Pattern, String)>,
-    /// `None` for a mode that Kruise does not know, under which it finds no limits and no requests.
+    /// The pattern that picks the containers to size by. `None` picks them all.
+    names: Option<WrittenPattern>,
+    /// How the containers' amounts are combined. It is `None` for a mode that Kruise does not know, under which it
+    /// finds no limits and no requests.
     mode: Option<Aggregate>,
     formulas: Vec<Formula>,
 }
@@ -26,6 +29,7 @@ enum Aggregate {
     Max,
 }
 
+/// The expression for one limit or one request.
 struct Formula {
     is_limit: bool,
     resource: &'static str,
@@ -38,7 +42,7 @@ impl Sizing {
         let names = match regex.get() {
             "" | ".*" => None,
             text => match Pattern::new(text) {
-                Ok(pattern) => Some((pattern, text.to_owned())),
+                Ok(pattern) => Some(WrittenPattern { text: text.to_owned(), pattern }),
                 Err(fault) => {
                     return Err(format!("{} is not a usable regular expression: {fault}", regex.path()));
                 }
@@ -51,26 +55,28 @@ impl Sizing {
         };
         let limits = policy.resources_expr().limits();
         let requests = policy.resources_expr().requests();
-        let formula = |is_limit, resource, text: Text<'_>| {
-            text.is_set().then(|| Formula { is_limit, resource, expression: text.get().into() })
-        };
-        let formulas = [
-            formula(true, "cpu", limits.cpu()),
-            formula(true, "memory", limits.memory()),
-            formula(false, "cpu", requests.cpu()),
-            formula(false, "memory", requests.memory()),
-        ];
-        Ok(Self { path: policy.path().to_string(), names, mode, formulas: formulas.into_iter().flatten().collect() })
+        let mut formulas = Vec::new();
+        for (is_limit, resource, expression) in [
+            (true, "cpu", limits.cpu()),
+            (true, "memory", limits.memory()),
+            (false, "cpu", requests.cpu()),
+            (false, "memory", requests.memory()),
+        ] {
+            if expression.is_set() {
+                formulas.push(Formula { is_limit, resource, expression: expression.get().into() });
+            }
+        }
+        Ok(Self { path: policy.path().to_string(), names, mode, formulas })
     }
 
     /// The sidecar's `resources`, in a pod whose own containers are `containers`.
     pub fn resources<'a>(&self, containers: impl Iterator<Item = Container<'a>>) -> Result<Value, String> {
         let is_target = |container: &Container<'a>| {
-            self.names.as_ref().is_none_or(|(pattern, _)| pattern.is_match(container.name().get()))
+            self.names.as_ref().is_none_or(|names| names.pattern.is_match(container.name().get()))
         };
         let targets: Vec<Container<'a>> = containers.filter(is_target).collect();
         if targets.is_empty() {
-            let pattern = quoted(self.names.as_ref().map_or(".*", |(_, text)| text));
+            let pattern = quoted(self.names.as_ref().map_or(".*", |names| &names.text));
             return Err(format!("{} needs a container whose name matches {pattern}, and the pod has none", self.path));
         }
         let mut resources = Value::Object(Map::new());
@@ -94,11 +100,13 @@ impl Sizing {
         limits.any(|limit| is_limited(earlier, limit.resource) && !is_limited(fresh, limit.resource))
     }
 
-    /// `None` for a limit that some target lacks: what serves an unlimited container is unlimited too.
-    fn amount(&self, formula: &Formula, targets: &[Container<'_>]) -> Result<Option<Amount>, Fault> {
+    /// What `formula` gives for `targets`. It is `None` for a limit that some target lacks: a sidecar that serves an
+    /// unlimited container is unlimited too.
+    fn amount(&self, formula: &Formula, targets: &[Container<'_>]) -> Result<Option<Amount>, ExpressionError> {
         let amounts = targets.iter().filter_map(|target| {
             let resources = target.resources();
-            if formula.is_limit { resources.limits() } else { resources.requests() }.find(formula.resource)
+            let side = if formula.is_limit { resources.limits() } else { resources.requests() };
+            side.find(formula.resource)
         });
         let mut amounts = amounts.map(|quantity: Quantity<'_>| quantity.get());
         if formula.is_limit && (self.mode.is_none() || amounts.clone().count() < targets.len()) {

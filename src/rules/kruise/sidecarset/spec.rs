@@ -31,7 +31,9 @@ pub const ROLLOUT: Rule = Rule {
 
 const NAME: Format = Format {
     expected: "at most 63 letters, digits and dashes",
-    accepts: |name| (1..=63).contains(&name.len()) && name.bytes().all(|c| c.is_ascii_alphanumeric() || c == b'-'),
+    accepts: |name| {
+        (1..=63).contains(&name.len()) && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+    },
 };
 
 fn check_spec(cx: &Context<'_>, check: &mut Check) -> Done {
@@ -65,7 +67,7 @@ fn check_spec(cx: &Context<'_>, check: &mut Check) -> Done {
     Ok(())
 }
 
-/// A selector that is given has terms, and valid ones.
+/// Checks that a selector, if it is given, has terms, and that they are valid.
 fn check_narrowing(selector: LabelSelector<'_>, check: &mut Check) {
     check.that(selector).when(selector.is_set()).has_terms();
     check_selector(selector, check);
@@ -89,6 +91,7 @@ fn check_rollout(cx: &Context<'_>, check: &mut Check) -> Done {
     Ok(())
 }
 
+/// Checks the fields that say how many pods a rollout takes, and which.
 fn check_pace(strategy: SidecarSetUpdateStrategy<'_>, release: Release, check: &mut Check) {
     check.that(strategy.partition()).count_from(0);
     check.that(strategy.max_unavailable()).count_from(0);

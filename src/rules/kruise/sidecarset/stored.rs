@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::claims::{Claim, claims};
 use super::recipe::Recipe;
+use super::taken_names::{TakenName, taken_names};
 use super::types::SidecarSet;
 use crate::document::{Document, Edits, View};
 use crate::formats::selector::{BadSelector, Operator, Requirement, Selector};
@@ -11,19 +11,21 @@ use crate::rules::namespace_labels::NAME_LABEL;
 
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
+/// A stored SidecarSet, with what matching needs of it worked out.
 pub struct WatchedSidecarSet {
     pub name: Arc<str>,
-    /// Empty if `spec.selector` is absent or empty. Such a SidecarSet matches no pod.
+    /// The selector of its pods. It is empty if `spec.selector` is absent or empty, and then matches no pod.
     pub pods: Result<Selector, BadSelector>,
-    /// Empty for every namespace.
+    /// The selector of its namespaces. It is empty if the SidecarSet applies to all.
     pub namespaces: Result<Selector, BadSelector>,
     /// Whether `namespaces` was made from `spec.namespace`, and not from `spec.namespaceSelector`.
     pub has_only_namespace: bool,
-    pub claims: Box<[Claim]>,
+    pub taken_names: Box<[TakenName]>,
     pub is_paused: bool,
-    /// Its `injectionStrategy` names a revision.
+    /// Whether its `injectionStrategy` names a revision.
     pub is_pinned: bool,
-    /// Made for the first pod that it matches: most SidecarSets of a large cluster wait long for one.
+    /// Its recipe, which is made for the first pod that it matches. Most SidecarSets of a large cluster wait long for
+    /// one.
     pub recipe: OnceLock<Result<Arc<Recipe>, String>>,
     /// The whole object, which few requests need. As text it takes a third of the memory of a [`Document`].
     json: Box<str>,
@@ -37,13 +39,13 @@ impl WatchedSidecarSet {
         trim.remove(set.metadata().annotations().entry(LAST_APPLIED));
         let json = object.with_edits(&trim).and_then(|trimmed| serde_json::to_string(&trimmed)).unwrap_or_default();
         let injection = spec.injection_strategy();
-        let pin = spec.injection_strategy().revision();
+        let pin = injection.revision();
         Self {
             name: name.into(),
             pods: spec.selector().compile().map(compact),
             namespaces: set.namespaces().map(compact),
             has_only_namespace: set.only_namespace().is_some(),
-            claims: claims(spec).map(|(claim, _)| claim).collect(),
+            taken_names: taken_names(spec).map(|(taken, _)| taken).collect(),
             is_paused: injection.paused().get(),
             is_pinned: pin.revision_name().is_set() || pin.custom_version().is_set(),
             recipe: OnceLock::new(),
@@ -51,7 +53,7 @@ impl WatchedSidecarSet {
         }
     }
 
-    /// The object, unchecked. Each call parses it, so test the selectors first.
+    /// The whole object, with its types unchecked. Each call parses it, so test the selectors first.
     pub fn document(&self) -> Document {
         serde_json::from_str(&self.json).unwrap_or_default()
     }

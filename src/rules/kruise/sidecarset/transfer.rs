@@ -2,15 +2,15 @@
 
 use crate::formats::names::{ANNOTATION_KEY, QUALIFIED_NAME};
 
-/// Its name, or the key under which the pod names it.
-pub enum Source {
+/// The container's name, or the key of the pod's label or annotation that holds its name.
+pub enum SourceContainer {
     Named(String),
     Label(String),
     Annotation(String),
 }
 
-impl Source {
-    /// `None` unless the `fieldPath` is that of a label or an annotation.
+impl SourceContainer {
+    /// The label or annotation that `field_path` points to, or `None` if it points to anything else.
     pub fn at(field_path: &str) -> Option<Self> {
         match field_path.strip_suffix("']")?.split_once("['")? {
             ("metadata.labels", key) if QUALIFIED_NAME.accepts(key) => Some(Self::Label(key.into())),

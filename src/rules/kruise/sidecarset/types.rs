@@ -1,4 +1,4 @@
-//! SidecarSet, in both versions.
+//! The views of a SidecarSet, which serve for both its versions.
 
 use crate::admission::meta::{LabelSelector, ObjectMeta};
 use crate::document::views;

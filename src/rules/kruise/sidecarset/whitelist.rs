@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::selectors::compile_leniently;
 use super::types::SidecarSet;
-use super::{CUSTOM_VERSION_LABEL, WRITES};
+use super::{CUSTOM_VERSION_LABEL, WRITES, WrittenPattern};
 use crate::admission::Check;
 use crate::admission::meta::LabelSelector;
 use crate::document::{Document, Map, Shape, Text, View, views};
@@ -39,37 +39,47 @@ views! {
     pub struct RuleJson { selector: LabelSelector = pointer, allowed_annotation_key_exprs: [Text] }
 }
 
-/// For each rule, whom it selects and its patterns. A bad pattern spoils only the rule that has it.
-pub struct Whitelist(Vec<(Selector, Result<Vec<Allowed>, String>)>);
-
-struct Allowed {
-    text: String,
-    pattern: Pattern,
+/// The whitelist, with its selectors and patterns compiled.
+pub struct MetadataWhitelist {
+    rules: Vec<WhitelistRule>,
 }
 
-impl Setting for Whitelist {
+struct WhitelistRule {
+    /// The SidecarSets that the rule applies to, by their labels.
+    selector: Selector,
+    /// The patterns of the keys that it allows. A bad pattern spoils only the rule that has it.
+    patterns: Result<Vec<WrittenPattern>, String>,
+}
+
+impl Setting for MetadataWhitelist {
     const KEY: &'static str = "SidecarSet_PatchPodMetadata_WhiteList";
     const SHAPE: &'static Shape = WhitelistJson::SHAPE;
 
     fn compile(json: &Document) -> Result<Self, String> {
         let json: WhitelistJson<'_> = json.view();
         within_limits(json)?;
-        let allowed = |text: Text<'_>| match Pattern::new(text.get()) {
-            Ok(pattern) => Ok(Allowed { text: text.get().to_owned(), pattern }),
+        let compile_pattern = |text: Text<'_>| match Pattern::new(text.get()) {
+            Ok(pattern) => Ok(WrittenPattern { text: text.get().to_owned(), pattern }),
             Err(fault) => Err(format!("in {}, {fault}", text.path())),
         };
-        let rules = json.rules().iter().map(|rule| {
-            Ok((compile_leniently(rule.selector())?, rule.allowed_annotation_key_exprs().iter().map(allowed).collect()))
-        });
-        rules.collect::<Result<_, _>>().map(Self)
+        let mut rules = Vec::new();
+        for rule in json.rules() {
+            let selector = compile_leniently(rule.selector())?;
+            let patterns = rule.allowed_annotation_key_exprs().iter().map(compile_pattern).collect();
+            rules.push(WhitelistRule { selector, patterns });
+        }
+        Ok(Self { rules })
     }
 }
 
-impl Whitelist {
-    fn allowed_for(&self, labels: &impl Labels) -> Result<Vec<&Allowed>, &String> {
-        let rules = self.0.iter().filter(|(selector, _)| selector.matches(labels));
-        let rules: Vec<_> = rules.map(|(_, allowed)| allowed.as_ref()).collect::<Result<_, _>>()?;
-        Ok(rules.into_iter().flatten().collect())
+impl MetadataWhitelist {
+    /// The patterns of every rule that selects a SidecarSet with `labels`, or what is wrong with one of them.
+    fn allowed_for(&self, labels: &impl Labels) -> Result<Vec<&WrittenPattern>, &String> {
+        let mut allowed = Vec::new();
+        for rule in self.rules.iter().filter(|rule| rule.selector.matches(labels)) {
+            allowed.extend(rule.patterns.as_ref()?);
+        }
+        Ok(allowed)
     }
 }
 
@@ -100,8 +110,8 @@ fn check_patched_keys(cx: &Context<'_>, check: &mut Check) -> Done {
     let set: SidecarSet<'_> = cx.object()?;
     let Some(patches) = set.spec().patch_pod_metadata().if_set() else { return Ok(()) };
     let labels = StoredLabels { labels: set.metadata().labels(), is_converted: set.is_v1alpha1() };
-    let whitelist = configuration::setting::<Whitelist>(cx)?;
-    let key = Whitelist::KEY;
+    let whitelist = configuration::setting::<MetadataWhitelist>(cx)?;
+    let key = MetadataWhitelist::KEY;
     let namespace = &cx.settings.kruise_namespace;
     let name = configuration::NAME;
     let place = format_args!("key {key} of ConfigMap {namespace}/{name}");
@@ -124,16 +134,18 @@ fn check_patched_keys(cx: &Context<'_>, check: &mut Check) -> Done {
             check.deny(patches, problem).remedy(format_args!("add a rule to {place}"));
         }
         None => {
-            _ = check.deny(patches, "is not allowed without a whitelist").remedy(format_args!("write one in {place}"))
+            check.deny(patches, "is not allowed without a whitelist").remedy(format_args!("write one in {place}"));
         }
     }
     Ok(())
 }
 
-fn shown(allowed: &[&Allowed]) -> impl fmt::Display {
+/// The first few patterns, and how many more there are.
+fn shown(allowed: &[&WrittenPattern]) -> impl fmt::Display {
     fmt::from_fn(move |f| {
         let first = allowed.iter().take(PATTERNS_SHOWN).map(|allowed| quoted(&allowed.text).to_string());
-        let more = (allowed.len() > PATTERNS_SHOWN).then(|| format!("{} more", allowed.len() - PATTERNS_SHOWN));
+        let unshown = allowed.len().saturating_sub(PATTERNS_SHOWN);
+        let more = if unshown > 0 { Some(format!("{unshown} more")) } else { None };
         write!(f, "tried {}", listed(first.chain(more), "and"))
     })
 }

@@ -1,9 +1,9 @@
 //! Catches a broken metadata whitelist as it is written.
 
 use super::check_pattern;
-use super::whitelist::{Whitelist, WhitelistJson, within_limits};
+use super::whitelist::{MetadataWhitelist, WhitelistJson, within_limits};
 use crate::admission::{Check, Severity};
-use crate::document::Text;
+use crate::document::{Document, Text};
 use crate::rules::kruise::configuration::{self, ConfigMap, Setting};
 use crate::rules::kruise::embedded_json::decode;
 use crate::rules::metadata::check_selector;
@@ -31,16 +31,16 @@ fn check_configuration(cx: &Context<'_>, check: &mut Check) -> Done {
     if name != configuration::NAME || cx.namespace() != cx.settings.kruise_namespace {
         return Ok(());
     }
-    let Some(field) = cx.object::<ConfigMap<'_>>()?.data().find(Whitelist::KEY) else { return Ok(()) };
-    let is_unchanged = cx.old::<ConfigMap<'_>>().is_some_and(|old| old.data().get(Whitelist::KEY) == Some(field.get()));
+    let Some(field) = cx.object::<ConfigMap<'_>>()?.data().find(MetadataWhitelist::KEY) else { return Ok(()) };
+    let is_unchanged =
+        cx.old::<ConfigMap<'_>>().is_some_and(|old| old.data().get(MetadataWhitelist::KEY) == Some(field.get()));
     check.only_warn_if(is_unchanged, |check| check_whitelist(field, check));
     Ok(())
 }
 
-/// Findings inside the JSON are reported on `field`, with their own path before the problem.
+/// Checks the JSON in `field`. Each finding is reported on `field`, with its path in the JSON before the problem.
 fn check_whitelist(field: Text<'_>, check: &mut Check) {
-    let decoded = decode(field.get(), Whitelist::SHAPE);
-    let json = match decoded.and_then(|json| within_limits(json.view()).map(|()| json)) {
+    let json = match decode_within_limits(field.get()) {
         Ok(json) => json,
         Err(fault) => {
             check.deny(field, fault);
@@ -65,4 +65,10 @@ fn check_whitelist(field: Text<'_>, check: &mut Check) {
             added.remedy(remedy);
         }
     }
+}
+
+fn decode_within_limits(text: &str) -> Result<Document, String> {
+    let json = decode(text, MetadataWhitelist::SHAPE)?;
+    within_limits(json.view())?;
+    Ok(json)
 }

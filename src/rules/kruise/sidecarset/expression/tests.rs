@@ -36,8 +36,8 @@ fn a_fault_says_what_was_found() {
 #[test]
 fn what_passes_the_check_may_still_fail_for_every_pod() {
     assert_eq!(check("cpu * 500m", "cpu"), Ok(()));
-    assert_eq!(certain_failure("cpu * 500m"), Some(Fault::ProductOfQuantities));
-    assert!(matches!(certain_failure("MEMORY / 2"), Some(Fault::Variable { .. })));
+    assert_eq!(certain_failure("cpu * 500m"), Some(ExpressionError::ProductOfQuantities));
+    assert!(matches!(certain_failure("MEMORY / 2"), Some(ExpressionError::Variable { .. })));
     assert_eq!(certain_failure("memory - 1Gi"), None);
     assert_eq!(unreadable_number("max(1Gi, 64MB)").as_deref(), Some(r#""64MB""#));
 }
@@ -47,7 +47,7 @@ fn nesting_is_bounded_and_length_is_not() {
     let nested = |depth| format!("{}1{}", "max(0,".repeat(depth), ")".repeat(depth));
     assert_eq!(check(&nested(MAX_NESTING), "cpu"), Ok(()));
     for text in [nested(MAX_NESTING + 1), "(".repeat(100_000), "-".repeat(100_000)] {
-        assert_eq!(check(&text, "cpu"), Err(Fault::TooDeep));
+        assert_eq!(check(&text, "cpu"), Err(ExpressionError::TooDeep));
     }
     assert_eq!(evaluate(&"+1m".repeat(10_000)[1..], 0.into()), Ok(10.into()));
 }

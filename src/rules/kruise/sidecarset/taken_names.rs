@@ -1,0 +1,82 @@
+//! The names that a SidecarSet takes up in a pod.
+
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
+use super::types::{SidecarContainer, SidecarSetSpec};
+use crate::document::{List, Text, encoded};
+
+/// What a name stands for in a pod.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum NameKind {
+    InitContainer,
+    Container,
+    Volume,
+    Annotation,
+}
+
+/// One name that a SidecarSet takes in each pod that it matches.
+pub struct TakenName {
+    pub kind: NameKind,
+    pub name: Box<str>,
+    pub sharing: Sharing,
+    /// Whether it names a container that is upgraded hot, and so is two containers in a pod.
+    pub is_hot_pair: bool,
+}
+
+impl TakenName {
+    /// What its containers are called in a pod. There are none for a volume or an annotation.
+    pub fn container_names(&self) -> Vec<String> {
+        match self.kind {
+            NameKind::Volume | NameKind::Annotation => Vec::new(),
+            NameKind::InitContainer | NameKind::Container if self.is_hot_pair => hot_pair_names(&self.name).into(),
+            NameKind::InitContainer | NameKind::Container => vec![self.name.to_string()],
+        }
+    }
+}
+
+/// The names of the two containers that a sidecar under `HotUpgrade` becomes.
+pub fn hot_pair_names(sidecar: &str) -> [String; 2] {
+    [1, 2].map(|number| format!("{sidecar}-{number}"))
+}
+
+/// When two SidecarSets may both take one name in a pod.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Sharing {
+    Never,
+    /// A volume may be shared with one that has the same digest. The digest is of the volume as Kruise writes it, in
+    /// which `1024Mi` is `1Gi` and is not `1073741824`.
+    SameContents(u64),
+    /// An annotation may be shared if each SidecarSet merges into it, and neither overwrites it.
+    BothMerge,
+}
+
+impl Sharing {
+    /// Whether a name that is taken on these terms cannot also be taken on the `other` terms.
+    pub fn excludes(self, other: Self) -> bool {
+        self == Self::Never || self != other
+    }
+}
+
+/// Each name that `spec` takes, with the field that gives it. An annotation under `Retain` gives way, and so takes no
+/// name.
+pub fn taken_names<'a>(spec: SidecarSetSpec<'a>) -> impl Iterator<Item = (TakenName, Text<'a>)> {
+    let taken = |kind, name: &str, sharing| TakenName { kind, name: name.into(), sharing, is_hot_pair: false };
+    let containers = move |kind, sidecars: List<'a, SidecarContainer<'a>>| {
+        sidecars.iter().map(move |sidecar| {
+            let lasts = kind == NameKind::Container || sidecar.is_native_sidecar();
+            let is_hot_pair = lasts && sidecar.upgrade_strategy().upgrade_type() == "HotUpgrade";
+            (TakenName { is_hot_pair, ..taken(kind, sidecar.name().get(), Sharing::Never) }, sidecar.name())
+        })
+    };
+    let volumes = spec.volumes().iter().map(move |volume| {
+        let digest = BuildHasherDefault::<DefaultHasher>::new().hash_one(encoded(volume, &[]).to_string());
+        (taken(NameKind::Volume, volume.name().get(), Sharing::SameContents(digest)), volume.name())
+    });
+    let patches = spec.patch_pod_metadata().iter().filter(|patch| patch.patch_policy().or("Retain") != "Retain");
+    let annotations = patches.flat_map(move |patch| {
+        let sharing = if patch.patch_policy() == "Overwrite" { Sharing::Never } else { Sharing::BothMerge };
+        patch.annotations().iter().map(move |(key, value)| (taken(NameKind::Annotation, key, sharing), value))
+    });
+    let init_containers = containers(NameKind::InitContainer, spec.init_containers());
+    init_containers.chain(containers(NameKind::Container, spec.containers())).chain(volumes).chain(annotations)
+}
