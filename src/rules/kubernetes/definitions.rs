@@ -14,9 +14,9 @@ pub const DEFINITIONS: Need = Need::Watch(Definitions::WATCH);
 
 views! {
     struct Crd { spec: Spec }
-    struct Spec { group: Text, names: Names, scope: Text, versions: [Version] }
+    struct Spec { group: Text, names: Names, scope: Text, versions: [CrdVersion] }
     struct Names { kind: Text }
-    struct Version { name: Text, served: Bool, schema: Validation, subresources: Subresources }
+    struct CrdVersion { name: Text, served: Bool, schema: Validation, subresources: Subresources }
     struct Validation { open_api "openAPIV3Schema": Any = pointer }
     struct Subresources { status: Any = pointer }
 }

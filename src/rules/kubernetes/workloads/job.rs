@@ -1,6 +1,6 @@
 //! Jobs.
 
-use super::job_policies::{FailurePolicy, SuccessPolicy, check_failure_policy, check_success_policy};
+use super::job_policies::{PodFailurePolicy, SuccessPolicy, check_failure_policy, check_success_policy};
 use super::template::{check_pod_affinity_is_kept, check_selects_template, check_template};
 use crate::admission::Check;
 use crate::admission::meta::{LabelSelector, ObjectMeta};
@@ -44,7 +44,7 @@ views! {
     struct Job { metadata: ObjectMeta, spec: JobSpec }
     pub struct JobSpec {
         parallelism: Int32 = pointer, completions: Int32 = pointer, active_deadline_seconds: Int64 = pointer,
-        pod_failure_policy: FailurePolicy = pointer, success_policy: SuccessPolicy = pointer,
+        pod_failure_policy: PodFailurePolicy = pointer, success_policy: SuccessPolicy = pointer,
         backoff_limit: Int32 = pointer, backoff_limit_per_index: Int32 = pointer, max_failed_indexes: Int32 = pointer,
         selector: LabelSelector = pointer, manual_selector: Bool = pointer, template: PodTemplateSpec,
         ttl_seconds_after_finished: Int32 = pointer, completion_mode: Text = pointer, suspend: Bool = pointer,

@@ -8,7 +8,7 @@ use crate::formats::names::QUALIFIED_NAME;
 const MAX_RULES: usize = 20;
 
 views! {
-    pub struct FailurePolicy { rules: [FailureRule] }
+    pub struct PodFailurePolicy { rules: [FailureRule] }
     pub struct FailureRule { action: Text, on_exit_codes: ExitCodes = pointer, on_pod_conditions: [ConditionPattern] }
     pub struct ExitCodes { container_name: Text = pointer, operator: Text, values: [Int32] }
     pub struct ConditionPattern { type_: Text, status: Text }
