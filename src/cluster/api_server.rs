@@ -12,7 +12,7 @@ use tokio::time::{sleep, timeout};
 
 use super::{Lookup, LookupError};
 
-/// Each call in flight holds a socket.
+/// How many calls may be in flight. Each holds a socket.
 const MAX_CALLS: usize = 64;
 /// Lists take no more of [`MAX_CALLS`] than this. Searches are made of lists, and pods need none, so a flood of
 /// namespace deletes leaves room for pods.
@@ -22,21 +22,21 @@ const MAX_SECOND_CALLS: usize = 16;
 
 /// A call that has been silent for this long may be on a dead connection.
 const STALL: Duration = Duration::from_secs(2);
-const CALL_LIMIT: Duration = Duration::from_secs(10);
-/// A selector can make the API server read a whole collection for one page.
-const LIST_LIMIT: Duration = Duration::from_secs(30);
+const CALL_TIME_LIMIT: Duration = Duration::from_secs(10);
+/// A list gets longer, since a selector can make the API server read a whole collection for one page.
+const LIST_TIME_LIMIT: Duration = Duration::from_secs(30);
 /// The mean pause before each retry. Together they leave a request the time to report the cause.
 const RETRY_PAUSES: [Duration; 3] = [Duration::from_millis(50), Duration::from_millis(250), Duration::from_millis(900)];
 
-/// Clones share their connections and their bound.
+/// A client of the API server. Clones share their connections and their bound.
 #[derive(Clone)]
-pub struct ApiServer(Arc<Shared>);
+pub struct ApiServer(Arc<Connections>);
 
-struct Shared {
+struct Connections {
     config: kube::Config,
-    /// Keeps its connections for later calls.
+    /// This client keeps its connections for later calls.
     pooled: ArcSwap<kube::Client>,
-    /// Opens a connection for each call.
+    /// This client opens a connection for each call.
     unpooled: kube::Client,
     calls: Semaphore,
     lists: Semaphore,
@@ -44,14 +44,14 @@ struct Shared {
 }
 
 impl ApiServer {
-    /// Makes no call yet.
+    /// Sets up the clients, and makes no call yet.
     pub fn new(mut config: kube::Config) -> kube::Result<Self> {
         // kube's own retry goes on for minutes, so the request would run out of time without learning the cause.
         config.default_retry = false;
         config.headers.push((USER_AGENT, HeaderValue::from_static(concat!("wicket/", env!("CARGO_PKG_VERSION")))));
         let mut closing = config.clone();
         closing.headers.push((CONNECTION, HeaderValue::from_static("close")));
-        Ok(Self(Arc::new(Shared {
+        Ok(Self(Arc::new(Connections {
             pooled: ArcSwap::from_pointee(kube::Client::try_from(config.clone())?),
             unpooled: kube::Client::try_from(closing)?,
             config,
@@ -62,7 +62,7 @@ impl ApiServer {
     }
 
     /// Makes a request that is safe to repeat: a read, an access review, or a write that names a `resourceVersion`.
-    /// `None` for a 404. `verb` and `resource` are for errors, and the verb `list` also picks the bound of lists.
+    /// A 404 gives `None`. `verb` and `resource` are for errors, and the verb `list` also picks the bound of lists.
     ///
     /// It is made again, on a new connection, if it stalls, loses its connection, or gets a 429 or a 5xx.
     ///
@@ -75,11 +75,10 @@ impl ApiServer {
         resource: impl Display,
         request: impl Fn(kube::Client) -> F,
     ) -> Lookup<Option<T>> {
-        let mut result = self.attempt(verb, self.outlasting_a_stall(&request)).await;
+        let mut result = self.attempt(verb, self.repeat_if_stalled(&request)).await;
         for pause in RETRY_PAUSES {
-            match &result {
-                Attempt::Ended(Err(error)) if is_worth_a_retry(error) => {}
-                _ => break,
+            if !matches!(&result, Attempt::Ended(Err(error)) if is_worth_a_retry(error)) {
+                break;
             }
             sleep(pause.mul_f64(0.5 + fastrand::f64())).await;
             result = self.attempt(verb, request(self.unpooled())).await;
@@ -114,13 +113,13 @@ impl ApiServer {
         let is_list = verb == "list";
         let _list_slot = if is_list { slot_of(&self.0.lists).await } else { None };
         let _slot = slot_of(&self.0.calls).await;
-        let limit = if is_list { LIST_LIMIT } else { CALL_LIMIT };
+        let limit = if is_list { LIST_TIME_LIMIT } else { CALL_TIME_LIMIT };
         timeout(limit, call).await.map_or(Attempt::TimedOut, Attempt::Ended)
     }
 
     /// Calls on a pooled connection, and after [`STALL`] on a new one too. The first call goes on meanwhile, since it
     /// may only be slow.
-    async fn outlasting_a_stall<T, F: Future<Output = kube::Result<T>>>(
+    async fn repeat_if_stalled<T, F: Future<Output = kube::Result<T>>>(
         &self,
         request: &impl Fn(kube::Client) -> F,
     ) -> kube::Result<T> {
@@ -141,7 +140,7 @@ impl ApiServer {
         }
     }
 
-    /// Connections die together, with a node or a load balancer, so one that is dead condemns its whole pool.
+    /// Connections die together, with a node or a load balancer, so the whole pool is replaced when one is dead.
     fn replace_pool(&self, suspect: &Arc<kube::Client>) {
         if !Arc::ptr_eq(suspect, &self.0.pooled.load()) {
             return;
@@ -153,6 +152,7 @@ impl ApiServer {
     }
 }
 
+/// What came of making a call once.
 enum Attempt<T> {
     Ended(kube::Result<T>),
     TimedOut,
@@ -169,7 +169,7 @@ impl<T> Attempt<T> {
     }
 }
 
-/// Waiters are served in order. It is never `None`, since no semaphore here is closed.
+/// Waits for a permit, in order of arrival. The result is never `None`, since no semaphore here is closed.
 async fn slot_of(semaphore: &Semaphore) -> Option<SemaphorePermit<'_>> {
     semaphore.acquire().await.ok()
 }

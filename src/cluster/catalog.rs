@@ -7,32 +7,64 @@ use kube::core::discovery::v2::{APIGroupDiscovery, APIResourceDiscovery};
 use tokio::sync::Mutex;
 use tokio::time::Instant;
 
-use super::{ApiServer, Lookup, ResourceName, Served};
+use super::discovery::resources_of;
+use super::{ApiServer, Lookup, LookupError, ResourceName, Served};
+use crate::admission::split_api_version;
 
 #[derive(Debug, Default)]
 pub struct Catalog {
     /// Each kind once, in the most preferred version that serves it.
     pub kinds: Vec<Served>,
-    /// Groups whose server did not answer discovery. They may have more kinds than `kinds` shows.
-    pub silent_groups: Vec<String>,
+    /// The API versions whose server did not answer discovery. They may have other kinds than `kinds` shows.
+    pub silent_versions: Vec<String>,
 }
 
 impl Catalog {
+    /// Asks the API server. A silent version is no error.
+    pub async fn read(api: &ApiServer) -> Lookup<Self> {
+        let core = |client: kube::Client| async move { client.list_core_api_versions_aggregated().await };
+        let named = |client: kube::Client| async move { client.list_api_groups_aggregated().await };
+        let (core, named) =
+            tokio::try_join!(api.call("discover", "the core kinds", core), api.call("discover", "the API groups", named))?;
+        let mut catalog = Self::default();
+        for group in core.into_iter().chain(named).flat_map(|list| list.items) {
+            catalog.add_group(group);
+        }
+        Ok(catalog)
+    }
+
     pub fn find(&self, name: &ResourceName) -> Option<&Served> {
         self.kinds.iter().find(|kind| name.is(kind.resource()))
     }
 
+    /// Whether some version of `group` did not answer discovery.
+    pub fn is_silent(&self, group: &str) -> bool {
+        self.silent_versions.iter().any(|api_version| split_api_version(api_version).0 == group)
+    }
+
+    /// One error for each silent version. Aggregated discovery gives no cause, so each is asked once more.
+    pub async fn causes_of_silence(&self, api: &ApiServer) -> Vec<LookupError> {
+        let mut causes = Vec::new();
+        for api_version in &self.silent_versions {
+            causes.push(match resources_of(api, api_version).await {
+                Err(error) => error,
+                Ok(_) => LookupError::Failed(format!("could not discover {api_version}: its list of kinds is stale")),
+            });
+        }
+        causes
+    }
+
     fn add_group(&mut self, group: APIGroupDiscovery) {
         let name = group.metadata.and_then(|metadata| metadata.name).unwrap_or_default();
-        let first = self.kinds.len();
+        let first_of_group = self.kinds.len();
         // The API server lists a group's versions in order of preference.
         for version in group.versions {
-            if version.freshness.as_deref() == Some("Stale") {
-                self.silent_groups.push(name.clone());
-            }
             let number = version.version.unwrap_or_default();
+            if version.freshness.as_deref() == Some("Stale") {
+                self.silent_versions.push(format!("{name}/{number}"));
+            }
             for kind in version.resources.into_iter().filter_map(|resource| deletable(&name, &number, resource)) {
-                if self.kinds[first..].iter().all(|known| known.plural != kind.plural) {
+                if self.kinds[first_of_group..].iter().all(|known| known.plural != kind.plural) {
                     self.kinds.push(kind);
                 }
             }
@@ -40,7 +72,8 @@ impl Catalog {
     }
 }
 
-/// Views such as PodMetrics, which only mirror the labels of other objects, cannot be deleted.
+/// The kind of `resource`, if it can be listed and deleted. That leaves out kinds such as PodMetrics, which only mirror
+/// the labels of other objects.
 fn deletable(group: &str, version: &str, resource: APIResourceDiscovery) -> Option<Served> {
     if !["list", "delete"].iter().all(|verb| resource.verbs.iter().any(|has| has == verb)) {
         return None;
@@ -59,7 +92,7 @@ fn deletable(group: &str, version: &str, resource: APIResourceDiscovery) -> Opti
 pub struct CatalogCache(Mutex<Option<(Instant, Arc<Catalog>)>>);
 
 impl CatalogCache {
-    /// While the API server gives none, the last one stands in.
+    /// A catalog that is at most `max_age` old. While the API server gives none, the last one stands in.
     pub async fn get(&self, api: &ApiServer, max_age: Duration) -> Lookup<Arc<Catalog>> {
         let asked_at = Instant::now();
         let mut last = self.0.lock().await;
@@ -68,7 +101,7 @@ impl CatalogCache {
         {
             return Ok(Arc::clone(catalog));
         }
-        let catalog = match (read(api).await, last.take()) {
+        let catalog = match (read_if_ready(api).await, last.take()) {
             (Ok(catalog), _) => Arc::new(catalog),
             (Err(_), Some((_, catalog))) => catalog,
             (Err(error), None) => return Err(error),
@@ -78,18 +111,10 @@ impl CatalogCache {
     }
 }
 
-async fn read(api: &ApiServer) -> Lookup<Catalog> {
-    // A starting API server answers discovery before it knows its CRDs.
+/// A starting API server answers discovery before it knows its CRDs, so its catalog would lack them.
+async fn read_if_ready(api: &ApiServer) -> Lookup<Catalog> {
     api.readiness().await?;
-    let core = |client: kube::Client| async move { client.list_core_api_versions_aggregated().await };
-    let named = |client: kube::Client| async move { client.list_api_groups_aggregated().await };
-    let (core, named) =
-        tokio::try_join!(api.call("discover", "the core kinds", core), api.call("discover", "the API groups", named))?;
-    let mut catalog = Catalog::default();
-    for group in core.into_iter().chain(named).flat_map(|list| list.items) {
-        catalog.add_group(group);
-    }
-    Ok(catalog)
+    Catalog::read(api).await
 }
 
 #[cfg(test)]
@@ -97,10 +122,14 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+    use crate::cluster::stub::{Reply, Stub};
 
     #[test]
     fn a_kind_is_kept_once_in_its_preferred_version_and_only_if_it_can_be_deleted() {
-        let resource = |plural, verbs: &[&str]| json!({"resource": plural, "responseKind": {"kind": "Any"}, "scope": "Namespaced", "verbs": verbs});
+        let resource = |plural, verbs: &[&str]| {
+            let kind = json!({"kind": "Any"});
+            json!({"resource": plural, "responseKind": kind, "scope": "Namespaced", "verbs": verbs})
+        };
         let all = ["list", "delete"];
         let group = json!({"metadata": {"name": "example.com"}, "versions": [
             {"version": "v2", "resources": [resource("widgets", &all), resource("gauges", &["list"])]},
@@ -111,6 +140,28 @@ mod tests {
         catalog.add_group(serde_json::from_value(group).unwrap());
         let kinds = Vec::from_iter(catalog.kinds.iter().map(|kind| format!("{}/{}", kind.version, kind.plural)));
         assert_eq!(kinds, ["v2/widgets", "v1/gears"]);
-        assert_eq!(catalog.silent_groups, ["example.com"]);
+        assert_eq!(catalog.silent_versions, ["example.com/v0"]);
+        assert!(catalog.is_silent("example.com") && !catalog.is_silent("example"));
+    }
+
+    #[tokio::test]
+    async fn each_silent_version_has_an_error_even_if_it_answers_again() {
+        let stub = Stub::start(|call, _| match call.target.trim_end_matches('?') {
+            "/api" => Reply::Json(json!({"items": []})),
+            "/apis" => {
+                let versions = ["v2", "v1"].map(|version| json!({"version": version, "freshness": "Stale"}));
+                Reply::Json(json!({"items": [{"metadata": {"name": "example.com"}, "versions": versions}]}))
+            }
+            "/apis/example.com/v1" => Reply::Json(json!({"groupVersion": "example.com/v1", "resources": []})),
+            _ => Reply::Status(503, "service unavailable"),
+        })
+        .await;
+        let api = stub.cluster.api();
+        let causes = Catalog::read(api).await.unwrap().causes_of_silence(api).await;
+        let expected = [
+            "could not discover example.com/v2: service unavailable (HTTP 503)",
+            "could not discover example.com/v1: its list of kinds is stale",
+        ];
+        assert_eq!(Vec::from_iter(causes.iter().map(ToString::to_string)), expected);
     }
 }

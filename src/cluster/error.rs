@@ -8,6 +8,7 @@ use crate::formats::text::shortened;
 /// How many characters of the API server's message an error keeps.
 const LONGEST_MESSAGE: usize = 300;
 
+/// The result of asking a cluster something.
 pub type Lookup<T> = Result<T, LookupError>;
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -30,7 +31,7 @@ pub enum LookupError {
 }
 
 impl LookupError {
-    /// What it means that a call to `verb` `resource` ended in `error`.
+    /// Sorts the `error` of a call into its variant. `verb` and `resource` say what the call was for.
     pub(super) fn of_call(verb: &'static str, resource: impl Display, error: &kube::Error) -> Self {
         let resource = resource.to_string();
         match error {
@@ -48,12 +49,13 @@ impl LookupError {
         }
     }
 
+    /// The error for one call that ran out of time.
     pub(super) fn too_late(verb: &'static str, resource: impl Display) -> Self {
         let cause = "the API server did not answer in time".into();
         Self::Unanswered { verb, resource: resource.to_string(), cause }
     }
 
-    /// The request's deadline has come.
+    /// The error for a request whose deadline has come, whichever call it was waiting for.
     pub fn out_of_time() -> Self {
         Self::Failed("the API server did not answer in time".into())
     }

@@ -10,7 +10,7 @@ use super::{ApiServer, Lookup, LookupError, Resource};
 
 /// The kinds that wicket may list in one namespace.
 pub enum Grants {
-    /// Files hide nothing.
+    /// Every kind may be listed, as when the objects come from files.
     Everything,
     Rules(Vec<ResourceRule>),
 }
@@ -18,7 +18,9 @@ pub enum Grants {
 /// How a kind came to be listable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Grant {
+    /// A rule covers it with `*`.
     Wildcard,
+    /// A rule names it.
     Named,
 }
 
@@ -31,21 +33,28 @@ impl Grants {
         Ok(Self::Rules(answer.and_then(|review| review.status).unwrap_or_default().resource_rules))
     }
 
-    /// `None` if wicket may not list `resource`.
+    /// How wicket is permitted to list `resource`, or `None` if it is not.
     pub fn to_list(&self, resource: Resource<'_>) -> Option<Grant> {
-        let Self::Rules(rules) = self else { return Some(Grant::Named) };
-        let covers = |names: &[String], name: &str| names.iter().any(|listed| listed == name || listed == "*");
-        let grant_of = |rule: &ResourceRule| {
-            let resources = rule.resources.as_deref().unwrap_or_default();
-            let applies = covers(&rule.verbs, "list")
-                && covers(rule.api_groups.as_deref().unwrap_or_default(), resource.group)
-                && covers(resources, resource.plural)
-                && rule.resource_names.as_ref().is_none_or(Vec::is_empty);
-            let is_named = resources.iter().any(|listed| listed == resource.plural);
-            applies.then_some(if is_named { Grant::Named } else { Grant::Wildcard })
-        };
-        rules.iter().filter_map(grant_of).max()
+        match self {
+            Self::Everything => Some(Grant::Named),
+            Self::Rules(rules) => rules.iter().filter_map(|rule| grant_to_list(rule, resource)).max(),
+        }
     }
+}
+
+/// How one RBAC rule permits a list of all the objects of `resource`, or `None` if it does not.
+fn grant_to_list(rule: &ResourceRule, resource: Resource<'_>) -> Option<Grant> {
+    let covers = |names: &[String], name: &str| names.iter().any(|listed| listed == name || listed == "*");
+    let resources = rule.resources.as_deref().unwrap_or_default();
+    let applies = covers(&rule.verbs, "list")
+        && covers(rule.api_groups.as_deref().unwrap_or_default(), resource.group)
+        && covers(resources, resource.plural)
+        && rule.resource_names.as_ref().is_none_or(Vec::is_empty);
+    if !applies {
+        return None;
+    }
+    let is_named = resources.iter().any(|listed| listed == resource.plural);
+    Some(if is_named { Grant::Named } else { Grant::Wildcard })
 }
 
 /// One call, as an authorizer sees it.
@@ -63,7 +72,7 @@ impl Access<'_> {
             verb: Some(self.verb.into()),
             group: Some(self.resource.group.into()),
             resource: Some(self.resource.plural.into()),
-            namespace: self.namespace.filter(|_| self.resource.namespaced).map(Into::into),
+            namespace: self.resource.namespace_that_applies(self.namespace).map(Into::into),
             name: self.name.map(Into::into),
             ..ResourceAttributes::default()
         }
@@ -84,8 +93,10 @@ impl ApiServer {
         }
     }
 
-    /// Makes `call`, which is `access`, and passes on a 403 only once it is confirmed. A starting API server answers
-    /// 403 to everyone until it has read its roles, and a rule may take a 403 for a permission never granted.
+    /// Makes `call`, and passes on a 403 only once an access review of `access` has confirmed it.
+    ///
+    /// A starting API server answers 403 to everyone until it has read its roles, and a rule may take a 403 for a
+    /// permission that was never granted.
     pub(super) async fn confirming<T, F: Future<Output = Lookup<T>>>(
         &self,
         access: Access<'_>,
@@ -113,7 +124,7 @@ impl ApiServer {
         }
     }
 
-    /// Whether the caller may make this call.
+    /// Whether this client's own credentials permit the call that `attributes` describe.
     pub async fn permits(&self, attributes: ResourceAttributes) -> Lookup<bool> {
         let spec = SelfSubjectAccessReviewSpec { resource_attributes: Some(attributes), ..Default::default() };
         let review = &SelfSubjectAccessReview { spec, ..SelfSubjectAccessReview::default() };
@@ -122,7 +133,7 @@ impl ApiServer {
         Ok(answer.and_then(|review| review.status).is_some_and(|status| status.allowed))
     }
 
-    /// Whether a service account may make this call.
+    /// Whether a service account may make the call that `attributes` describe.
     pub async fn permits_account(&self, namespace: &str, name: &str, attributes: ResourceAttributes) -> Lookup<bool> {
         let groups = ["system:authenticated", "system:serviceaccounts", &format!("system:serviceaccounts:{namespace}")];
         let spec = SubjectAccessReviewSpec {

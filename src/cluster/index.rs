@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use super::Resource;
 use crate::document::Document;
 
-/// The namespace is empty for a cluster-wide object.
+/// What tells the objects of one kind apart. The namespace is empty for a cluster-wide object.
 #[derive(Clone, Copy)]
 pub struct ObjectKey<'k> {
     pub namespace: &'k str,
@@ -23,28 +23,30 @@ impl<'k> ObjectKey<'k> {
     }
 }
 
-/// Objects arrive unchecked: one that is broken must spoil nothing but itself.
+/// The watched objects of one resource. They arrive unchecked: one that is broken must spoil nothing but itself.
 pub trait Index: Any + Send + Sync {
     fn upsert(&mut self, key: ObjectKey<'_>, object: &Document);
 
     fn remove(&mut self, key: ObjectKey<'_>);
 }
 
+/// An index that knows the watch that fills it, so that a rule can ask for it by type.
 pub trait Watched: Index + Default {
     const WATCH: Watch;
 }
 
-/// There is one watch, and so one index, for each resource.
+/// What to watch, and into which index. There is one watch, and so one index, for each resource.
 #[derive(Clone, Copy)]
 pub struct Watch {
     pub resource: Resource<'static>,
-    /// Only the object of this name, in the namespace that the cluster was given for such watches.
+    /// If set, only the object of this name is watched, in the namespace that the cluster was given for such watches.
     pub only_name: Option<&'static str>,
     pub metadata_only: bool,
     pub new_index: fn() -> Box<dyn Index>,
 }
 
 impl Watch {
+    /// A watch of all the objects of `resource`, into an index of type `I`.
     pub const fn all<I: Index + Default>(resource: Resource<'static>) -> Self {
         Self { resource, only_name: None, metadata_only: false, new_index: || Box::new(I::default()) }
     }
@@ -52,7 +54,7 @@ impl Watch {
 
 /// What a [`ByName`] index keeps of each object.
 pub trait Compiled: Send + Sync + Sized + 'static {
-    /// A `Watch::all::<ByName<Self>>`.
+    /// The watch, whose index must be a `ByName<Self>`.
     const WATCH: Watch;
 
     fn compile(object: &Document) -> Self;

@@ -8,12 +8,12 @@ use futures_util::future::BoxFuture;
 use kube::api::{GetParams, PostParams};
 use serde_json::Value;
 
-use super::api::{Listing, collection, list_page};
 use super::catalog::CatalogCache;
 use super::discovery::Discovery;
+use super::list::{ListResponse, collection, list_page};
 use super::shared_reads::SharedReads;
 use super::stored::StoredObject;
-use super::watcher::{Running, WatchReport};
+use super::watcher::{WatchReport, WatchTask, Watcher};
 use super::{
     Access, ApiServer, Catalog, Cluster, Freshness, Grants, Index, Lookup, LookupError, ObjectRef, Page, Query,
     Records, Replica, Resource, Served, StatusWrite, Watch,
@@ -23,7 +23,7 @@ use crate::formats::names::DNS_LABEL;
 
 pub struct Live {
     api: ApiServer,
-    watchers: Vec<Arc<Running>>,
+    tasks: Vec<Arc<WatchTask>>,
     discovery: Discovery,
     replica: Arc<Replica>,
     catalog: Arc<CatalogCache>,
@@ -31,11 +31,11 @@ pub struct Live {
 }
 
 impl Live {
-    /// With no watches.
+    /// A cluster that has no watches yet.
     pub fn new(api: ApiServer) -> Self {
         Self {
             api,
-            watchers: Vec::new(),
+            tasks: Vec::new(),
             discovery: Discovery::default(),
             replica: Arc::default(),
             catalog: Arc::default(),
@@ -53,12 +53,14 @@ impl Live {
     /// `namespace` is for the watches of one named object.
     #[must_use]
     pub fn watching(&self, watches: &[Watch], namespace: &str) -> Self {
-        let watchers = watches.iter().map(|watch| {
-            let running = self.watchers.iter().find(|running| running.serves_as(watch, namespace));
-            running.cloned().unwrap_or_else(|| Arc::new(Running::start(self.api.clone(), *watch, namespace)))
-        });
+        let task_for = |watch: &Watch| {
+            match self.tasks.iter().find(|task| task.watcher.serves_as(watch, namespace)) {
+                Some(running) => Arc::clone(running),
+                None => Arc::new(WatchTask::start(self.api.clone(), *watch, namespace)),
+            }
+        };
         Self {
-            watchers: watchers.collect(),
+            tasks: watches.iter().map(task_for).collect(),
             replica: Arc::clone(&self.replica),
             catalog: Arc::clone(&self.catalog),
             records: self.records.clone(),
@@ -72,39 +74,46 @@ impl Live {
 
     /// Fails, with the cause, until every watch has listed its objects once.
     pub fn synced(&self) -> Lookup<()> {
-        self.watchers.iter().try_for_each(|watcher| watcher.read(&mut |_| {}))
+        self.watchers().try_for_each(Watcher::synced)
     }
 
     /// The watches that have yet to list their objects.
     pub fn unsynced(&self) -> Vec<Watch> {
-        self.watchers.iter().filter(|watcher| watcher.read(&mut |_| {}).is_err()).map(|watcher| watcher.watch).collect()
+        self.watchers().filter(|watcher| watcher.synced().is_err()).map(|watcher| watcher.watch).collect()
     }
 
     /// Waits until every watch has listed its objects, or failed to.
     pub async fn first_attempts(&self) {
-        while self.watchers.iter().any(|watcher| watcher.is_starting()) {
+        while self.watchers().any(Watcher::is_starting) {
             tokio::time::sleep(Duration::from_millis(20)).await;
         }
     }
 
     pub fn watch_reports(&self) -> impl Iterator<Item = WatchReport> {
-        self.watchers.iter().map(|watcher| watcher.report())
+        self.watchers().map(Watcher::report)
+    }
+
+    fn watchers(&self) -> impl Iterator<Item = &Watcher> {
+        self.tasks.iter().map(|task| &*task.watcher)
     }
 }
 
-/// Users choose the names that rules look up. One that no object could have must not reach another URL.
+/// Whether an object could have this namespace and name. Users choose the names that rules look up, and one that no
+/// object could have must not lead to another URL.
 fn is_addressable(resource: Resource<'_>, namespace: &str, name: &str) -> bool {
-    !matches!(name, "" | "." | "..")
-        && !name.contains(['/', '%'])
-        && (!resource.namespaced || DNS_LABEL.accepts(namespace))
+    !matches!(name, "" | "." | "..") && !name.contains(['/', '%']) && is_possible_namespace(resource, namespace)
+}
+
+fn is_possible_namespace(resource: Resource<'_>, namespace: &str) -> bool {
+    !resource.namespaced || DNS_LABEL.accepts(namespace)
 }
 
 impl Cluster for Live {
     fn read_index(&self, wanted: &Watch, read: &mut dyn FnMut(&dyn Index)) -> Lookup<()> {
-        let watcher = self.watchers.iter().find(|watcher| watcher.watch.resource.is_kind_of(wanted.resource));
-        watcher
-            .ok_or_else(|| LookupError::Failed(format!("{} is not watched: restart wicket", wanted.resource)))?
-            .read(read)
+        match self.watchers().find(|watcher| watcher.watch.resource.is_kind_of(wanted.resource)) {
+            Some(watcher) => watcher.read(read),
+            None => Err(LookupError::Failed(format!("{} is not watched: restart wicket", wanted.resource))),
+        }
     }
 
     fn replica(&self) -> Option<&Replica> {
@@ -152,12 +161,12 @@ impl Cluster for Live {
         page: Option<&'a str>,
     ) -> BoxFuture<'a, Lookup<Page>> {
         async move {
-            if query.namespace.is_some_and(|namespace| !is_addressable(resource, namespace, "any")) {
+            if query.namespace.is_some_and(|namespace| !is_possible_namespace(resource, namespace)) {
                 return Ok(Page::default());
             }
             let access = Access { verb: "list", resource, namespace: query.namespace, name: None };
             let list = || list_page(&self.api, resource, query, page);
-            let Some(Listing { metadata, items }) = self.api.confirming(access, list).await? else {
+            let Some(ListResponse { metadata, items }) = self.api.confirming(access, list).await? else {
                 return Ok(Page::default());
             };
             let items = items.into_iter().flatten().map(StoredObject::into_document).collect();

@@ -11,7 +11,7 @@ use super::ledger::{Ledger, rehearse};
 use super::replica::PerObject;
 use super::scope::Fetched;
 use super::{
-    Catalog, Cluster, Freshness, Grants, Lookup, LookupError, ObjectRef, Page, Query, Records, RequestScope, Resource,
+    Catalog, Cluster, Freshness, Grants, Lookup, LookupError, ObjectRef, Query, Records, RequestScope, Resource,
     Served, Settled, StatusChange, Watched,
 };
 use crate::document::Document;
@@ -20,6 +20,7 @@ use crate::formats::text::quoted;
 /// How long before the request's deadline [`Lookups::before_deadline`] gives up.
 const DEADLINE_MARGIN: Duration = Duration::from_millis(100);
 
+/// A cluster, with the deadline of the request and whether the rule may write.
 #[derive(Clone, Copy)]
 pub struct Lookups<'c> {
     cluster: &'c dyn Cluster,
@@ -28,11 +29,12 @@ pub struct Lookups<'c> {
 }
 
 impl<'c> Lookups<'c> {
-    /// Outside any request.
+    /// Lookups outside any request, and so with no deadline. Unless `keeps_writes`, what a rule writes is discarded.
     pub fn new(cluster: &'c dyn Cluster, keeps_writes: bool) -> Self {
         Self { cluster, keeps_writes, scope: None }
     }
 
+    /// The same lookups, as part of one request.
     #[must_use]
     pub fn within(self, scope: &'c RequestScope) -> Self {
         Self { scope: Some(scope), ..self }
@@ -40,20 +42,24 @@ impl<'c> Lookups<'c> {
 
     /// Reads a watched index. Its watch waits meanwhile, and the rule must list it among its needs.
     pub fn read<I: Watched, R>(&self, read: impl FnOnce(&I) -> R) -> Lookup<R> {
+        // The cluster takes a `FnMut`, and calls it once.
         let mut read = Some(read);
         let mut result = None;
         self.cluster.read_index(&I::WATCH, &mut |index| {
-            result = (index as &dyn Any).downcast_ref().zip(read.take()).map(|(index, read)| read(index));
+            if let Some(index) = (index as &dyn Any).downcast_ref() && let Some(read) = read.take() {
+                result = Some(read(index));
+            }
         })?;
         result.ok_or_else(|| LookupError::Failed(format!("{} is watched into another index", I::WATCH.resource)))
     }
 
-    /// For a rule about to decide on the absence of `wanted` from an index: files alone cannot show that.
+    /// Fails if the cluster may hold objects that wicket cannot see, as when it has only files. A rule calls this before
+    /// it decides on the absence of `wanted`.
     pub fn trust_absence(&self, wanted: impl Display) -> Lookup<()> {
         if self.cluster.is_complete() { Ok(()) } else { Err(LookupError::Offline(wanted.to_string())) }
     }
 
-    /// `namespace` is ignored for a cluster-wide resource.
+    /// Gets one object, or `None` if it is known not to exist. A cluster-wide resource ignores `namespace`.
     pub async fn get(&self, resource: Resource<'_>, namespace: &str, name: &str) -> Lookup<Option<Document>> {
         let found = self.cluster.get(resource, namespace, name).await?;
         self.if_trusted(found, ObjectRef { resource, namespace, name })
@@ -75,14 +81,7 @@ impl<'c> Lookups<'c> {
         Ok(scope.parent.get().and_then(Option::as_ref).map(|fetched| &fetched.object))
     }
 
-    async fn page(&self, resource: Resource<'_>, query: Query<'_>, token: Option<&str>) -> Lookup<Page> {
-        let _open = match (self.scope, self.cluster.replica()) {
-            (Some(scope), Some(replica)) => Some(scope.lists.open(replica).await),
-            _ => None,
-        };
-        self.cluster.list(resource, query, token).await
-    }
-
+    /// Passes on `found`, unless it is an absence that cannot be [trusted](Self::trust_absence).
     fn if_trusted<T>(&self, found: Option<T>, object: ObjectRef<'_>) -> Lookup<Option<T>> {
         if found.is_none() {
             self.trust_absence(format_args!("{} {}", object.resource.kind, quoted(object.name)))?;
@@ -100,12 +99,10 @@ impl<'c> Lookups<'c> {
         mut pick: impl FnMut(&Document) -> Option<T>,
     ) -> Lookup<Vec<T>> {
         let mut found = Vec::new();
-        let mut token = None;
-        loop {
-            let page = self.page(resource, query, token.as_deref()).await?;
-            found.extend(page.items.iter().filter_map(&mut pick).take(limit - found.len()));
-            token = page.next;
-            if token.is_none() || found.len() == limit {
+        let mut pages = self.pages(resource, query);
+        while let Some(objects) = pages.fetch_next().await? {
+            found.extend(objects.iter().filter_map(&mut pick).take(limit - found.len()));
+            if found.len() == limit {
                 break;
             }
         }
@@ -115,7 +112,7 @@ impl<'c> Lookups<'c> {
         Ok(found)
     }
 
-    /// For a rule that must look things up between the objects of a list.
+    /// A list that is read a page at a time, for a rule that must look things up between its objects.
     pub fn pages<'q>(&self, resource: Resource<'q>, query: Query<'q>) -> Pages<'q>
     where
         'c: 'q,
@@ -135,12 +132,13 @@ impl<'c> Lookups<'c> {
         self.before_deadline(self.cluster.grants(namespace)).await?
     }
 
-    /// A rule edits them only if it [keeps its writes](Self::keeps_writes).
+    /// wicket's records, if it has any. A rule edits them only if it [keeps its writes](Self::keeps_writes).
     pub fn records(&self) -> Option<&'c Records> {
         self.cluster.records()
     }
 
-    /// Decides `change` on the status of `object`, and stores what it changes. `None` if the object does not exist.
+    /// Decides `change` on the status of `object`, and stores what it changes.
+    /// The result is `None` if the object does not exist.
     ///
     /// In a dry run, in `warn` and `audit`, after a denial, and in `check` and `scan`, nothing is stored. If a later
     /// rule denies the request, the change's [refund](StatusChange::refund) is settled too.
@@ -191,14 +189,27 @@ pub struct Pages<'q> {
 }
 
 impl Pages<'_> {
-    /// It gives up shortly before the request's deadline, so that the rule can go on without the list.
+    /// The objects of the next page, or `None` after the last. It gives up shortly before the request's deadline, so
+    /// that the rule can go on without the list.
     pub async fn next(&mut self) -> Lookup<Option<Vec<Document>>> {
+        let Self { lookups, resource, .. } = *self;
+        match lookups.before_deadline(self.fetch_next()).await {
+            Ok(objects) => objects,
+            Err(_) => Err(LookupError::too_late("list", resource)),
+        }
+    }
+
+    /// As [`next`](Self::next), with no deadline of its own.
+    async fn fetch_next(&mut self) -> Lookup<Option<Vec<Document>>> {
         if self.is_done {
             return Ok(None);
         }
-        let list = self.lookups.page(self.resource, self.query, self.token.as_deref());
-        let too_late = |_| LookupError::too_late("list", self.resource);
-        let page = self.lookups.before_deadline(list).await.map_err(too_late)??;
+        let cluster = self.lookups.cluster;
+        let _open_list = match (self.lookups.scope, cluster.replica()) {
+            (Some(scope), Some(replica)) => Some(scope.lists.open(replica).await),
+            _ => None,
+        };
+        let page = cluster.list(self.resource, self.query, self.token.as_deref()).await?;
         self.is_done = page.next.is_none();
         self.token = page.next;
         Ok(Some(page.items))

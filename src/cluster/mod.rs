@@ -1,16 +1,21 @@
 //! What rules may ask of a cluster.
 //!
-//! Small policy objects are watched, and compiled into an [`Index`] that requests only read. Everything else is a
-//! lookup, made when a policy applies. [`Live`] answers from an API server and [`Snapshot`] from objects in memory.
+//! A [`Cluster`] holds objects: [`Live`] answers from an API server, and [`Snapshot`] from objects in memory. A rule
+//! reaches it through [`Lookups`]. Small policy objects are watched, and compiled into an [`Index`] that requests only
+//! read. Everything else is a lookup, made when a policy applies.
+//!
+//! A rule can write two things: a [`StatusChange`] to the status of an object, and an edit to the [`Records`].
+//! [`RequestScope`] holds what the rules of one request share, and [`Replica`] what all requests share.
 
-mod api;
 mod api_server;
 mod catalog;
+mod direct;
 mod discovery;
 mod error;
 mod grants;
 mod index;
 mod ledger;
+mod list;
 mod live;
 mod lookups;
 mod records;
@@ -36,10 +41,10 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use serde_json::Value;
 
-pub use api::call;
 pub use api_server::ApiServer;
 pub use catalog::Catalog;
-pub use discovery::{deletable_kinds, served_in_group};
+pub use direct::call_directly;
+pub use discovery::served_in_group;
 pub use error::{Lookup, LookupError};
 pub use grants::{Access, Grant, Grants};
 pub use index::{ByName, Compiled, Index, ObjectKey, Watch, Watched};
@@ -57,33 +62,37 @@ pub use snapshot::Snapshot;
 use crate::document::Document;
 use crate::formats::selector::Selector;
 
+/// Which objects of a resource to list, and how much of each.
 #[derive(Clone, Copy, Default)]
 pub struct Query<'q> {
-    /// `None` for every namespace.
+    /// The namespace to list, or `None` for all of them.
     pub namespace: Option<&'q str>,
     pub labels: Option<&'q Selector>,
     /// A field selector. It only saves transfer: a snapshot ignores it, so test what comes back.
     pub fields: Option<&'q str>,
-    /// Only `metadata` is wanted.
+    /// Whether only the `metadata` of each object is wanted.
     pub metadata_only: bool,
 }
 
+/// One page of a list.
 #[derive(Default)]
 pub struct Page {
     pub items: Vec<Document>,
-    /// The token of the next page.
+    /// The token of the next page, or `None` if this is the last.
     pub next: Option<String>,
 }
 
+/// What came of writing an object's status.
 pub enum StatusWrite {
-    /// The object as it now is.
+    /// The write was stored, and this is the object as it now is.
     Stored(Document),
     /// The object has changed since it was read.
     Conflict,
+    /// The object no longer exists.
     Gone,
 }
 
-/// A resource that the cluster does not serve has no objects.
+/// A source of objects. A resource that the cluster does not serve has no objects.
 pub trait Cluster: Send + Sync {
     /// Calls `read` once with the index of `watch`, or fails.
     fn read_index(&self, watch: &Watch, read: &mut dyn FnMut(&dyn Index)) -> Lookup<()>;
@@ -118,11 +127,12 @@ pub trait Cluster: Send + Sync {
         Box::pin(ready(Ok(Arc::default())))
     }
 
+    /// The kinds that wicket may list in `namespace`.
     fn grants<'a>(&'a self, _namespace: &'a str) -> BoxFuture<'a, Lookup<Grants>> {
         Box::pin(ready(Ok(Grants::Everything)))
     }
 
-    /// `None` where there is nowhere to keep them: in files, and in a server that was not told its namespace.
+    /// wicket's records. Files have none, and nor has a server that was not told its namespace.
     fn records(&self) -> Option<&Records> {
         None
     }
@@ -130,7 +140,7 @@ pub trait Cluster: Send + Sync {
     /// Stores the status of `object`, unless its `resourceVersion` is out of date.
     fn update_status<'a>(&'a self, resource: Resource<'a>, object: &'a Value) -> BoxFuture<'a, Lookup<StatusWrite>>;
 
-    /// What its requests share. Without it, each is on its own.
+    /// The state that the requests to this cluster share. If there is none, no read or write is shared.
     fn replica(&self) -> Option<&Replica> {
         None
     }

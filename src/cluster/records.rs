@@ -23,14 +23,15 @@ const CONFLICT_PAUSE: Duration = Duration::from_millis(20);
 /// The ConfigMap's `data`.
 pub type Entries = BTreeMap<String, String>;
 
-/// It may run more than once, each time on the entries as they are stored. One that fails must change nothing.
-type Edit = Box<dyn Fn(&mut Entries) -> Lookup<()> + Send + Sync>;
+/// A change to the entries. It may run more than once, each time on the entries as they are stored. One that fails must
+/// change nothing.
+type EntriesEdit = Box<dyn Fn(&mut Entries) -> Lookup<()> + Send + Sync>;
 
-/// Clones share their rounds.
+/// A handle on the ConfigMap. Clones share their rounds.
 #[derive(Clone)]
-pub struct Records(Arc<Shared>);
+pub struct Records(Arc<RecordsStore>);
 
-struct Shared {
+struct RecordsStore {
     api: ApiServer,
     namespace: String,
     name: String,
@@ -39,14 +40,15 @@ struct Shared {
 
 #[derive(Default)]
 struct Rounds {
-    waiting: Vec<Waiter>,
+    waiting: Vec<PendingEdit>,
+    /// Whether a task is running rounds. It ends when no edit is waiting.
     is_running: bool,
     /// What the last round saw, and when it began.
     last: Option<(Instant, Arc<Entries>)>,
 }
 
-struct Waiter {
-    edit: Edit,
+struct PendingEdit {
+    edit: EntriesEdit,
     answer: oneshot::Sender<Lookup<Arc<Entries>>>,
 }
 
@@ -58,7 +60,7 @@ impl Records {
 
     pub fn new(api: ApiServer, namespace: &str, installation: &str) -> Self {
         let name = Self::name(installation);
-        Self(Arc::new(Shared { api, namespace: namespace.into(), name, rounds: Mutex::default() }))
+        Self(Arc::new(RecordsStore { api, namespace: namespace.into(), name, rounds: Mutex::default() }))
     }
 
     /// The entries as they were stored at most `max_age` ago.
@@ -76,46 +78,58 @@ impl Records {
         edit: impl Fn(&mut Entries) -> Lookup<()> + Send + Sync + 'static,
     ) -> Lookup<Arc<Entries>> {
         let (answer, answered) = oneshot::channel();
-        {
-            let mut rounds = self.0.rounds();
-            rounds.waiting.push(Waiter { edit: Box::new(edit), answer });
-            if !std::mem::replace(&mut rounds.is_running, true) {
-                tokio::spawn(Arc::clone(&self.0).run_rounds());
-            }
-        }
+        self.0.enqueue(PendingEdit { edit: Box::new(edit), answer });
         answered.await.unwrap_or_else(|_| Err(LookupError::Failed("wicket is shutting down".into())))
     }
 }
 
-impl Shared {
+impl RecordsStore {
     fn rounds(&self) -> MutexGuard<'_, Rounds> {
         self.rounds.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Leaves an edit for the next round, and starts the task that runs rounds if there is none.
+    fn enqueue(self: &Arc<Self>, pending: PendingEdit) {
+        let mut rounds = self.rounds();
+        rounds.waiting.push(pending);
+        if !rounds.is_running {
+            rounds.is_running = true;
+            tokio::spawn(Arc::clone(self).run_rounds());
+        }
+    }
+
     async fn run_rounds(self: Arc<Self>) {
-        while let Some(waiters) = self.next_waiters() {
-            let answers = self.round(&waiters).await.unwrap_or_else(|error| vec![Err(error); waiters.len()]);
-            for (waiter, answer) in waiters.into_iter().zip(answers) {
-                _ = waiter.answer.send(answer);
+        while let Some(edits) = self.take_waiting() {
+            let answers = self.round(&edits).await.unwrap_or_else(|error| vec![Err(error); edits.len()]);
+            for (pending, answer) in edits.into_iter().zip(answers) {
+                _ = pending.answer.send(answer);
             }
         }
     }
 
-    fn next_waiters(&self) -> Option<Vec<Waiter>> {
+    /// The edits for the next round. If there are none, the calling task counts as ended.
+    fn take_waiting(&self) -> Option<Vec<PendingEdit>> {
         let mut rounds = self.rounds();
-        rounds.is_running = !rounds.waiting.is_empty();
-        Some(std::mem::take(&mut rounds.waiting)).filter(|waiting| !waiting.is_empty())
+        if rounds.waiting.is_empty() {
+            rounds.is_running = false;
+            return None;
+        }
+        Some(std::mem::take(&mut rounds.waiting))
     }
 
-    /// One answer for each of `waiters`.
-    async fn round(&self, waiters: &[Waiter]) -> Lookup<Vec<Lookup<Arc<Entries>>>> {
+    /// Applies `edits` to the stored entries, stores the result, and returns one answer for each edit.
+    async fn round(&self, edits: &[PendingEdit]) -> Lookup<Vec<Lookup<Arc<Entries>>>> {
         for conflicts in 1..=MAX_CONFLICTS {
             let began = Instant::now();
             let stored = self.get().await?;
             let before = stored.as_ref().and_then(|stored| stored.data.clone()).unwrap_or_default();
             let mut entries = before.clone();
-            let results = Vec::from_iter(waiters.iter().map(|waiter| (waiter.edit)(&mut entries)));
-            if entries == before || self.store(stored, &entries).await? {
+            let mut results = Vec::with_capacity(edits.len());
+            for pending in edits {
+                results.push((pending.edit)(&mut entries));
+            }
+            let is_stored = if entries == before { true } else { self.store(stored, &entries).await? };
+            if is_stored {
                 let entries = Arc::new(entries);
                 self.rounds().last = Some((began, Arc::clone(&entries)));
                 return Ok(results.into_iter().map(|result| result.map(|()| Arc::clone(&entries))).collect());
@@ -130,9 +144,13 @@ impl Shared {
         self.api.confirming(self.access("get"), || self.api.call("get", self.title(), get)).await
     }
 
-    /// False if the round must start over: the ConfigMap has changed since it was `stored`, or has only now been made.
+    /// Writes `entries` over `stored`, and returns whether they were stored. They are not if the ConfigMap has changed
+    /// since it was read, or has only now been made, and the round must then start over.
     async fn store(&self, stored: Option<ConfigMap>, entries: &Entries) -> Lookup<bool> {
-        let Some(stored) = stored else { return self.create().await.map(|()| false) };
+        let Some(stored) = stored else {
+self.create().await?;
+return Ok(false);
+};
         let edited = &ConfigMap { data: Some(entries.clone()), ..stored };
         let put =
             |client| async move { self.config_maps(client).replace(&self.name, &PostParams::default(), edited).await };
@@ -143,6 +161,8 @@ impl Shared {
         }
     }
 
+    /// Creates the ConfigMap, with no entries.
+    ///
     /// RBAC can keep a create to one name only if it is a server-side apply. This one owns no entries, so it spoils
     /// none if another replica came first. It has no label of a release, so neither Helm nor Argo CD tracks it.
     async fn create(&self) -> Lookup<()> {
@@ -166,6 +186,7 @@ impl Shared {
         Access { verb, resource: CONFIG_MAP, namespace: Some(&self.namespace), name: Some(&self.name) }
     }
 
+    /// How an error names the ConfigMap.
     fn title(&self) -> String {
         format!("the ConfigMap {}/{}", self.namespace, self.name)
     }

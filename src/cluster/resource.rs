@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display};
 
+/// A kind of object, with all that is needed to make its URL.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Resource<'r> {
     pub group: &'r str,
@@ -14,7 +15,7 @@ pub struct Resource<'r> {
     pub namespaced: bool,
 }
 
-/// A resource that is known only at run time.
+/// A [`Resource`] that owns its names, since it is known only at run time.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Served {
     pub group: String,
@@ -33,6 +34,7 @@ impl<'r> Resource<'r> {
         Self { namespaced: false, ..Self::namespaced(group, version, kind, plural) }
     }
 
+    /// The same resource, with `version` as its [older version](Self::older_version).
     pub const fn and_older(self, version: &'r str) -> Self {
         Self { older_version: Some(version), ..self }
     }
@@ -40,6 +42,11 @@ impl<'r> Resource<'r> {
     /// Whether the two are one kind, in whichever versions.
     pub fn is_kind_of(&self, other: Resource<'_>) -> bool {
         self.kind == other.kind && self.group == other.group
+    }
+
+    /// `namespace` if the resource is namespaced. A cluster-wide resource ignores it.
+    pub fn namespace_that_applies<'n>(&self, namespace: Option<&'n str>) -> Option<&'n str> {
+        if self.namespaced { namespace } else { None }
     }
 
     pub fn api_version(&self) -> String {
@@ -61,7 +68,7 @@ impl Served {
     }
 }
 
-/// As kubectl and RBAC name it: `clonesets.apps.kruise.io`.
+/// Writes the name that kubectl and RBAC use, such as `clonesets.apps.kruise.io`.
 impl Display for Resource<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.group.is_empty() { f.write_str(self.plural) } else { write!(f, "{}.{}", self.plural, self.group) }

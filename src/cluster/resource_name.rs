@@ -4,10 +4,10 @@ use std::fmt::{self, Display};
 
 use super::Resource;
 
-/// `persistentvolumeclaims`, or `clusters.postgresql.cnpg.io`. It names the kind in every version.
+/// A name such as `persistentvolumeclaims` or `clusters.postgresql.cnpg.io`. It names the kind in every version.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ResourceName {
-    /// Empty for the core kinds.
+    /// The API group, which is empty for the core kinds.
     pub group: String,
     pub plural: String,
 }
@@ -21,6 +21,7 @@ impl ResourceName {
         Self::new(resource.group, resource.plural)
     }
 
+    /// Reads a name of the form `plural` or `plural.group`.
     pub fn split(name: &str) -> Self {
         let (plural, group) = name.split_once('.').unwrap_or((name, ""));
         Self::new(group, plural)
@@ -56,12 +57,16 @@ pub fn is_built_in_group(group: &str) -> bool {
 /// The plural that English and the CRD generators would give a kind.
 pub fn english_plural(kind: &str) -> String {
     let singular = kind.to_lowercase();
-    match singular.strip_suffix('y') {
-        _ if singular == "endpoints" => singular,
-        Some(stem) if !stem.ends_with(['a', 'e', 'o', 'u']) => format!("{stem}ies"),
-        _ if ["s", "x", "ch", "sh"].iter().any(|ending| singular.ends_with(ending)) => format!("{singular}es"),
-        _ => format!("{singular}s"),
+    if singular == "endpoints" {
+        return singular;
     }
+    if let Some(stem) = singular.strip_suffix('y')
+        && !stem.ends_with(['a', 'e', 'o', 'u'])
+    {
+        return format!("{stem}ies");
+    }
+    let takes_es = ["s", "x", "ch", "sh"].iter().any(|ending| singular.ends_with(ending));
+    if takes_es { format!("{singular}es") } else { format!("{singular}s") }
 }
 
 #[cfg(test)]

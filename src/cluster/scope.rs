@@ -7,7 +7,7 @@ use std::time::Duration;
 use futures_util::future::BoxFuture;
 use tokio::time::{Instant, timeout_at};
 
-use super::searches::Lists;
+use super::searches::OpenLists;
 use super::{Cluster, Lookup, LookupError, Lookups, ObjectRef, Replica, StatusChange};
 use crate::document::Document;
 
@@ -16,22 +16,25 @@ const REFUND_GRACE: Duration = Duration::from_millis(400);
 /// The memory that requests may hold in objects that they have fetched, all together.
 const MAX_FETCHED_BYTES: usize = 32 << 20;
 
+/// Gives back what one [`StatusChange`] took.
 type Refund = Box<dyn for<'c> FnOnce(Lookups<'c>) -> BoxFuture<'c, Lookup<()>> + Send>;
 
+/// The state of one request that outlasts each of its rules.
 pub struct RequestScope {
     /// When lookups give up.
     pub(super) deadline: Option<Instant>,
-    /// See [`Lookups::parent`].
+    /// The object whose subresource the request is for, once [`Lookups::parent`] has fetched it.
     pub(super) parent: OnceLock<Option<Fetched>>,
-    pub(super) lists: Lists,
+    pub(super) lists: OpenLists,
     refunds: Mutex<Vec<Refund>>,
 }
 
 impl RequestScope {
     pub fn new(deadline: Option<Instant>) -> Self {
-        Self { deadline, parent: OnceLock::new(), lists: Lists::default(), refunds: Mutex::default() }
+        Self { deadline, parent: OnceLock::new(), lists: OpenLists::default(), refunds: Mutex::default() }
     }
 
+    /// Keeps `change`, to be made to `object` if the request is denied.
     pub(super) fn refund_on_denial(&self, object: ObjectRef<'_>, change: impl StatusChange) {
         let served = object.resource.to_served();
         let namespace = object.namespace.to_owned();
@@ -71,13 +74,15 @@ pub(super) struct Fetched {
     total: Arc<FetchedBytes>,
 }
 
+/// The size of all the [`Fetched`] objects of a replica.
 #[derive(Default)]
 struct FetchedBytes(AtomicUsize);
 
 impl Fetched {
     pub fn new(object: &Document, replica: Option<&Replica>) -> Lookup<Self> {
         let fetched = Self { object: object.compacted(), total: replica.map(Replica::get).unwrap_or_default() };
-        if fetched.total.0.fetch_add(fetched.object.bytes_held(), Relaxed) > MAX_FETCHED_BYTES {
+        let held_by_others = fetched.total.0.fetch_add(fetched.object.bytes_held(), Relaxed);
+        if held_by_others > MAX_FETCHED_BYTES {
             return Err(LookupError::Failed("wicket is at its limit of fetched objects in flight".into()));
         }
         Ok(fetched)

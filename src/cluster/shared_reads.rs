@@ -1,6 +1,7 @@
 //! Lets the requests of a burst share their reads of one object.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use tokio::sync::Mutex;
 use tokio::time::Instant;
@@ -12,9 +13,10 @@ use crate::document::Document;
 /// How old a shared reading may be.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Freshness {
-    /// It was asked for after this lookup began.
+    /// The reading was asked for after this lookup began.
     Current,
-    /// It was asked for at most a second before. Only an object is reused so: an absence or an error is always current.
+    /// The reading was asked for at most a second before this lookup began. That holds only for an object that was
+    /// found: an absence or an error is always current.
     Recent,
 }
 
@@ -39,7 +41,8 @@ impl SharedReads {
         let mut last = last.lock().await;
         if let Some(Reading { asked_at, result }) = &*last {
             let may_be_older = freshness == Freshness::Recent && matches!(result, Ok(Some(_)));
-            if *asked_at > began || may_be_older && *asked_at + RECENT > began {
+            let lag = if may_be_older { RECENT } else { Duration::ZERO };
+            if *asked_at + lag > began {
                 return result.clone();
             }
         }

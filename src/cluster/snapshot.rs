@@ -17,34 +17,59 @@ use crate::admission::meta::Object;
 use crate::admission::split_api_version;
 use crate::document::Document;
 
-type Pair = (String, String);
-
 pub struct Snapshot {
-    contents: RwLock<Contents>,
-    /// Where the object of a [`Watch::only_name`] is.
+    held: RwLock<HeldObjects>,
+    /// The namespace in which a watch of [one named object](Watch::only_name) looks for it.
     namespace_of_named: String,
+    /// Whether it holds all that the cluster does, so that an object that it lacks does not exist.
     is_complete: bool,
-    /// Served whether or not it holds an object of them.
+    /// The kinds that it serves whether or not it holds an object of them.
     known_kinds: &'static [Resource<'static>],
     replica: Replica,
 }
 
-struct Contents {
-    /// By group and kind, whatever the version; then by namespace and name.
-    objects: HashMap<Pair, BTreeMap<Pair, Document>>,
+struct HeldObjects {
+    by_kind: HashMap<KindKey, BTreeMap<NameKey, Document>>,
     indexes: Vec<(Watch, Box<dyn Index>)>,
 }
 
-fn pair(first: &str, second: &str) -> Pair {
-    (first.to_owned(), second.to_owned())
+/// A kind, whatever its version.
+#[derive(PartialEq, Eq, Hash)]
+struct KindKey {
+    group: String,
+    kind: String,
+}
+
+/// One object of a kind. It sorts by namespace first, so the objects of a namespace are next to each other.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct NameKey {
+    namespace: String,
+    name: String,
+}
+
+impl KindKey {
+    fn new(group: &str, kind: &str) -> Self {
+        Self { group: group.into(), kind: kind.into() }
+    }
+
+    fn of(object: &Document) -> Self {
+        let (group, kind) = object.group_and_kind();
+        Self::new(group, kind)
+    }
+}
+
+impl NameKey {
+    fn new(namespace: &str, name: &str) -> Self {
+        Self { namespace: namespace.into(), name: name.into() }
+    }
 }
 
 impl Snapshot {
     pub fn new(watches: &[Watch], namespace_of_named: &str, is_complete: bool) -> Self {
         let indexes = watches.iter().map(|watch| (*watch, (watch.new_index)())).collect();
-        let contents = RwLock::new(Contents { objects: HashMap::new(), indexes });
+        let held = RwLock::new(HeldObjects { by_kind: HashMap::new(), indexes });
         Self {
-            contents,
+            held,
             namespace_of_named: namespace_of_named.into(),
             is_complete,
             known_kinds: &[],
@@ -52,6 +77,7 @@ impl Snapshot {
         }
     }
 
+    /// The same snapshot, which serves `known_kinds` even while it holds no object of them.
     #[must_use]
     pub fn knowing(self, known_kinds: &'static [Resource<'static>]) -> Self {
         Self { known_kinds, ..self }
@@ -61,30 +87,39 @@ impl Snapshot {
         self.known_kinds.iter().find(|known| known.kind == kind && known.group == group).copied()
     }
 
+    /// The resource of a kind that is not known, as far as an object of it shows. Its plural is a guess.
+    fn served_by_guess(&self, group: &str, version: &str, kind: &str) -> Option<Served> {
+        let held = self.read();
+        let first = held.by_kind.get(&KindKey::new(group, kind))?.keys().next()?;
+        let namespaced = !first.namespace.is_empty();
+        Some(Served { group: group.into(), version: version.into(), kind: kind.into(), plural: english_plural(kind), namespaced })
+    }
+
+    /// Adds `object`, in place of any that has its kind, namespace and name.
     pub fn store(&self, object: Document) {
-        let kind = kind_of(&object);
+        let kind = KindKey::of(&object);
         let key = ObjectKey::of(&object);
-        let mut contents = self.write();
-        for index in self.indexes_of(&mut contents, &kind, key) {
+        let mut held = self.write();
+        for index in self.indexes_of(&mut held, &kind, key) {
             index.upsert(key, &object);
         }
-        contents.objects.entry(kind).or_default().insert(pair(key.namespace, key.name), object);
+        held.by_kind.entry(kind).or_default().insert(NameKey::new(key.namespace, key.name), object);
     }
 
     pub fn remove(&self, object: &Document) {
-        let kind = kind_of(object);
+        let kind = KindKey::of(object);
         let key = ObjectKey::of(object);
-        let mut contents = self.write();
-        for index in self.indexes_of(&mut contents, &kind, key) {
+        let mut held = self.write();
+        for index in self.indexes_of(&mut held, &kind, key) {
             index.remove(key);
         }
-        contents.objects.entry(kind).or_default().remove(&pair(key.namespace, key.name));
+        held.by_kind.entry(kind).or_default().remove(&NameKey::new(key.namespace, key.name));
     }
 
     /// What it holds under the kind, namespace and name of `object`.
     pub fn stored(&self, object: &Document) -> Option<Document> {
         let key = ObjectKey::of(object);
-        self.read().objects.get(&kind_of(object))?.get(&pair(key.namespace, key.name)).cloned()
+        self.read().by_kind.get(&KindKey::of(object))?.get(&NameKey::new(key.namespace, key.name)).cloned()
     }
 
     fn replace(&self, object: Document) -> StatusWrite {
@@ -96,40 +131,37 @@ impl Snapshot {
         StatusWrite::Stored(object)
     }
 
+    /// The indexes whose watch covers this object.
     fn indexes_of<'c>(
         &self,
-        contents: &'c mut Contents,
-        (group, kind): &Pair,
+        held: &'c mut HeldObjects,
+        KindKey { group, kind }: &KindKey,
         key: ObjectKey<'_>,
     ) -> impl Iterator<Item = &'c mut Box<dyn Index>> {
-        let watches = move |watch: &Watch| {
-            let named = watch.only_name.is_none_or(|name| key.name == name && key.namespace == self.namespace_of_named);
-            named && watch.resource.kind == kind && watch.resource.group == group
+        let covers = move |watch: &Watch| {
+            let has_name = watch.only_name.is_none_or(|name| key.name == name && key.namespace == self.namespace_of_named);
+            has_name && watch.resource.kind == kind && watch.resource.group == group
         };
-        contents.indexes.iter_mut().filter(move |(watch, _)| watches(watch)).map(|(_, index)| index)
+        held.indexes.iter_mut().filter(move |(watch, _)| covers(watch)).map(|(_, index)| index)
     }
 
-    fn read(&self) -> RwLockReadGuard<'_, Contents> {
-        self.contents.read().unwrap_or_else(PoisonError::into_inner)
+    fn read(&self) -> RwLockReadGuard<'_, HeldObjects> {
+        self.held.read().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn write(&self) -> RwLockWriteGuard<'_, Contents> {
-        self.contents.write().unwrap_or_else(PoisonError::into_inner)
+    fn write(&self) -> RwLockWriteGuard<'_, HeldObjects> {
+        self.held.write().unwrap_or_else(PoisonError::into_inner)
     }
-}
-
-fn kind_of(object: &Document) -> Pair {
-    let (group, kind) = object.group_and_kind();
-    pair(group, kind)
 }
 
 impl Cluster for Snapshot {
     fn read_index(&self, wanted: &Watch, read: &mut dyn FnMut(&dyn Index)) -> Lookup<()> {
-        let contents = self.read();
-        let found = contents.indexes.iter().find(|(watch, _)| watch.resource.is_kind_of(wanted.resource));
-        found
-            .map(|(_, index)| read(index.as_ref()))
-            .ok_or_else(|| LookupError::Failed(format!("{} is not watched", wanted.resource)))
+        let held = self.read();
+        let Some((_, index)) = held.indexes.iter().find(|(watch, _)| watch.resource.is_kind_of(wanted.resource)) else {
+            return Err(LookupError::Failed(format!("{} is not watched", wanted.resource)));
+        };
+        read(index.as_ref());
+        Ok(())
     }
 
     fn replica(&self) -> Option<&Replica> {
@@ -146,19 +178,21 @@ impl Cluster for Snapshot {
         namespace: &'a str,
         name: &'a str,
     ) -> BoxFuture<'a, Lookup<Option<Document>>> {
-        let key = pair(if resource.namespaced { namespace } else { "" }, name);
-        let found =
-            self.read().objects.get(&pair(resource.group, resource.kind)).and_then(|named| named.get(&key)).cloned();
+        let kind = KindKey::new(resource.group, resource.kind);
+        let key = NameKey::new(if resource.namespaced { namespace } else { "" }, name);
+        let found = self.read().by_kind.get(&kind).and_then(|objects| objects.get(&key)).cloned();
         ready(Ok(found)).boxed()
     }
 
     fn list<'a>(&'a self, resource: Resource<'a>, query: Query<'a>, _: Option<&'a str>) -> BoxFuture<'a, Lookup<Page>> {
-        let contents = self.read();
-        let namespace = query.namespace.filter(|_| resource.namespaced);
-        let named = contents.objects.get(&pair(resource.group, resource.kind)).into_iter();
-        let items = named
-            .flat_map(|named| named.range(pair(namespace.unwrap_or_default(), "")..))
-            .take_while(|((held_in, _), _)| namespace.is_none_or(|namespace| namespace == held_in))
+        let held = self.read();
+        let Some(objects) = held.by_kind.get(&KindKey::new(resource.group, resource.kind)) else {
+            return ready(Ok(Page::default())).boxed();
+        };
+        let namespace = resource.namespace_that_applies(query.namespace);
+        let items = objects
+            .range(NameKey::new(namespace.unwrap_or_default(), "")..)
+            .take_while(|(key, _)| namespace.is_none_or(|namespace| namespace == key.namespace))
             .map(|(_, object)| object)
             .filter(|object| query.labels.is_none_or(|selector| selector.matches(&object.metadata().labels())));
         ready(Ok(Page { items: items.cloned().collect(), next: None })).boxed()
@@ -167,29 +201,29 @@ impl Cluster for Snapshot {
     /// Serves the known kinds, and any other of which it holds an object.
     fn discover<'a>(&'a self, api_version: &'a str, kind: &'a str) -> BoxFuture<'a, Lookup<Option<Served>>> {
         let (group, version) = split_api_version(api_version);
-        let plural = english_plural(kind);
-        let held = || {
-            let namespaced = !self.read().objects.get(&pair(group, kind))?.keys().next()?.0.is_empty();
-            Some(Resource { namespaced, ..Resource::namespaced(group, version, kind, &plural) })
+        let served = match self.known(group, kind) {
+            Some(known) => Some(known.to_served()),
+            None => self.served_by_guess(group, version, kind),
         };
-        ready(Ok(self.known(group, kind).or_else(held).map(Resource::to_served))).boxed()
+        ready(Ok(served)).boxed()
     }
 
-    /// The kinds of which it holds an object.
+    /// The kinds of which it holds an object, each in the version of its first object.
     fn catalog(&self, _: Duration) -> BoxFuture<'_, Lookup<Arc<Catalog>>> {
-        let served = |((group, kind), named): (&Pair, &BTreeMap<Pair, Document>)| {
-            let ((namespace, _), object) = named.first_key_value()?;
-            Some(Served {
+        let mut kinds = Vec::new();
+        for (KindKey { group, kind }, objects) in &self.read().by_kind {
+            let Some((key, object)) = objects.first_key_value() else { continue };
+            let (_, version) = split_api_version(object.view::<Object<'_>>().api_version().get());
+            kinds.push(Served {
                 group: group.clone(),
-                version: split_api_version(object.view::<Object<'_>>().api_version().get()).1.into(),
+                version: version.into(),
                 kind: kind.clone(),
                 plural: self.known(group, kind).map_or_else(|| english_plural(kind), |known| known.plural.into()),
-                namespaced: !namespace.is_empty(),
-            })
-        };
-        let mut kinds = Vec::from_iter(self.read().objects.iter().filter_map(served));
+                namespaced: !key.namespace.is_empty(),
+            });
+        }
         kinds.sort_by(|one, other| (&one.group, &one.kind).cmp(&(&other.group, &other.kind)));
-        ready(Ok(Arc::new(Catalog { kinds, silent_groups: Vec::new() }))).boxed()
+        ready(Ok(Arc::new(Catalog { kinds, silent_versions: Vec::new() }))).boxed()
     }
 
     fn update_status<'a>(&'a self, _: Resource<'a>, object: &'a Value) -> BoxFuture<'a, Lookup<StatusWrite>> {

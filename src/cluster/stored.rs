@@ -5,8 +5,10 @@ use serde::{Deserialize, Deserializer};
 use super::ObjectKey;
 use crate::document::Document;
 
+/// An object from the API server, read without the values that are too deep for a [`Document`].
+///
 /// The API server stores objects that are nested deeper than a [`Document`] may be. Failing on one would fail its whole
-/// list or watch, and leaving it out would hide its labels. So it is read without the values that are too deep.
+/// list or watch, and leaving it out would hide its labels.
 #[derive(Clone, Debug)]
 pub struct StoredObject(pub Document);
 
@@ -17,7 +19,7 @@ impl<'de> Deserialize<'de> for StoredObject {
 }
 
 impl StoredObject {
-    /// For a lookup, which has no other way to tell of a cut.
+    /// The document. If values were left out it logs a warning, since a lookup has no other way to say so.
     pub fn into_document(self) -> Document {
         if self.0.was_cut() {
             let ObjectKey { namespace, name } = ObjectKey::of(&self.0);

@@ -17,10 +17,10 @@ use tokio::time::{sleep, timeout};
 use super::{ApiServer, Live};
 
 #[derive(Clone, Debug)]
-pub struct Call {
+pub struct ReceivedCall {
     /// The path and the query.
     pub target: String,
-    /// It came on a connection that was opened for it alone.
+    /// Whether it came on a connection that was opened for it alone.
     pub is_unpooled: bool,
 }
 
@@ -29,16 +29,17 @@ pub enum Reply {
     Status(u16, &'static str),
     /// The events of a watch, which then stays open and silent.
     Events(Vec<Value>),
+    /// The call gets no answer.
     Never,
 }
 
 pub struct Stub {
-    /// With no watches.
+    /// The cluster behind the stub, with no watches yet.
     pub cluster: Live,
-    calls: Arc<Mutex<Vec<Call>>>,
+    calls: Arc<Mutex<Vec<ReceivedCall>>>,
 }
 
-impl Call {
+impl ReceivedCall {
     pub fn is_watch(&self) -> bool {
         self.target.contains("watch=true")
     }
@@ -67,15 +68,15 @@ impl Reply {
 }
 
 impl Stub {
-    /// `answer` is given each call, and the calls before it.
-    pub async fn start(answer: impl Fn(&Call, &[Call]) -> Reply + Clone + Send + Sync + 'static) -> Self {
+    /// Starts the server on loopback. `answer` is given each call, and the calls before it.
+    pub async fn start(answer: impl Fn(&ReceivedCall, &[ReceivedCall]) -> Reply + Clone + Send + Sync + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let config = kube::Config::new(format!("http://{}", listener.local_addr().unwrap()).parse().unwrap());
         let stub = Self { cluster: Live::new(ApiServer::new(config).unwrap()), calls: Arc::default() };
         let calls = Arc::clone(&stub.calls);
         let handle = move |request: Request| {
             let call =
-                Call { target: request.uri().to_string(), is_unpooled: request.headers().contains_key("connection") };
+                ReceivedCall { target: request.uri().to_string(), is_unpooled: request.headers().contains_key("connection") };
             let mut calls = calls.lock().unwrap();
             let reply = answer(&call, &calls);
             calls.push(call);
@@ -85,7 +86,7 @@ impl Stub {
         stub
     }
 
-    pub fn calls(&self) -> Vec<Call> {
+    pub fn calls(&self) -> Vec<ReceivedCall> {
         self.calls.lock().unwrap().clone()
     }
 }

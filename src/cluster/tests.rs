@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use futures_util::future::join_all;
 use serde_json::{Value, json};
 
-use super::stub::{Call, Reply, Stub, eventually};
+use super::stub::{ReceivedCall, Reply, Stub, eventually};
 use super::*;
 
 const WIDGET: Resource<'_> =
@@ -14,9 +14,9 @@ const WIDGET: Resource<'_> =
 const NOT_READY: &str = "storage is (re)initializing";
 
 /// The `apiVersion` of a watched widget.
-struct Version(String);
+struct WidgetVersion(String);
 
-impl Compiled for Version {
+impl Compiled for WidgetVersion {
     const WATCH: Watch = Watch::all::<ByName<Self>>(WIDGET);
 
     fn compile(object: &Document) -> Self {
@@ -39,14 +39,14 @@ fn event(kind: &str, object: Value) -> Value {
 }
 
 fn watching(stub: &Stub) -> Live {
-    stub.cluster.watching(&[Version::WATCH], "")
+    stub.cluster.watching(&[WidgetVersion::WATCH], "")
 }
 
 fn watched(cluster: &Live, name: &str) -> Option<String> {
-    Lookups::new(cluster, false).read(|all: &ByName<Version>| Some(all.get("shop", name)?.0.clone())).ok()?
+    Lookups::new(cluster, false).read(|all: &ByName<WidgetVersion>| Some(all.get("shop", name)?.0.clone())).ok()?
 }
 
-fn watches(calls: &[Call]) -> usize {
+fn watches(calls: &[ReceivedCall]) -> usize {
     calls.iter().filter(|call| call.is_watch()).count()
 }
 

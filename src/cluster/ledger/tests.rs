@@ -44,7 +44,7 @@ impl StatusChange for Take {
 }
 
 #[derive(Clone, Copy, Debug)]
-enum Fault {
+enum WriteFault {
     None,
     Refused,
     /// The write is stored, and its repetition conflicts with it.
@@ -56,14 +56,14 @@ enum Fault {
 /// An API server with one object. Each call lets the other requests run.
 struct Store {
     object: Mutex<Value>,
-    /// For the next writes, last first.
-    faults: Mutex<Vec<Fault>>,
+    /// The faults of the next writes, last first.
+    faults: Mutex<Vec<WriteFault>>,
     writes: AtomicUsize,
     reads: AtomicUsize,
 }
 
 impl Store {
-    fn new(left: usize, faults: Vec<Fault>) -> Self {
+    fn new(left: usize, faults: Vec<WriteFault>) -> Self {
         let object = json!({"metadata": {"resourceVersion": "1"}, "left": left, "takenBy": {}});
         Self { object: object.into(), faults: faults.into(), writes: 0.into(), reads: 0.into() }
     }
@@ -100,16 +100,16 @@ impl Cluster for Store {
 
     fn update_status<'a>(&'a self, _: Resource<'a>, object: &'a Value) -> BoxFuture<'a, Lookup<StatusWrite>> {
         self.writes.fetch_add(1, SeqCst);
-        let fault = self.faults.lock().unwrap().pop().unwrap_or(Fault::None);
+        let fault = self.faults.lock().unwrap().pop().unwrap_or(WriteFault::None);
         Box::pin(async move {
             yield_now().await;
-            if matches!(fault, Fault::Refused) {
+            if matches!(fault, WriteFault::Refused) {
                 return Err(LookupError::Failed("etcd is down".into()));
             }
             let written = self.replace(object);
             match fault {
-                Fault::AnswerLost => Ok(StatusWrite::Conflict),
-                Fault::Silence => std::future::pending().await,
+                WriteFault::AnswerLost => Ok(StatusWrite::Conflict),
+                WriteFault::Silence => std::future::pending().await,
                 _ => Ok(written),
             }
         })
@@ -154,7 +154,7 @@ async fn a_change_that_is_out_of_time_is_not_charged() {
 
 #[tokio::test]
 async fn a_leader_that_is_dropped_during_its_write_leaves_the_group_to_the_next() {
-    let store = Store::new(5, vec![Fault::Silence]);
+    let store = Store::new(5, vec![WriteFault::Silence]);
     let ledger = Ledger::default();
     let is_stored = async {
         while store.taken_by().is_empty() {
@@ -191,7 +191,7 @@ proptest! {
         stock in 0..40_usize,
         replicas in 1..5_usize,
         delays in prop::collection::vec(0..12_usize, 1..40),
-        faults in prop::collection::vec(prop::sample::select(&[Fault::None, Fault::Refused, Fault::AnswerLost]), 0..4),
+        faults in prop::collection::vec(prop::sample::select(&[WriteFault::None, WriteFault::Refused, WriteFault::AnswerLost]), 0..4),
     ) {
         let store = Store::new(stock, faults);
         let ledgers = Vec::from_iter((0..replicas).map(|_| Ledger::default()));

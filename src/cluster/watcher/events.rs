@@ -1,4 +1,4 @@
-//! kube's watcher, on wicket's documents and wicket's way to the API server.
+//! Runs kube's watcher so that it yields wicket's documents, and makes its calls through wicket's `ApiServer`.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -13,8 +13,8 @@ use kube::runtime::watcher::{self, Event};
 use serde::{Deserialize, Deserializer};
 use tokio::time::sleep;
 
-use super::{RECONNECT_PAUSE, Watcher};
-use crate::cluster::api::PAGE_SIZE;
+use super::Watcher;
+use crate::cluster::list::PAGE_SIZE;
 use crate::cluster::stored::StoredObject;
 use crate::cluster::{Lookup, LookupError, ObjectKey, Resource};
 use crate::document::Document;
@@ -41,7 +41,7 @@ fn events<const METADATA_ONLY: bool>(watcher: &Arc<Watcher>, resource: Resource<
         kind: resource.kind.into(),
         plural: resource.plural.into(),
     };
-    let api: Api<Item<METADATA_ONLY>> = match &watcher.namespace {
+    let api: Api<WatchedDocument<METADATA_ONLY>> = match &watcher.namespace {
         Some(namespace) => Api::namespaced_with(client, namespace, &described),
         None => Api::all_with(client, &described),
     };
@@ -54,7 +54,8 @@ fn events<const METADATA_ONLY: bool>(watcher: &Arc<Watcher>, resource: Resource<
     watcher::watcher(api, config).map_ok(of_documents).map_err(move |error| cause_of(error, resource)).boxed()
 }
 
-/// Makes a call of kube's watcher, which sets no time limit on a list, and does not tell when it has reconnected.
+/// Makes one call for kube's watcher. That watcher sets no time limit on a list, and does not tell when it has
+/// reconnected, so both are done here.
 async fn send(watcher: Arc<Watcher>, request: Request<Body>) -> Lookup<Response<Body>> {
     let resource = watcher.watch.resource;
     let head = request.map(|_| Vec::new());
@@ -71,7 +72,8 @@ async fn send(watcher: Arc<Watcher>, request: Request<Body>) -> Lookup<Response<
         let page = watcher.api.call("list", resource, list).await?.ok_or_else(|| not_served("list"))?;
         return Ok(Response::new(page.into_bytes().into()));
     }
-    sleep(watcher.note_connection(RECONNECT_PAUSE)).await;
+    let pause = watcher.note_connection();
+    sleep(pause).await;
     let watch = |client: kube::Client| async move { client.send(head.map(Body::from)).await };
     let response = watcher.api.call_once("watch", resource, watch).await?.ok_or_else(|| not_served("watch"))?;
     if response.status().is_success() {
@@ -80,6 +82,7 @@ async fn send(watcher: Arc<Watcher>, request: Request<Body>) -> Lookup<Response<
     Ok(response)
 }
 
+/// The error of kube's watcher as a lookup's. One that [`send`] made comes back as it was.
 fn cause_of(error: watcher::Error, resource: Resource<'_>) -> LookupError {
     let (verb, error) = match error {
         watcher::Error::InitialListFailed(error) => ("list", error),
@@ -97,7 +100,7 @@ fn cause_of(error: watcher::Error, resource: Resource<'_>) -> LookupError {
     LookupError::of_call(verb, resource, &error)
 }
 
-fn of_documents<const METADATA_ONLY: bool>(event: Event<Item<METADATA_ONLY>>) -> Event<Document> {
+fn of_documents<const METADATA_ONLY: bool>(event: Event<WatchedDocument<METADATA_ONLY>>) -> Event<Document> {
     match event {
         Event::Init => Event::Init,
         Event::InitApply(item) => Event::InitApply(item.object),
@@ -109,12 +112,12 @@ fn of_documents<const METADATA_ONLY: bool>(event: Event<Item<METADATA_ONLY>>) ->
 
 /// A document, with the little of its metadata that kube reads.
 #[derive(Clone, Debug)]
-struct Item<const METADATA_ONLY: bool> {
+struct WatchedDocument<const METADATA_ONLY: bool> {
     metadata: ObjectMeta,
     object: Document,
 }
 
-impl<'de, const METADATA_ONLY: bool> Deserialize<'de> for Item<METADATA_ONLY> {
+impl<'de, const METADATA_ONLY: bool> Deserialize<'de> for WatchedDocument<METADATA_ONLY> {
     fn deserialize<D: Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
         let StoredObject(object) = StoredObject::deserialize(source)?;
         let metadata = ObjectMeta {
@@ -126,7 +129,7 @@ impl<'de, const METADATA_ONLY: bool> Deserialize<'de> for Item<METADATA_ONLY> {
     }
 }
 
-impl<const METADATA_ONLY: bool> kube::Resource for Item<METADATA_ONLY> {
+impl<const METADATA_ONLY: bool> kube::Resource for WatchedDocument<METADATA_ONLY> {
     type DynamicType = ApiResource;
     type Scope = DynamicResourceScope;
 

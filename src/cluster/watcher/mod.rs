@@ -7,7 +7,6 @@
 mod events;
 
 use std::collections::HashSet;
-use std::ops::Deref;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
 use std::time::{Duration, Instant};
@@ -22,13 +21,15 @@ use super::{ApiServer, Index, Lookup, LookupError, ObjectKey, Resource, Watch};
 use crate::document::Document;
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(250);
-/// Short enough that a replica is soon current again after an outage.
+/// This is short enough that a replica is soon current again after an outage.
 const LONGEST_BACKOFF: Duration = Duration::from_secs(10);
 /// The backoff starts afresh after this long with no failure.
-const CALM: Duration = Duration::from_secs(30);
+const BACKOFF_RESET: Duration = Duration::from_secs(30);
 /// The least time between two watch calls, for a server that ends each at once.
 const RECONNECT_PAUSE: Duration = Duration::from_secs(1);
+/// How often a resource that is not served is tried again.
 const CRD_POLL: Duration = Duration::from_secs(2);
+/// How often a watch of the older version asks whether the newer one is served.
 const VERSION_POLL: Duration = Duration::from_secs(5);
 
 pub(super) struct Watcher {
@@ -36,23 +37,27 @@ pub(super) struct Watcher {
     api: ApiServer,
     /// Where the one object of [`Watch::only_name`] is.
     namespace: Option<String>,
-    /// `None` until the first list ends, and an error only until one succeeds.
-    contents: RwLock<Option<Lookup<Contents>>>,
+    /// This is `None` until the first list ends, and an error only until a list succeeds.
+    objects: RwLock<Option<Lookup<WatchedObjects>>>,
     health: Mutex<Health>,
 }
 
-struct Contents {
+struct WatchedObjects {
     index: Box<dyn Index>,
     /// The namespace and name of each object that is not in the index in full.
     unreadable: HashSet<(String, String)>,
 }
 
+/// How the calls of one watch have gone.
 struct Health {
+    /// When the API server last confirmed the objects.
     confirmed_at: Instant,
+    /// When the last watch call was made, or is due.
     connected_at: Option<Instant>,
     /// The failure that was last logged, while it lasts.
     failure: Option<String>,
     failed_at: Instant,
+    /// The longest pause after the next failure.
     backoff: Duration,
 }
 
@@ -64,69 +69,73 @@ pub struct WatchReport {
     pub unreadable_objects: usize,
 }
 
-/// A watcher whose task ends when this is dropped.
-pub(super) struct Running(Arc<Watcher>, AbortHandle);
+/// A watcher and the task that runs it, which ends when this is dropped.
+pub(super) struct WatchTask {
+    pub watcher: Arc<Watcher>,
+    task: AbortHandle,
+}
 
-impl Drop for Running {
+impl Drop for WatchTask {
     fn drop(&mut self) {
-        self.1.abort();
+        self.task.abort();
     }
 }
 
-impl Deref for Running {
-    type Target = Watcher;
-
-    fn deref(&self) -> &Watcher {
-        &self.0
-    }
-}
-
-impl Running {
-    /// `namespace` is for a watch of one named object.
+impl WatchTask {
+    /// Starts to watch. `namespace` is where a watch of one named object looks for it.
     pub fn start(api: ApiServer, watch: Watch, namespace: &str) -> Self {
         let now = Instant::now();
         let health =
             Health { confirmed_at: now, connected_at: None, failure: None, failed_at: now, backoff: FIRST_BACKOFF };
+        let namespace = if watch.only_name.is_some() { Some(namespace.to_owned()) } else { None };
         let watcher = Arc::new(Watcher {
             watch,
             api,
-            namespace: watch.only_name.map(|_| namespace.to_owned()),
-            contents: RwLock::new(None),
+            namespace,
+            objects: RwLock::new(None),
             health: Mutex::new(health),
         });
-        Self(Arc::clone(&watcher), tokio::spawn(watcher.run()).abort_handle())
+        let task = tokio::spawn(Arc::clone(&watcher).run()).abort_handle();
+        Self { watcher, task }
     }
 }
 
 /// Why a watch of one version ended.
-enum End {
+enum WatchEnd {
     NotServed,
-    /// It had been listed, and must be again.
+    /// The watch cannot resume where it was, so the objects must be listed again.
     Lost,
 }
 
 impl Watcher {
+    /// Whether this watcher does what a new one for `watch` and `namespace` would.
     pub fn serves_as(&self, watch: &Watch, namespace: &str) -> bool {
         self.watch.resource == watch.resource && self.namespace.as_deref().is_none_or(|held| held == namespace)
     }
 
+    /// Fails, with the cause, until the objects have been listed once.
+    pub fn synced(&self) -> Lookup<()> {
+        self.read(&mut |_| {})
+    }
+
+    /// Calls `read` with the index, or fails if there is none yet.
     pub fn read(&self, read: &mut dyn FnMut(&dyn Index)) -> Lookup<()> {
-        match &*self.contents.read().unwrap_or_else(PoisonError::into_inner) {
-            Some(Ok(contents)) => read(contents.index.as_ref()),
+        match &*self.objects.read().unwrap_or_else(PoisonError::into_inner) {
+            Some(Ok(objects)) => read(objects.index.as_ref()),
             Some(Err(error)) => return Err(error.clone()),
             None => return Err(LookupError::Failed(format!("wicket has not yet listed {}", self.watch.resource))),
         }
         Ok(())
     }
 
-    /// Its first list has neither ended nor failed.
+    /// Whether the first list has neither ended nor failed.
     pub fn is_starting(&self) -> bool {
-        self.contents.read().unwrap_or_else(PoisonError::into_inner).is_none()
+        self.objects.read().unwrap_or_else(PoisonError::into_inner).is_none()
     }
 
     pub fn report(&self) -> WatchReport {
-        let unreadable_objects = match &*self.contents.read().unwrap_or_else(PoisonError::into_inner) {
-            Some(Ok(contents)) => contents.unreadable.len(),
+        let unreadable_objects = match &*self.objects.read().unwrap_or_else(PoisonError::into_inner) {
+            Some(Ok(objects)) => objects.unreadable.len(),
             _ => 0,
         };
         WatchReport { resource: self.watch.resource, age: self.health().confirmed_at.elapsed(), unreadable_objects }
@@ -136,13 +145,13 @@ impl Watcher {
         let resource = self.watch.resource;
         loop {
             let mut end = self.follow(resource).await;
-            if let (End::NotServed, Some(version)) = (&end, resource.older_version) {
+            if let (WatchEnd::NotServed, Some(version)) = (&end, resource.older_version) {
                 end = tokio::select! {
                     end = self.follow(Resource { version, ..resource }) => end,
-                    () = self.until_served(resource) => End::Lost,
+                    () = self.until_served(resource) => WatchEnd::Lost,
                 };
             }
-            if let End::NotServed = end {
+            if let WatchEnd::NotServed = end {
                 self.replace(self.empty());
                 self.note_success();
                 sleep(CRD_POLL).await;
@@ -150,7 +159,8 @@ impl Watcher {
         }
     }
 
-    /// An upgrade that brings the newer version leaves the older one served, so its watch would never end.
+    /// Waits until `resource` is served. An upgrade that brings the newer version leaves the older one served, so the
+    /// watch of that one would never end by itself.
     async fn until_served(&self, resource: Resource<'_>) {
         loop {
             sleep(VERSION_POLL).await;
@@ -162,58 +172,59 @@ impl Watcher {
     }
 
     /// Applies the events of one version of the resource.
-    async fn follow(self: &Arc<Self>, resource: Resource<'static>) -> End {
+    async fn follow(self: &Arc<Self>, resource: Resource<'static>) -> WatchEnd {
         let mut events = events::of(self, resource);
         let mut listed = None;
         while let Some(event) = events.next().await {
             match event {
                 Ok(Event::Init) => listed = Some(self.empty()),
                 Ok(Event::InitApply(object)) => {
-                    if let Some(contents) = &mut listed {
-                        contents.upsert(resource, &object);
+                    if let Some(objects) = &mut listed {
+                        objects.upsert(resource, &object);
                     }
                 }
                 Ok(Event::InitDone) => {
-                    if let Some(contents) = listed.take() {
-                        self.replace(contents);
+                    if let Some(objects) = listed.take() {
+                        self.replace(objects);
                     }
                 }
-                Ok(Event::Apply(object)) => self.change(|contents| contents.upsert(resource, &object)),
-                Ok(Event::Delete(object)) => self.change(|contents| contents.remove(&object)),
-                Err(LookupError::Refused { verb: "list", status: 404, .. }) => return End::NotServed,
+                Ok(Event::Apply(object)) => self.change(|objects| objects.upsert(resource, &object)),
+                Ok(Event::Delete(object)) => self.change(|objects| objects.remove(&object)),
+                Err(LookupError::Refused { verb: "list", status: 404, .. }) => return WatchEnd::NotServed,
                 Err(error) => {
                     let must_relist = cannot_resume(&error);
-                    sleep(self.note_failure(error)).await;
+                    let pause = self.note_failure(error);
+                    sleep(pause).await;
                     if must_relist {
                         break;
                     }
                 }
             }
         }
-        End::Lost
+        WatchEnd::Lost
     }
 
-    fn empty(&self) -> Contents {
-        Contents { index: (self.watch.new_index)(), unreadable: HashSet::new() }
+    fn empty(&self) -> WatchedObjects {
+        WatchedObjects { index: (self.watch.new_index)(), unreadable: HashSet::new() }
     }
 
-    fn replace(&self, contents: Contents) {
-        // The old index is freed after the lock is.
-        let _old = self.contents.write().unwrap_or_else(PoisonError::into_inner).replace(Ok(contents));
+    fn replace(&self, objects: WatchedObjects) {
+        // Binding the old index frees it only after the lock is released.
+        let _old = self.objects.write().unwrap_or_else(PoisonError::into_inner).replace(Ok(objects));
         self.health().confirmed_at = Instant::now();
     }
 
-    fn change(&self, change: impl FnOnce(&mut Contents)) {
-        if let Some(Ok(contents)) = &mut *self.contents.write().unwrap_or_else(PoisonError::into_inner) {
-            change(contents);
+    fn change(&self, change: impl FnOnce(&mut WatchedObjects)) {
+        if let Some(Ok(objects)) = &mut *self.objects.write().unwrap_or_else(PoisonError::into_inner) {
+            change(objects);
         }
         self.health().confirmed_at = Instant::now();
     }
 
-    /// How long a watch call must wait, to come `spacing` after the last.
-    fn note_connection(&self, spacing: Duration) -> Duration {
+    /// Notes a watch call, and returns how long it must wait to come [`RECONNECT_PAUSE`] after the last.
+    fn note_connection(&self) -> Duration {
         let mut health = self.health();
-        let pause = health.connected_at.map_or(Duration::ZERO, |at| spacing.saturating_sub(at.elapsed()));
+        let pause = health.connected_at.map_or(Duration::ZERO, |at| RECONNECT_PAUSE.saturating_sub(at.elapsed()));
         health.connected_at = Some(Instant::now() + pause);
         pause
     }
@@ -226,28 +237,35 @@ impl Watcher {
         }
     }
 
-    /// How long to wait before the next attempt.
+    /// Logs a failure unless it is routine or known, and returns how long to wait before the next attempt.
     fn note_failure(&self, error: LookupError) -> Duration {
         let mut health = self.health();
         let cause = error.to_string();
-        // The API server ends a watch so when its resource is removed, or its history is compacted.
+        // The API server ends a watch with these when its resource is removed, or its history is compacted.
         let is_routine = matches!(error.status(), Some(404 | 410));
         if !is_routine && health.failure.as_ref() != Some(&cause) {
             tracing::warn!(resource = %self.watch.resource, error = cause, "the watch failed, and will be retried");
             health.failure = Some(cause);
         }
-        let mut contents = self.contents.write().unwrap_or_else(PoisonError::into_inner);
-        if !matches!(*contents, Some(Ok(_))) {
-            *contents = Some(Err(error));
+        let mut objects = self.objects.write().unwrap_or_else(PoisonError::into_inner);
+        if !matches!(*objects, Some(Ok(_))) {
+            *objects = Some(Err(error));
         }
-        let backoff = if health.failed_at.elapsed() > CALM { FIRST_BACKOFF } else { health.backoff };
-        health.backoff = LONGEST_BACKOFF.min(backoff * 2);
-        health.failed_at = Instant::now();
-        backoff.mul_f64(0.5 + fastrand::f64() / 2.0)
+        health.next_pause()
     }
 
     fn health(&self) -> MutexGuard<'_, Health> {
         self.health.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Health {
+    /// The pause after a failure. It doubles while failures go on, and is random so that replicas retry apart.
+    fn next_pause(&mut self) -> Duration {
+        let backoff = if self.failed_at.elapsed() > BACKOFF_RESET { FIRST_BACKOFF } else { self.backoff };
+        self.backoff = LONGEST_BACKOFF.min(backoff * 2);
+        self.failed_at = Instant::now();
+        backoff.mul_f64(0.5 + fastrand::f64() / 2.0)
     }
 }
 
@@ -257,7 +275,7 @@ fn cannot_resume(error: &LookupError) -> bool {
     matches!(error, LookupError::Failed(_)) || matches!(error.status(), Some(404 | 410 | 500 | 504))
 }
 
-impl Contents {
+impl WatchedObjects {
     fn upsert(&mut self, resource: Resource<'_>, object: &Document) {
         let key = ObjectKey::of(object);
         let has_crashed = catch_unwind(AssertUnwindSafe(|| self.index.upsert(key, object))).is_err();

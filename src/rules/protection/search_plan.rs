@@ -110,7 +110,7 @@ async fn resolve(
         return Ok(Some(in_served_version(known, cluster).await?.to_served()));
     }
     let catalog = catalog.as_ref().map_err(LookupError::clone)?;
-    if catalog.silent_groups.contains(&kind.name.group) {
+    if catalog.is_silent(&kind.name.group) {
         return Err(LookupError::Failed(format!("could not find {}: its API server does not answer", kind.name)));
     }
     Ok(kind.stated.clone())

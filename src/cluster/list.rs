@@ -1,6 +1,4 @@
-//! Calls to the API server, and what their failures mean.
-
-use std::time::Duration;
+//! Lists the objects of a resource from the API server, a page at a time.
 
 use kube::api::ListParams;
 use kube::core::{ListMeta, Request};
@@ -10,38 +8,42 @@ use super::stored::StoredObject;
 use super::{ApiServer, Lookup, LookupError, Query, Resource};
 
 pub const PAGE_SIZE: u32 = 200;
-const CALL_TIMEOUT: Duration = Duration::from_secs(10);
 
+/// One page, as the API server sends it.
 #[derive(Deserialize)]
-pub struct Listing {
+pub struct ListResponse {
     pub metadata: ListMeta,
     pub items: Option<Vec<StoredObject>>,
 }
 
+/// The URL of a resource's objects, in `namespace` or in all. A cluster-wide resource ignores `namespace`.
 pub fn collection(resource: Resource<'_>, namespace: Option<&str>) -> Request {
     let root = if resource.group.is_empty() { "api" } else { "apis" };
-    let scope =
-        namespace.filter(|_| resource.namespaced).map_or_else(String::new, |name| format!("namespaces/{name}/"));
-    Request::new(format!("/{root}/{}/{scope}{}", resource.api_version(), resource.plural))
+    let api_version = resource.api_version();
+    let plural = resource.plural;
+    Request::new(match resource.namespace_that_applies(namespace) {
+        Some(namespace) => format!("/{root}/{api_version}/namespaces/{namespace}/{plural}"),
+        None => format!("/{root}/{api_version}/{plural}"),
+    })
 }
 
-/// `None` if the resource is not served.
+/// Lists the page that the token `page` names, or the first. The result is `None` if the resource is not served.
 pub async fn list_page(
     api: &ApiServer,
     resource: Resource<'_>,
     query: Query<'_>,
     page: Option<&str>,
-) -> Lookup<Option<Listing>> {
+) -> Lookup<Option<ListResponse>> {
     let listed = request_page(api, resource, query, page).await;
     match (listed, query.labels) {
         // While the API server's cache of a kind is not ready, it refuses a list that has a selector. It passes one
         // that has none to etcd, and that one either succeeds or tells what keeps the cache from filling.
         (Err(LookupError::Refused { status: 429, .. }), Some(selector)) => {
-            let mut listing = request_page(api, resource, Query { labels: None, ..query }, page).await?;
-            if let Some(Listing { items: Some(items), .. }) = &mut listing {
+            let mut response = request_page(api, resource, Query { labels: None, ..query }, page).await?;
+            if let Some(ListResponse { items: Some(items), .. }) = &mut response {
                 items.retain(|StoredObject(object)| selector.matches(&object.metadata().labels()));
             }
-            Ok(listing)
+            Ok(response)
         }
         (listed, _) => listed,
     }
@@ -52,7 +54,7 @@ async fn request_page(
     resource: Resource<'_>,
     query: Query<'_>,
     page: Option<&str>,
-) -> Lookup<Option<Listing>> {
+) -> Lookup<Option<ListResponse>> {
     let parameters = &ListParams {
         label_selector: query.labels.map(ToString::to_string),
         field_selector: query.fields.map(str::to_owned),
@@ -69,24 +71,3 @@ async fn request_page(
     api.call("list", resource, list).await
 }
 
-/// Reads a 404 as absence.
-fn found<T>(result: kube::Result<T>, verb: &'static str, resource: &dyn std::fmt::Display) -> Lookup<Option<T>> {
-    match result {
-        Ok(value) => Ok(Some(value)),
-        Err(kube::Error::Api(status)) if status.code == 404 => Ok(None),
-        Err(error) => Err(LookupError::of_call(verb, resource, &error)),
-    }
-}
-
-/// One of the server's own calls, bounded in time. `None` if the object is absent, or has changed since it was read.
-pub async fn call<T>(
-    verb: &'static str,
-    resource: &str,
-    request: impl Future<Output = kube::Result<T>>,
-) -> Result<Option<T>, String> {
-    match tokio::time::timeout(CALL_TIMEOUT, request).await {
-        Ok(Err(kube::Error::Api(status))) if status.code == 409 => Ok(None),
-        Ok(result) => found(result, verb, &resource).map_err(|error| error.to_string()),
-        Err(_) => Err(format!("could not {verb} {resource}: the API server did not answer in time")),
-    }
-}
