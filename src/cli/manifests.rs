@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::{Exit, PolicyArgs, dns_label, print};
 use crate::registration::rbac;
-use crate::registration::{Address, Calls, Configuration, DEFAULT_TIMEOUT_SECONDS};
+use crate::registration::{CallSettings, Configuration, DEFAULT_TIMEOUT_SECONDS, WebhookAddress};
 
 #[derive(Subcommand)]
 pub enum Manifests {
@@ -38,10 +38,10 @@ pub struct InstallationArgs {
 pub struct Webhooks {
     /// Where the API server finds wicket, as https://HOST:PORT
     #[arg(long, value_parser = parse_url, conflicts_with = "service")]
-    url: Option<Address>,
+    url: Option<WebhookAddress>,
     /// Or its Service
     #[arg(long, value_name = "NAMESPACE/NAME[:PORT]", value_parser = parse_service, default_value = "wicket-system/wicket")]
-    service: Address,
+    service: WebhookAddress,
     /// The CA of wicket's certificate [default: left for wicket or cert-manager to write]
     #[arg(long, value_name = "FILE")]
     ca_file: Option<PathBuf>,
@@ -77,9 +77,9 @@ impl Webhooks {
         let InstallationArgs { name, namespace, policy } = self.installation;
         let address = self.url.unwrap_or(self.service);
         let service_namespace =
-            if let Address::Service { namespace, .. } = &address { Some(namespace.clone()) } else { None };
+            if let WebhookAddress::Service { namespace, .. } = &address { Some(namespace.clone()) } else { None };
         let policy = policy.policy(namespace.or(service_namespace))?;
-        let calls = Calls {
+        let calls = CallSettings {
             address,
             ca_pem: self.ca_file.as_deref().map(read_certificate).transpose()?,
             timeout_seconds: self.timeout_seconds,
@@ -95,19 +95,19 @@ fn read_certificate(path: &Path) -> Result<Vec<u8>, String> {
     Ok(pem)
 }
 
-fn parse_url(text: &str) -> Result<Address, &'static str> {
+fn parse_url(text: &str) -> Result<WebhookAddress, &'static str> {
     let is_callable =
         text.parse::<axum::http::Uri>().is_ok_and(|uri| uri.scheme_str() == Some("https") && uri.query().is_none());
     if is_callable {
-        Ok(Address::Url(text.into()))
+        Ok(WebhookAddress::Url(text.into()))
     } else {
         Err("the API server calls only an https:// URL with no query")
     }
 }
 
-fn parse_service(text: &str) -> Result<Address, String> {
+fn parse_service(text: &str) -> Result<WebhookAddress, String> {
     let (namespace, rest) = text.split_once('/').ok_or("must be NAMESPACE/NAME, or NAMESPACE/NAME:PORT")?;
     let (name, port) = rest.split_once(':').unwrap_or((rest, "443"));
     let port = port.parse().map_err(|_| "the port must be a number up to 65535")?;
-    Ok(Address::Service { namespace: dns_label(namespace)?, name: dns_label(name)?, port })
+    Ok(WebhookAddress::Service { namespace: dns_label(namespace)?, name: dns_label(name)?, port })
 }

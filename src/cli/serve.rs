@@ -12,7 +12,7 @@ use super::{Exit, PolicyArgs, block_on, dns_label, input};
 use crate::cluster::Live;
 use crate::formats::duration;
 use crate::server::logs::Logging;
-use crate::server::{self, CertificateSource, ConfigFile, Options, Rules};
+use crate::server::{self, CertificateSource, ConfigFile, RulesInForce, ServerOptions};
 
 #[derive(Args)]
 pub struct Serve {
@@ -64,7 +64,7 @@ impl Serve {
         block_on(async {
             let config = self.policy.config.clone().map(ConfigFile::new);
             let rules = self.rules().await?;
-            let options = Options {
+            let options = ServerOptions {
                 certificates: self.certificates(),
                 listen: self.listen,
                 ops_listen: self.ops_listen,
@@ -79,7 +79,7 @@ impl Serve {
         })
     }
 
-    async fn rules(&self) -> Result<Rules, String> {
+    async fn rules(&self) -> Result<RulesInForce, String> {
         let mut policy = self.policy.policy(self.namespace.clone())?;
         if self.state.is_empty() && self.cluster.is_configured() {
             let mut cluster = Live::new(self.cluster.connect().await?);
@@ -89,11 +89,11 @@ impl Serve {
             if self.policy.kruise_version.is_none() {
                 policy = server::in_installed_release(policy, &cluster).await;
             }
-            return Ok(Rules::on_cluster(policy, &cluster));
+            return Ok(RulesInForce::on_cluster(policy, &cluster));
         }
         let objects = input::read_state(&self.state, "default")?;
         tracing::warn!(objects = objects.len(), "running without a cluster: rules see only the objects of --state");
-        Ok(Rules::on_files(policy, objects.into()).await)
+        Ok(RulesInForce::on_files(policy, objects.into()).await)
     }
 
     fn certificates(&self) -> CertificateSource {

@@ -24,8 +24,10 @@ impl Catalog {
     pub async fn read(api: &ApiServer) -> Lookup<Self> {
         let core = |client: kube::Client| async move { client.list_core_api_versions_aggregated().await };
         let named = |client: kube::Client| async move { client.list_api_groups_aggregated().await };
-        let (core, named) =
-            tokio::try_join!(api.call("discover", "the core kinds", core), api.call("discover", "the API groups", named))?;
+        let (core, named) = tokio::try_join!(
+            api.call("discover", "the core kinds", core),
+            api.call("discover", "the API groups", named)
+        )?;
         let mut catalog = Self::default();
         for group in core.into_iter().chain(named).flat_map(|list| list.items) {
             catalog.add_group(group);

@@ -25,7 +25,9 @@ impl Discovery {
     pub async fn kind(&self, api: &ApiServer, api_version: &str, kind: &str) -> Lookup<Option<Served>> {
         let key = (api_version.to_owned(), kind.to_owned());
         let known = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((found_at, served)) = known().get(&key) && found_at.elapsed() < LIFETIME {
+        if let Some((found_at, served)) = known().get(&key)
+            && found_at.elapsed() < LIFETIME
+        {
             return Ok(Some(served.clone()));
         }
         let (group, version) = split_api_version(api_version);

@@ -210,7 +210,8 @@ impl<C: StatusChange> Round<'_, C> {
     fn gather(&mut self) -> bool {
         self.state.waiting.append(&mut self.ledger.arrivals());
         let now = Instant::now();
-        let is_late = |pending: &mut PendingChange<C>| pending.reply.is_closed() || pending.last_call.is_some_and(|at| at < now);
+        let is_late =
+            |pending: &mut PendingChange<C>| pending.reply.is_closed() || pending.last_call.is_some_and(|at| at < now);
         for pending in self.state.waiting.extract_if(.., is_late) {
             let status = format_args!("the status of {}", self.object.resource);
             _ = pending.reply.send(Err(LookupError::too_late("update", status)));
@@ -357,7 +358,11 @@ enum Progress {
 }
 
 /// Decides `change` against a fresh reading, and writes nothing.
-pub(super) async fn rehearse<C: StatusChange>(cluster: &dyn Cluster, object: ObjectRef<'_>, change: C) -> Settlement<C> {
+pub(super) async fn rehearse<C: StatusChange>(
+    cluster: &dyn Cluster,
+    object: ObjectRef<'_>,
+    change: C,
+) -> Settlement<C> {
     let Some(object) = cluster.get_shared(object, Freshness::Current).await? else { return Ok(None) };
     let answer = change.decide(&object, &mut Edits::default()).map_err(|error| uneditable(&error))?;
     Ok(Some(Settled { answer, object, was_charged: false }))

@@ -70,4 +70,3 @@ async fn request_page(
     };
     api.call("list", resource, list).await
 }
-

@@ -53,11 +53,9 @@ impl Live {
     /// `namespace` is for the watches of one named object.
     #[must_use]
     pub fn watching(&self, watches: &[Watch], namespace: &str) -> Self {
-        let task_for = |watch: &Watch| {
-            match self.tasks.iter().find(|task| task.watcher.serves_as(watch, namespace)) {
-                Some(running) => Arc::clone(running),
-                None => Arc::new(WatchTask::start(self.api.clone(), *watch, namespace)),
-            }
+        let task_for = |watch: &Watch| match self.tasks.iter().find(|task| task.watcher.serves_as(watch, namespace)) {
+            Some(running) => Arc::clone(running),
+            None => Arc::new(WatchTask::start(self.api.clone(), *watch, namespace)),
         };
         Self {
             tasks: watches.iter().map(task_for).collect(),

@@ -46,7 +46,9 @@ impl<'c> Lookups<'c> {
         let mut read = Some(read);
         let mut result = None;
         self.cluster.read_index(&I::WATCH, &mut |index| {
-            if let Some(index) = (index as &dyn Any).downcast_ref() && let Some(read) = read.take() {
+            if let Some(index) = (index as &dyn Any).downcast_ref()
+                && let Some(read) = read.take()
+            {
                 result = Some(read(index));
             }
         })?;

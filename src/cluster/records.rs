@@ -148,9 +148,9 @@ impl RecordsStore {
     /// since it was read, or has only now been made, and the round must then start over.
     async fn store(&self, stored: Option<ConfigMap>, entries: &Entries) -> Lookup<bool> {
         let Some(stored) = stored else {
-self.create().await?;
-return Ok(false);
-};
+            self.create().await?;
+            return Ok(false);
+        };
         let edited = &ConfigMap { data: Some(entries.clone()), ..stored };
         let put =
             |client| async move { self.config_maps(client).replace(&self.name, &PostParams::default(), edited).await };

@@ -92,7 +92,13 @@ impl Snapshot {
         let held = self.read();
         let first = held.by_kind.get(&KindKey::new(group, kind))?.keys().next()?;
         let namespaced = !first.namespace.is_empty();
-        Some(Served { group: group.into(), version: version.into(), kind: kind.into(), plural: english_plural(kind), namespaced })
+        Some(Served {
+            group: group.into(),
+            version: version.into(),
+            kind: kind.into(),
+            plural: english_plural(kind),
+            namespaced,
+        })
     }
 
     /// Adds `object`, in place of any that has its kind, namespace and name.
@@ -139,7 +145,8 @@ impl Snapshot {
         key: ObjectKey<'_>,
     ) -> impl Iterator<Item = &'c mut Box<dyn Index>> {
         let covers = move |watch: &Watch| {
-            let has_name = watch.only_name.is_none_or(|name| key.name == name && key.namespace == self.namespace_of_named);
+            let has_name =
+                watch.only_name.is_none_or(|name| key.name == name && key.namespace == self.namespace_of_named);
             has_name && watch.resource.kind == kind && watch.resource.group == group
         };
         held.indexes.iter_mut().filter(move |(watch, _)| covers(watch)).map(|(_, index)| index)

@@ -69,14 +69,18 @@ impl Reply {
 
 impl Stub {
     /// Starts the server on loopback. `answer` is given each call, and the calls before it.
-    pub async fn start(answer: impl Fn(&ReceivedCall, &[ReceivedCall]) -> Reply + Clone + Send + Sync + 'static) -> Self {
+    pub async fn start(
+        answer: impl Fn(&ReceivedCall, &[ReceivedCall]) -> Reply + Clone + Send + Sync + 'static,
+    ) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let config = kube::Config::new(format!("http://{}", listener.local_addr().unwrap()).parse().unwrap());
         let stub = Self { cluster: Live::new(ApiServer::new(config).unwrap()), calls: Arc::default() };
         let calls = Arc::clone(&stub.calls);
         let handle = move |request: Request| {
-            let call =
-                ReceivedCall { target: request.uri().to_string(), is_unpooled: request.headers().contains_key("connection") };
+            let call = ReceivedCall {
+                target: request.uri().to_string(),
+                is_unpooled: request.headers().contains_key("connection"),
+            };
             let mut calls = calls.lock().unwrap();
             let reply = answer(&call, &calls);
             calls.push(call);

@@ -23,17 +23,17 @@ const KEEP_SELECTORS: &str = "admissions.enforcer/disabled";
 
 /// How the API server reaches wicket.
 #[derive(Clone)]
-pub enum Address {
+pub enum WebhookAddress {
     Url(String),
     Service { namespace: String, name: String, port: u16 },
 }
 
 /// How the API server calls the webhooks. None of it changes an answer, so the server need not know it.
-pub struct Calls {
-    pub address: Address,
+pub struct CallSettings {
+    pub address: WebhookAddress,
     pub ca_pem: Option<Vec<u8>>,
     pub timeout_seconds: u32,
-    /// `Never` or `IfNeeded`.
+    /// The `reinvocationPolicy` of the mutating webhooks: `Never` or `IfNeeded`.
     pub reinvocation_policy: String,
 }
 
@@ -41,26 +41,32 @@ pub struct Calls {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Configuration {
     pub phase: Phase,
-    /// See [`Hook::runs_after`].
+    /// The configuration of another program that this one must sort after: see [`Hook::runs_after`].
     pub runs_after: Option<&'static str>,
 }
 
 impl Phase {
     pub fn configuration_kind(self) -> &'static str {
-        if self == Self::Mutate { "MutatingWebhookConfiguration" } else { "ValidatingWebhookConfiguration" }
+        match self {
+            Self::Mutate => "MutatingWebhookConfiguration",
+            Self::Validate => "ValidatingWebhookConfiguration",
+        }
     }
 
     fn route(self) -> &'static str {
-        if self == Self::Mutate { "mutate" } else { "validate" }
+        match self {
+            Self::Mutate => "mutate",
+            Self::Validate => "validate",
+        }
     }
 }
 
-impl Calls {
+impl CallSettings {
     fn client_config(&self, phase: Phase) -> WebhookClientConfig {
         let mut client = WebhookClientConfig { ca_bundle: self.ca_pem.clone().map(ByteString), ..Default::default() };
         match self.address.clone() {
-            Address::Url(url) => client.url = Some(format!("{}/{}", url.trim_end_matches('/'), phase.route())),
-            Address::Service { namespace, name, port } => {
+            WebhookAddress::Url(url) => client.url = Some(format!("{}/{}", url.trim_end_matches('/'), phase.route())),
+            WebhookAddress::Service { namespace, name, port } => {
                 let path = Some(format!("/{}", phase.route()));
                 client.service = Some(ServiceReference { namespace, name, port: Some(port.into()), path });
             }
@@ -68,6 +74,7 @@ impl Calls {
         client
     }
 
+    /// The same webhook, as a mutating one.
     fn mutating(&self, webhook: ValidatingWebhook) -> MutatingWebhook {
         MutatingWebhook {
             name: webhook.name,
@@ -87,7 +94,8 @@ impl Calls {
 }
 
 impl Configuration {
-    /// The same whatever the policy, so that applying an empty one removes the webhooks of rules that were turned off.
+    /// All of them. They are the same whatever the policy, so that applying an empty one removes the webhooks of rules
+    /// that were turned off.
     ///
     /// Those that run after another come first: a webhook that moves into one is registered there before it leaves.
     pub fn all() -> Vec<Self> {
@@ -97,13 +105,13 @@ impl Configuration {
         followers.chain([Phase::Mutate, Phase::Validate].map(|phase| Self { phase, runs_after: None })).collect()
     }
 
-    /// The one in which `hook` is registered for the rules of `phase`.
+    /// The configuration in which `hook` is registered for the rules of `phase`.
     pub fn of(phase: Phase, hook: &Hook) -> Self {
         let runs_after = if phase == Phase::Mutate { hook.runs_after } else { None };
         Self { phase, runs_after }
     }
 
-    /// `installation` is the value of `--name`.
+    /// Its name in the cluster. `installation` is the value of `--name`.
     pub fn name(self, installation: &str) -> String {
         match self.runs_after {
             Some(other) => format!("{other}-{installation}"),
@@ -111,15 +119,16 @@ impl Configuration {
         }
     }
 
-    pub fn manifest(self, policy: &Policy, installation: &str, calls: &Calls) -> Value {
+    /// The object to apply.
+    pub fn manifest(self, policy: &Policy, installation: &str, settings: &CallSettings) -> Value {
         let metadata = self.metadata(installation);
-        let webhooks = self.webhooks(policy, calls.timeout_seconds).into_iter();
+        let webhooks = self.webhooks(policy, settings.timeout_seconds).into_iter();
         let webhooks =
-            webhooks.map(|webhook| ValidatingWebhook { client_config: calls.client_config(self.phase), ..webhook });
+            webhooks.map(|webhook| ValidatingWebhook { client_config: settings.client_config(self.phase), ..webhook });
         match self.phase {
             Phase::Validate => json!(ValidatingWebhookConfiguration { metadata, webhooks: Some(webhooks.collect()) }),
             Phase::Mutate => {
-                let webhooks = webhooks.map(|webhook| calls.mutating(webhook)).collect();
+                let webhooks = webhooks.map(|webhook| settings.mutating(webhook)).collect();
                 json!(MutatingWebhookConfiguration { metadata, webhooks: Some(webhooks) })
             }
         }
@@ -140,6 +149,7 @@ impl Configuration {
     /// Its webhooks, with an empty `clientConfig`. The validating type serves for both phases: a mutating webhook adds
     /// only its `reinvocationPolicy`.
     pub fn webhooks(self, policy: &Policy, timeout_seconds: u32) -> Vec<ValidatingWebhook> {
+        // The drafts are kept by family and by the name of their hook, which together make the name of the webhook.
         let mut drafts: BTreeMap<(Family, String), Draft<'_>> = BTreeMap::new();
         for active in policy.active() {
             for (target, namespaces) in &active.targets {
@@ -161,7 +171,7 @@ impl Configuration {
     }
 }
 
-/// A target whose hook has no expansion selects its own kind, and no more.
+/// What each webhook of a target selects. A target whose hook has no expansion has one, which selects its own kind.
 fn selections(target: &Target, settings: &Settings) -> Vec<Selection> {
     match target.hook.expansion {
         Some(expansion) => (expansion.selections)(settings),

@@ -14,17 +14,17 @@ const AUTOPILOT_PREFIXES: &[&str] = &["kube-", "gke-", "gmp-"];
 
 /// One term of a label selector.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Term<'v> {
+struct SelectorTerm<'v> {
     key: &'v str,
     operator: &'v str,
     values: BTreeSet<&'v str>,
 }
 
-impl Term<'_> {
-    fn is_the_platforms(&self) -> bool {
+impl SelectorTerm<'_> {
+    fn is_added_by_platform(&self) -> bool {
         let is_autopilots = |name: &&str| AUTOPILOT_PREFIXES.iter().any(|prefix| name.starts_with(prefix));
         AKS_LABELS.contains(&self.key)
-            || self.key == NAME_LABEL && self.operator == "NotIn" && self.values.iter().all(is_autopilots)
+            || (self.key == NAME_LABEL && self.operator == "NotIn" && self.values.iter().all(is_autopilots))
     }
 }
 
@@ -35,7 +35,9 @@ pub fn drift(wanted: &[ValidatingWebhook], registered: &[ValidatingWebhook]) -> 
         let name = &webhook.name;
         match registered.iter().find(|other| other.name == *name) {
             Some(other) => {
-                lines.extend(differing_field(webhook, other).map(|field| format!("{name} differs in {field}")))
+                if let Some(field) = differing_field(webhook, other) {
+                    lines.push(format!("{name} differs in {field}"));
+                }
             }
             None => lines.push(format!("{name} is not registered")),
         }
@@ -45,6 +47,7 @@ pub fn drift(wanted: &[ValidatingWebhook], registered: &[ValidatingWebhook]) -> 
     lines
 }
 
+/// The first field whose meaning differs.
 fn differing_field(wanted: &ValidatingWebhook, registered: &ValidatingWebhook) -> Option<&'static str> {
     let comparisons = [
         ("failurePolicy", wanted.failure_policy == registered.failure_policy),
@@ -58,11 +61,11 @@ fn differing_field(wanted: &ValidatingWebhook, registered: &ValidatingWebhook) -
     comparisons.into_iter().find(|(_, is_same)| !is_same).map(|(field, _)| field)
 }
 
-/// Every wanted term is there, and any other is the platform's.
+/// Whether the registered `namespaceSelector` has every wanted term, and no other but those that a platform adds.
 fn has_namespaces(registered: &ValidatingWebhook, wanted: &ValidatingWebhook) -> bool {
     let wanted = terms(&wanted.namespace_selector);
     let registered = terms(&registered.namespace_selector);
-    wanted.is_subset(&registered) && registered.difference(&wanted).all(Term::is_the_platforms)
+    wanted.is_subset(&registered) && registered.difference(&wanted).all(SelectorTerm::is_added_by_platform)
 }
 
 fn texts(list: &Option<Vec<String>>) -> impl Iterator<Item = &str> {
@@ -88,12 +91,12 @@ fn expressions(webhook: &ValidatingWebhook) -> BTreeSet<&String> {
     webhook.match_conditions.iter().flatten().map(|condition| &condition.expression).collect()
 }
 
-fn terms(selector: &Option<LabelSelector>) -> BTreeSet<Term<'_>> {
+fn terms(selector: &Option<LabelSelector>) -> BTreeSet<SelectorTerm<'_>> {
     let Some(selector) = selector else { return BTreeSet::new() };
     let labels = selector.match_labels.iter().flatten();
-    let labels = labels.map(|(key, value)| Term { key, operator: "In", values: [value.as_str()].into() });
+    let labels = labels.map(|(key, value)| SelectorTerm { key, operator: "In", values: [value.as_str()].into() });
     let expressions = selector.match_expressions.iter().flatten();
-    let expressions = expressions.map(|term| Term {
+    let expressions = expressions.map(|term| SelectorTerm {
         key: &term.key,
         operator: &term.operator,
         values: texts(&term.values).collect(),

@@ -11,7 +11,7 @@ mod drift;
 pub mod rbac;
 mod webhook;
 
-pub use configuration::{Address, Calls, Configuration, DEFAULT_TIMEOUT_SECONDS};
+pub use configuration::{CallSettings, Configuration, DEFAULT_TIMEOUT_SECONDS, WebhookAddress};
 pub use drift::drift;
 
 /// The webhooks of every configuration of one phase, as JSON.

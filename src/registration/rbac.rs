@@ -17,9 +17,9 @@ use crate::rules::{Need, Settings};
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Permission {
     pub group: String,
-    /// With its subresource, as RBAC writes it.
+    /// The resource with its subresource, as RBAC writes it.
     pub resource: String,
-    /// `None` for every object of the resource.
+    /// The one object that it is for, or `None` if it is for every object of the resource.
     pub object: Option<NamedObject>,
     pub verb: &'static str,
 }
@@ -53,37 +53,44 @@ impl Display for Permission {
         if !self.group.is_empty() {
             write!(f, " in {}", self.group)?;
         }
-        self.object.as_ref().map_or(Ok(()), |object| write!(f, " named {}", object.name))
+        if let Some(object) = &self.object {
+            write!(f, " named {}", object.name)?;
+        }
+        Ok(())
     }
 }
 
-/// `installation` is the value of `--name`.
+/// All that the rules of `policy` need. `installation` is the value of `--name`.
 pub fn permissions(policy: &Policy, installation: &str) -> BTreeSet<Permission> {
     policy.needs().flat_map(|need| permissions_for(need, &policy.settings, installation)).collect()
 }
 
 pub(super) fn permissions_for(need: Need, settings: &Settings, installation: &str) -> Vec<Permission> {
-    let on = |ResourceName { group, plural }, object: Option<NamedObject>, verbs: &[&'static str]| {
-        let permission =
-            |verb| Permission { group: group.clone(), resource: plural.clone(), object: object.clone(), verb };
-        Vec::from_iter(verbs.iter().copied().map(permission))
-    };
     let named = |name: &str| NamedObject { name: name.into(), namespace: Some(settings.watch_namespace().into()) };
     match need {
-        Need::Watch(watch) => on(ResourceName::of(watch.resource), watch.only_name.map(named), &["list", "watch"]),
-        Need::Get(resource) => on(ResourceName::of(resource), None, &["get"]),
-        Need::GetNamed(resource, name) => on(ResourceName::of(resource), Some(named(name)), &["get"]),
-        Need::List(resource) => on(ResourceName::of(resource), None, &["list"]),
+        Need::Watch(watch) => permit(&["list", "watch"], ResourceName::of(watch.resource), watch.only_name.map(named)),
+        Need::Get(resource) => permit(&["get"], ResourceName::of(resource), None),
+        Need::GetNamed(resource, name) => permit(&["get"], ResourceName::of(resource), Some(named(name))),
+        Need::List(resource) => permit(&["list"], ResourceName::of(resource), None),
         Need::UpdateStatus(resource) => {
-            on(ResourceName::new(resource.group, &format!("{}/status", resource.plural)), None, &["update"])
+            permit(&["update"], ResourceName::new(resource.group, &format!("{}/status", resource.plural)), None)
         }
-        Need::ListConfigured(kinds) => kinds(settings).into_iter().flat_map(|kind| on(kind, None, &["list"])).collect(),
+        Need::ListConfigured(kinds) => {
+            kinds(settings).into_iter().flat_map(|kind| permit(&["list"], kind, None)).collect()
+        }
         Need::Records => {
             let records = NamedObject { name: Records::name(installation), namespace: settings.own_namespace.clone() };
-            on(ResourceName::of(CONFIG_MAP), Some(records), &["create", "get", "patch", "update"])
+            permit(&["create", "get", "patch", "update"], ResourceName::of(CONFIG_MAP), Some(records))
         }
-        Need::Event { .. } => on(ResourceName::new("", "events"), None, &["create", "get", "patch"]),
+        Need::Event { .. } => permit(&["create", "get", "patch"], ResourceName::new("", "events"), None),
     }
+}
+
+/// The permission to use each of `verbs` on one object of `resource`, or on all.
+fn permit(verbs: &[&'static str], resource: ResourceName, object: Option<NamedObject>) -> Vec<Permission> {
+    let ResourceName { group, plural } = resource;
+    let permission = |verb| Permission { group: group.clone(), resource: plural.clone(), object: object.clone(), verb };
+    verbs.iter().copied().map(permission).collect()
 }
 
 /// The rules of a ClusterRole: one for the resources that share a group and verbs.
@@ -106,10 +113,11 @@ pub fn rules(policy: &Policy, installation: &str) -> Vec<PolicyRule> {
     rules.chain([reading_of_configurations(installation)]).collect()
 }
 
-/// wicket reads its own configurations for drift, and that of the webhooks which it replaces.
+/// The rule that lets wicket read its own configurations, for drift, and that of the webhooks which it replaces.
 fn reading_of_configurations(installation: &str) -> PolicyRule {
     let mut names: BTreeSet<String> = Configuration::all().iter().map(|ours| ours.name(installation)).collect();
-    names.insert(REPLACED.1.into());
+    let (_, replaced) = REPLACED;
+    names.insert(replaced.into());
     PolicyRule {
         api_groups: Some(vec!["admissionregistration.k8s.io".into()]),
         resources: Some(vec!["mutatingwebhookconfigurations".into(), "validatingwebhookconfigurations".into()]),

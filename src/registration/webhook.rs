@@ -12,7 +12,7 @@ use crate::engine::Active;
 use crate::formats::selector::{Requirement, Selector};
 use crate::rules::{Family, Hook, Mode, Selection, Settings, Target};
 
-/// A webhook that can only advise holds a request up for less.
+/// The longest timeout of a webhook that has no enforcing rule. It can only advise, so it may hold a request up for less.
 const ADVISORY_TIMEOUT_SECONDS: u32 = 3;
 
 /// A webhook in the making, and the rules behind it.
@@ -21,12 +21,13 @@ pub struct Draft<'p> {
     namespaces: LabelSelector,
     labels: LabelSelector,
     rules: Vec<&'p Active>,
-    /// By group and resource.
-    requests: BTreeMap<(String, String), Requests>,
+    /// The requests that it is called for, by group and resource.
+    requests: BTreeMap<(String, String), ResourceRequests>,
 }
 
+/// The versions and operations of one resource that a webhook is called for.
 #[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
-struct Requests {
+struct ResourceRequests {
     versions: BTreeSet<&'static str>,
     operations: BTreeSet<Operation>,
 }
@@ -49,6 +50,7 @@ impl<'p> Draft<'p> {
         }
     }
 
+    /// Has the webhook called for the requests that one rule judges through `target`.
     pub fn add(&mut self, active: &'p Active, target: &Target, selection: &Selection) {
         self.rules.push(active);
         for ResourceName { group, plural } in &selection.kinds {
@@ -59,7 +61,7 @@ impl<'p> Draft<'p> {
         }
     }
 
-    /// As the API server would store it, but for its `clientConfig`.
+    /// The webhook as the API server would store it, but for its `clientConfig`.
     pub fn finish(self, name: String, settings: &Settings, timeout_seconds: u32) -> ValidatingWebhook {
         let enforcing = Vec::from_iter(self.rules.iter().filter(|active| active.mode == Mode::Enforce));
         let failing_closed = enforcing.iter().find(|active| !active.rule.fails_open);
@@ -90,7 +92,7 @@ impl<'p> Draft<'p> {
 
     /// One rule for the resources that share a group, versions and operations.
     fn resource_rules(&self) -> Vec<RuleWithOperations> {
-        let mut merged: BTreeMap<(&String, &Requests), Vec<String>> = BTreeMap::new();
+        let mut merged: BTreeMap<(&String, &ResourceRequests), Vec<String>> = BTreeMap::new();
         for ((group, resource), requests) in &self.requests {
             merged.entry((group, requests)).or_default().push(resource.clone());
         }
@@ -110,7 +112,7 @@ fn texts(items: impl IntoIterator<Item = impl ToString>) -> Vec<String> {
 }
 
 fn unless_empty<T>(items: Vec<T>) -> Option<Vec<T>> {
-    Some(items).filter(|items| !items.is_empty())
+    if items.is_empty() { None } else { Some(items) }
 }
 
 fn term(key: &str, operator: &str, values: impl IntoIterator<Item = impl ToString>) -> LabelSelectorRequirement {

@@ -12,7 +12,8 @@ const MAX_FIELD_CHARS: usize = 256;
 /// How many changes are kept to compare with, before all are forgotten.
 const MAX_RECENT: usize = 4_096;
 
-/// The API server calls wicket once for each webhook that a request matches, and the change is one.
+/// The hashes of the changes that were last reported. The API server calls wicket once for each webhook that a request
+/// matches, and the change must be reported only once.
 #[derive(Default)]
 pub struct RecentChanges {
     hashes: Mutex<HashSet<u64>>,
@@ -21,8 +22,12 @@ pub struct RecentChanges {
 
 impl RecentChanges {
     pub fn report(&self, request: &Request, decision: &Decision, metrics: &Metrics) {
+        if request.dry_run {
+            return;
+        }
         for (change, detail) in &decision.annotations {
-            if request.dry_run || !self.is_new(change, detail, request) {
+            let is_new = self.remember(change, detail, request);
+            if !is_new {
                 continue;
             }
             metrics.changed(change);
@@ -39,8 +44,9 @@ impl RecentChanges {
         }
     }
 
-    /// One user makes one change to one version of an object once. Without a UID, there is no telling.
-    fn is_new(&self, change: &str, detail: &str, request: &Request) -> bool {
+    /// Notes a change, and returns whether it is new. One user can make one change to one version of an object only once.
+    /// An object with no UID cannot be told from another, so each change to it counts as new.
+    fn remember(&self, change: &str, detail: &str, request: &Request) -> bool {
         let Some(metadata) = request.metadata().filter(|metadata| !metadata.uid().is_empty()) else { return true };
         let version = (metadata.uid().get(), metadata.resource_version().get());
         let hash = self.hasher.hash_one((change, detail, version, &request.user_info.username));

@@ -13,7 +13,7 @@ use serde_json::json;
 use tokio::time::sleep;
 
 use super::logs::Trouble;
-use super::refusals::Refusal;
+use super::refusals::RefusalEvent;
 use super::state::State;
 use crate::cluster::{ApiServer, Cluster, Live, Lookup, LookupError};
 
@@ -24,6 +24,7 @@ const REPEATED: i32 = 5;
 /// Where the Events of cluster-wide objects go.
 const DEFAULT_NAMESPACE: &str = "default";
 
+/// Writes the refusals that are due, one at a time, for as long as the server runs.
 pub async fn write(state: Arc<State>) {
     let mut trouble = Trouble::default();
     loop {
@@ -36,13 +37,14 @@ pub async fn write(state: Arc<State>) {
         if written.as_ref().is_ok_and(|count| *count >= REPEATED) {
             state.metrics.refused_again(reason);
         }
-        trouble
-            .note("a refusal could not be written as an Event", written.map(drop).map_err(|error| error.to_string()));
+        let result = written.map(drop).map_err(|error| error.to_string());
+        trouble.note("a refusal could not be written as an Event", result);
     }
 }
 
-/// Returns the count that the Event now has.
-async fn record(cluster: &Live, mut refusal: Refusal) -> Lookup<i32> {
+/// Writes `refusal` on its object or, if the namespace takes no new objects, on the namespace. Returns the count that
+/// the Event now has.
+async fn record(cluster: &Live, mut refusal: RefusalEvent) -> Lookup<i32> {
     if refusal.object.uid.is_none() {
         refusal.object.uid = uid_of(cluster, &refusal.object).await;
     }
@@ -54,26 +56,40 @@ async fn record(cluster: &Live, mut refusal: Refusal) -> Lookup<i32> {
     }
 }
 
-/// `kubectl describe` finds Events by their object's UID, which an eviction does not state.
+/// Looks up the UID of `object`. `kubectl describe` finds Events by their object's UID, which an eviction does not state.
 async fn uid_of(cluster: &Live, object: &ObjectReference) -> Option<String> {
     let kind = cluster.discover(object.api_version.as_ref()?, object.kind.as_ref()?).await.ok()??;
-    let found = cluster.get(kind.resource(), object.namespace.as_deref().unwrap_or_default(), object.name.as_ref()?);
-    Some(found.await.ok()??.metadata().uid().get().into())
+    let namespace = object.namespace.as_deref().unwrap_or_default();
+    let found = cluster.get(kind.resource(), namespace, object.name.as_ref()?).await.ok()??;
+    Some(found.metadata().uid().get().into())
 }
 
-async fn add_to_event(api: &ApiServer, refusal: &Refusal) -> Lookup<i32> {
+/// Raises the count of the refusal's Event, which is created if there is none. Returns the count that it now has.
+async fn add_to_event(api: &ApiServer, refusal: &RefusalEvent) -> Lookup<i32> {
     let name = &refusal.event_name();
-    let events =
-        |client| Api::<Event>::namespaced(client, refusal.object.namespace.as_deref().unwrap_or(DEFAULT_NAMESPACE));
+    let namespace = refusal.object.namespace.as_deref().unwrap_or(DEFAULT_NAMESPACE);
+    let events = |client| Api::<Event>::namespaced(client, namespace);
     let now = Time(jiff::Timestamp::now());
-    if let Some(stored) = api.call("get", "events", |client| async move { events(client).get(name).await }).await? {
+    let get = |client| async move { events(client).get(name).await };
+    if let Some(stored) = api.call("get", "events", get).await? {
         let count = stored.count.unwrap_or(1).saturating_add(refusal.count);
-        let patch = &Patch::Merge(json!({"count": count, "lastTimestamp": now, "message": refusal.message}));
-        let patch = |client| async move { events(client).patch(name, &PatchParams::default(), patch).await };
-        return api.call("patch", "events", patch).await.map(|_| count);
+        let body = &Patch::Merge(json!({"count": count, "lastTimestamp": now, "message": refusal.message}));
+        let patch = |client| async move { events(client).patch(name, &PatchParams::default(), body).await };
+        api.call("patch", "events", patch).await?;
+        return Ok(count);
     }
-    let event = &Event {
-        metadata: ObjectMeta { name: Some(name.clone()), ..ObjectMeta::default() },
+    let event = &first_event(refusal, name, now);
+    let create = |client| async move { events(client).create(&PostParams::default(), event).await };
+    match api.call("create", "events", create).await {
+        // A 409 means that another replica has just created it.
+        Ok(_) | Err(LookupError::Refused { status: 409, .. }) => Ok(refusal.count),
+        Err(error) => Err(error),
+    }
+}
+
+fn first_event(refusal: &RefusalEvent, name: &str, now: Time) -> Event {
+    Event {
+        metadata: ObjectMeta { name: Some(name.into()), ..ObjectMeta::default() },
         involved_object: refusal.object.clone(),
         type_: Some("Warning".into()),
         reason: Some(refusal.reason.into()),
@@ -83,11 +99,5 @@ async fn add_to_event(api: &ApiServer, refusal: &Refusal) -> Lookup<i32> {
         last_timestamp: Some(now),
         source: Some(EventSource { component: Some("wicket".into()), host: None }),
         ..Event::default()
-    };
-    let create = |client| async move { events(client).create(&PostParams::default(), event).await };
-    match api.call("create", "events", create).await {
-        // Another replica has just made it.
-        Ok(_) | Err(LookupError::Refused { status: 409, .. }) => Ok(refusal.count),
-        Err(error) => Err(error),
     }
 }

@@ -6,16 +6,17 @@ use tokio::sync::watch;
 pub enum Stage {
     #[default]
     Serving,
-    /// Not ready, and still answering.
+    /// The replica says that it is not ready, and still answers.
     Draining,
-    /// No new connections.
+    /// The replica accepts no new connections.
     Closed,
 }
 
+/// The current [`Stage`], which tasks can wait on.
 #[derive(Default)]
-pub struct Lifecycle(watch::Sender<Stage>);
+pub struct ShutdownProgress(watch::Sender<Stage>);
 
-impl Lifecycle {
+impl ShutdownProgress {
     pub fn stage(&self) -> Stage {
         *self.0.borrow()
     }
@@ -24,6 +25,7 @@ impl Lifecycle {
         self.0.send_replace(stage);
     }
 
+    /// Waits for [`Stage::Closed`].
     pub async fn closed(&self) {
         _ = self.0.subscribe().wait_for(|stage| *stage == Stage::Closed).await;
     }

@@ -1,5 +1,6 @@
 //! Accepts connections on one port.
 
+use std::io;
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
@@ -14,7 +15,11 @@ use super::connection::{self, Protocol};
 use super::limits::{HEADER_TIMEOUT, MAX_CONNECTIONS};
 use super::state::State;
 
+/// How long to wait after a failed accept, which usually means that no file descriptor is left.
+const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
+
 pub struct Listener {
+    /// The address that was bound, with the real port if 0 was asked for.
     pub address: SocketAddr,
     socket: TcpListener,
     tls: Option<TlsAcceptor>,
@@ -23,18 +28,13 @@ pub struct Listener {
 
 impl Listener {
     pub async fn bind(address: SocketAddr, tls: Option<rustls::ServerConfig>, router: Router) -> Result<Self, String> {
-        let listen = || {
-            let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
-            socket.set_reuseaddr(true)?;
-            socket.bind(address)?;
-            // A burst of pods opens a connection for each at once.
-            std::io::Result::Ok((socket.local_addr()?, socket.listen(MAX_CONNECTIONS as u32)?))
-        };
-        let (address, socket) = listen().map_err(|error| format!("cannot listen on {address}: {error}"))?;
+        let failed = |error: io::Error| format!("cannot listen on {address}: {error}");
+        let socket = listen(address).map_err(failed)?;
+        let address = socket.local_addr().map_err(failed)?;
         Ok(Self { address, socket, tls: tls.map(|config| Arc::new(config).into()), router })
     }
 
-    /// Ends when the server has closed and the last connection has too.
+    /// Serves each connection in a task of its own. It ends when the server has closed and the last connection has too.
     pub async fn serve(self, state: Arc<State>) {
         let slots = Arc::new(Semaphore::new(MAX_CONNECTIONS));
         loop {
@@ -42,30 +42,46 @@ impl Listener {
                 accepted = self.socket.accept() => accepted,
                 () = state.lifecycle.closed() => break,
             };
-            match (accepted, Arc::clone(&slots).try_acquire_owned()) {
-                (Ok((stream, _)), Ok(slot)) => {
-                    let serving = open(stream, self.tls.clone(), self.router.clone(), Arc::clone(&state));
-                    tokio::spawn(async move { (serving.await, slot) });
-                }
-                (Ok(_), Err(_)) => state.metrics.refused("too_many_connections"),
-                (Err(error), _) => {
+            let stream = match accepted {
+                Ok((stream, _)) => stream,
+                Err(error) => {
                     tracing::warn!(%error, "could not accept a connection");
-                    sleep(Duration::from_millis(100)).await;
+                    sleep(ACCEPT_PAUSE).await;
+                    continue;
                 }
-            }
+            };
+            let Ok(slot) = Arc::clone(&slots).try_acquire_owned() else {
+                state.metrics.refused("too_many_connections");
+                continue;
+            };
+            let serving = open(stream, self.tls.clone(), self.router.clone(), Arc::clone(&state));
+            tokio::spawn(async move {
+                serving.await;
+                drop(slot);
+            });
         }
         drop(self.socket);
+        // Every slot is free once the last connection has ended.
         _ = slots.acquire_many(MAX_CONNECTIONS as u32).await;
     }
 }
 
+fn listen(address: SocketAddr) -> io::Result<TcpListener> {
+    let socket = if address.is_ipv4() { TcpSocket::new_v4()? } else { TcpSocket::new_v6()? };
+    socket.set_reuseaddr(true)?;
+    socket.bind(address)?;
+    // The backlog is long because a burst of pods opens a connection for each at once.
+    socket.listen(MAX_CONNECTIONS as u32)
+}
+
+/// Shakes hands if the port has TLS, and then serves the connection until it ends.
 async fn open(stream: TcpStream, tls: Option<TlsAcceptor>, router: Router, state: Arc<State>) {
     _ = stream.set_nodelay(true);
     let Some(tls) = tls else { return Box::pin(connection::serve(stream, Protocol::Http1, router, &state)).await };
     match timeout(HEADER_TIMEOUT, Box::pin(tls.accept(stream))).await {
         Ok(Ok(stream)) => {
-            let protocol =
-                if stream.get_ref().1.alpn_protocol() == Some(b"h2") { Protocol::Http2 } else { Protocol::Http1 };
+            let (_, session) = stream.get_ref();
+            let protocol = if session.alpn_protocol() == Some(b"h2") { Protocol::Http2 } else { Protocol::Http1 };
             Box::pin(connection::serve(stream, protocol, router, &state)).await;
         }
         Ok(Err(error)) => {

@@ -12,7 +12,7 @@ use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::{Metric, Registry};
 
 use super::logs;
-use super::rules::Rules;
+use super::rules::RulesInForce;
 use crate::admission::{Decision, Outcome, Verdict};
 
 const LATENCY_BUCKETS: [f64; 12] = [0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.01, 0.025, 0.1, 0.25, 1.0, 2.5, 10.0];
@@ -154,7 +154,12 @@ impl Metrics {
     }
 
     /// The arguments are what is read only when it is scraped.
-    pub fn encode(&self, rules: &Rules, in_flight: usize, certificate_expiry: Option<time::OffsetDateTime>) -> String {
+    pub fn encode(
+        &self,
+        rules: &RulesInForce,
+        in_flight: usize,
+        certificate_expiry: Option<time::OffsetDateTime>,
+    ) -> String {
         self.in_flight.set(in_flight as i64);
         self.certificate_expiry.set(certificate_expiry.map_or(0, |expiry| expiry.unix_timestamp()));
         self.kruise_release.clear();

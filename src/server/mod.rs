@@ -1,6 +1,6 @@
 //! The HTTPS server, and the tasks that keep it fit to serve.
 //!
-//! One `State` holds what requests and tasks share, above all the `Rules` in force. A request goes from `listener` through
+//! One `State` holds what requests and tasks share, above all the `RulesInForce`. A request goes from `listener` through
 //! `connection` and `routes` to the engine. Each task is a loop that keeps one thing current: the certificate, the
 //! configuration, the release of Kruise, the reports of drift and of missing permissions, or the Events.
 
@@ -33,29 +33,33 @@ use std::time::Duration;
 pub use certs::CertificateSource;
 pub use release::in_installed_release;
 pub use reload::ConfigFile;
-pub use rules::Rules;
+pub use rules::RulesInForce;
 
 use self::listener::Listener;
 use self::state::State;
 
-pub struct Options {
+/// How to serve, as the flags of `wicket serve` say.
+pub struct ServerOptions {
     pub listen: SocketAddr,
+    /// The address of the plain port, for probes and metrics.
     pub ops_listen: SocketAddr,
     pub certificates: CertificateSource,
+    /// If set, a client must present a certificate of the CA in this file.
     pub client_ca: Option<PathBuf>,
-    /// The file that `rules` was read from.
+    /// The file that the rules were read from, which is followed for changes.
     pub config: Option<ConfigFile>,
-    /// The webhook configurations are named after it.
+    /// The value of `--name`, after which the webhook configurations are named.
     pub registration_name: String,
-    /// False if `--kruise-version` names the release of Kruise.
+    /// Whether the release of Kruise is read from the cluster. It is not if `--kruise-version` names one.
     pub follows_release: bool,
+    /// How long to go on serving after SIGTERM.
     pub shutdown_delay: Duration,
 }
 
 /// Serves until a signal, then drains.
-pub async fn serve(rules: Rules, options: Options) -> Result<(), String> {
-    let stop = shutdown::Signals::new().map_err(|error| format!("cannot listen for signals: {error}"))?;
-    // Go programs raise this limit by themselves, so container runtimes leave it at 1,024.
+pub async fn serve(rules: RulesInForce, options: ServerOptions) -> Result<(), String> {
+    let signals = shutdown::Signals::new().map_err(|error| format!("cannot listen for signals: {error}"))?;
+    // Go programs raise the limit on open files by themselves, so container runtimes leave it at 1,024.
     _ = rlimit::increase_nofile_limit(limits::MAX_CONNECTIONS as u64 * 2);
     let client = rules.cluster.api().map(|api| api.client());
     let state = Arc::new(State::new(rules, options.follows_release));
@@ -79,6 +83,6 @@ pub async fn serve(rules: Rules, options: Options) -> Result<(), String> {
     }
     tokio::spawn(ops.serve(Arc::clone(&state)));
     let serving = tokio::spawn(webhook.serve(Arc::clone(&state)));
-    shutdown::drain(stop, options.shutdown_delay, &state, serving).await;
+    shutdown::drain(signals, options.shutdown_delay, &state, serving).await;
     Ok(())
 }

@@ -14,7 +14,7 @@ use super::state::State;
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
 pub fn router(state: Arc<State>) -> Router {
-    let ready = async |Shared(state): Shared<Arc<State>>| match unreadiness(&state) {
+    let ready = async |Shared(state): Shared<Arc<State>>| match why_not_ready(&state) {
         Some(cause) => (StatusCode::SERVICE_UNAVAILABLE, format!("not ready: {cause}\n")),
         None => (StatusCode::OK, "ok\n".into()),
     };
@@ -26,13 +26,14 @@ pub fn router(state: Arc<State>) -> Router {
         .with_state(state)
 }
 
-/// Losing the API server later is no cause: every replica would leave the Service at once.
 fn metrics_of(state: &State) -> String {
     let in_flight = state.in_flight.requests.load(std::sync::atomic::Ordering::Relaxed);
     state.metrics.encode(&state.rules.load(), in_flight, state.certificate.expiry())
 }
 
-fn unreadiness(state: &State) -> Option<String> {
+/// Why the replica is not ready, if it is not. Losing the API server after the start is no cause, since every replica
+/// would leave the Service at once.
+fn why_not_ready(state: &State) -> Option<String> {
     if state.lifecycle.stage() != Stage::Serving {
         return Some("shutting down".into());
     }

@@ -14,14 +14,16 @@ const POLL: Duration = Duration::from_secs(10);
 /// A permission that was granted is asked about again after this long, since it can be taken away.
 const GRANT_LIFETIME: Duration = Duration::from_secs(300);
 
+/// Keeps the gauge and the log of missing permissions current, for as long as the server runs.
 pub async fn report(installation: String, state: Arc<State>) {
     let Some(api) = state.rules.load().cluster.api().cloned() else { return };
     let mut granted = BTreeMap::new();
     let mut trouble = Trouble::default();
     loop {
-        granted.retain(|_, asked: &mut Instant| asked.elapsed() < GRANT_LIFETIME);
-        // With the API server away, which the watches report, the last answer stands.
-        if let Ok(missing) = missing(&api, &state.rules.load_full().policy, &installation, &mut granted).await {
+        granted.retain(|_, granted_at: &mut Instant| granted_at.elapsed() < GRANT_LIFETIME);
+        let answer = missing(&api, &state.rules.load_full().policy, &installation, &mut granted).await;
+        // While the API server is away, the last answer stands. The watches report the outage.
+        if let Ok(missing) = answer {
             state.metrics.missing_permissions.set(missing.len() as i64);
             let result = if missing.is_empty() { Ok(()) } else { Err(missing.join(", ")) };
             trouble.note("RBAC does not grant all that the rules need", result);
@@ -30,6 +32,7 @@ pub async fn report(installation: String, state: Arc<State>) {
     }
 }
 
+/// The permissions that RBAC does not grant. Those in `granted` are not asked about, and new grants are added to it.
 async fn missing(
     api: &ApiServer,
     policy: &Policy,

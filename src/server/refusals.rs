@@ -14,36 +14,40 @@ use crate::cluster::ResourceName;
 use crate::formats::text::{one_line, shortened};
 use crate::rules::resources;
 
-/// How often the Event of one object is written, at most.
-const REST: Duration = Duration::from_secs(10);
-/// Past this many objects that wait or rest, a refusal of another makes no Event.
+/// The least time between two writes of one Event.
+const WRITE_INTERVAL: Duration = Duration::from_secs(10);
+/// How many objects are tracked at once. Beyond that, the refusal of another object makes no Event.
 const MAX_OBJECTS: usize = 1_000;
 const MAX_MESSAGE_CHARS: usize = 900;
-/// The API server calls all the webhooks that match a request at once. Their refusals count as one.
+/// Refusals that arrive within this time count as one, since the API server calls all the webhooks that match a request
+/// at once.
 const SAME_REQUEST: Duration = Duration::from_millis(25);
 
+/// The Events that wait to be written, or were written a moment ago, by reason and object.
 #[derive(Default)]
-pub struct Refusals(Mutex<HashMap<String, Tally>>);
+pub struct RefusalEvents(Mutex<HashMap<String, Tally>>);
 
 /// The refusals of one object for one reason.
 struct Tally {
-    refusal: Refusal,
+    refusal: RefusalEvent,
     /// When the last one that was counted arrived.
     arrived_at: Instant,
     /// When its Event may next be written.
     due_at: Instant,
 }
 
+/// What to add to the Event of one object.
 #[derive(Clone)]
-pub struct Refusal {
+pub struct RefusalEvent {
     pub object: ObjectReference,
     pub reason: &'static str,
     pub message: String,
-    /// How many are not yet in the Event.
+    /// How many refusals are not yet in the Event.
     pub count: i32,
 }
 
-impl Refusals {
+impl RefusalEvents {
+    /// Counts the decision, if it is a refusal that calls for an Event.
     pub fn count(&self, request: &Request, decision: &Decision, arrived_at: Instant) {
         if request.dry_run {
             return;
@@ -55,29 +59,32 @@ impl Refusals {
         let mut tallies = self.tallies();
         let has_room = tallies.len() < MAX_OBJECTS;
         match tallies.get_mut(&key) {
-            Some(tally) if arrived_at.max(tally.arrived_at) - arrived_at.min(tally.arrived_at) < SAME_REQUEST => {}
+            Some(tally) if time_between(arrived_at, tally.arrived_at) < SAME_REQUEST => {}
             Some(tally) => {
-                tally.refusal =
-                    Refusal { count: tally.refusal.count + 1, ..Refusal::of(request, decision, reason, rule) };
+                tally.refusal = RefusalEvent {
+                    count: tally.refusal.count + 1,
+                    ..RefusalEvent::of(request, decision, reason, rule)
+                };
                 tally.arrived_at = arrived_at;
             }
             None if has_room => {
-                let refusal = Refusal::of(request, decision, reason, rule);
+                let refusal = RefusalEvent::of(request, decision, reason, rule);
                 tallies.insert(key, Tally { refusal, arrived_at, due_at: arrived_at });
             }
             None => {}
         }
     }
 
-    /// The refusals that have waited longest. It forgets the objects that have rested with no new one.
-    pub fn take_due(&self) -> Option<Refusal> {
+    /// Takes the Event that has been due for longest. It also forgets each object that has had no refusal for a whole
+    /// [`WRITE_INTERVAL`].
+    pub fn take_due(&self) -> Option<RefusalEvent> {
         let now = Instant::now();
         let mut tallies = self.tallies();
         tallies.retain(|_, tally| tally.refusal.count > 0 || tally.due_at > now);
         let tally = tallies.values_mut().filter(|tally| tally.due_at <= now).min_by_key(|tally| tally.due_at)?;
         let due = tally.refusal.clone();
         tally.refusal.count = 0;
-        tally.due_at = now + REST;
+        tally.due_at = now + WRITE_INTERVAL;
         Some(due)
     }
 
@@ -86,7 +93,7 @@ impl Refusals {
     }
 }
 
-impl Refusal {
+impl RefusalEvent {
     fn of(request: &Request, decision: &Decision, reason: &'static str, rule: &str) -> Self {
         let finding = decision.with(Severity::Error).find(|finding| finding.rule == rule);
         let problem = finding.map_or("", |finding| &finding.problem);
@@ -106,13 +113,18 @@ impl Refusal {
         Self { object, ..self.clone() }
     }
 
+    /// A name that every replica derives alike from the object and the reason.
     pub fn event_name(&self) -> String {
         let digest = Sha256::digest(json!([self.object, self.reason]).to_string());
         format!("wicket.{}", String::from_iter(digest.iter().take(10).map(|byte| format!("{byte:02x}"))))
     }
 }
 
-/// A subresource has a kind of its own, and the Event belongs on its parent: for an eviction, on the pod.
+fn time_between(one: Instant, other: Instant) -> Duration {
+    one.max(other) - one.min(other)
+}
+
+/// The object that the Event goes on. For a subresource that is its parent: for an eviction, the pod.
 fn reference(request: &Request) -> ObjectReference {
     let parent = if request.sub_resource.is_empty() {
         None
@@ -126,7 +138,7 @@ fn reference(request: &Request) -> ObjectReference {
     ObjectReference {
         api_version: Some(parent.map_or(api_version, |parent| parent.api_version())),
         kind: Some(parent.map_or(kind.kind.as_str(), |parent| parent.kind).into()),
-        namespace: is_namespaced.then(|| request.namespace.clone()),
+        namespace: if is_namespaced { Some(request.namespace.clone()) } else { None },
         name: Some(request.object_name().into()),
         uid: uid.map(Into::into),
         ..ObjectReference::default()
@@ -138,7 +150,7 @@ mod tests {
     use super::*;
     use crate::testing::{World, document, yaml};
 
-    fn refuse(refusals: &Refusals, name: &str, dry_run: bool, arrived_at: Instant) {
+    fn refuse(refusals: &RefusalEvents, name: &str, dry_run: bool, arrived_at: Instant) {
         let object = yaml(&format!(
             "{{apiVersion: v1, kind: ConfigMap, metadata: {{name: {name}, labels: {{policy.kruise.io/delete-protection: Always}}}}}}"
         ));
@@ -147,8 +159,8 @@ mod tests {
     }
 
     #[tokio::test]
-    async fn refusals_are_counted_once_for_each_request_and_written_once_for_each_rest() {
-        let refusals = Refusals::default();
+    async fn refusals_are_counted_once_for_each_request_and_written_once_for_each_interval() {
+        let refusals = RefusalEvents::default();
         let start = Instant::now() - Duration::from_secs(1);
         refuse(&refusals, "rehearsed", true, start);
         for millis in [0, 1, 100, 200] {

@@ -10,8 +10,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::logs::Trouble;
+use super::metrics::Metrics;
 use super::state::State;
-use crate::cluster::call;
+use crate::cluster::{Lookup, call_directly};
 use crate::engine::Policy;
 use crate::registration::drift;
 use crate::registration::{Configuration, DEFAULT_TIMEOUT_SECONDS};
@@ -20,29 +21,32 @@ use crate::rules::families::REPLACED;
 
 const POLL: Duration = Duration::from_secs(5);
 
-/// One configuration, as it was read.
+/// One webhook configuration, as it was read from the cluster.
 pub struct Registration {
     api: Api<DynamicObject>,
+    /// Its kind and name, for messages.
     description: String,
+    /// This is `None` if the configuration does not exist.
     object: Option<DynamicObject>,
 }
 
 impl Registration {
-    async fn read(client: &kube::Client, phase: Phase, name: &str) -> Result<Self, String> {
+    async fn read(client: &kube::Client, phase: Phase, name: &str) -> Lookup<Self> {
         let kind = GroupVersionKind::gvk("admissionregistration.k8s.io", "v1", phase.configuration_kind());
         let api = Api::all_with(client.clone(), &ApiResource::from_gvk(&kind));
         let description = format!("{} {name}", kind.kind);
-        Ok(Self { object: call("get", &description, api.get(name)).await?, api, description })
+        let object = call_directly("get", &description, api.get(name)).await?;
+        Ok(Self { api, description, object })
     }
 
-    /// One of wicket's own. `None` if it cannot be read and the policy has no webhook for it: RBAC that was written for
-    /// an earlier release does not name them all.
+    /// Reads one of wicket's own configurations. The result is `None` if it cannot be read and the policy has no webhook
+    /// for it, since RBAC that was written for an earlier release does not name them all.
     pub async fn read_own(
         client: &kube::Client,
         configuration: Configuration,
         installation: &str,
         policy: &Policy,
-    ) -> Result<Option<Self>, String> {
+    ) -> Lookup<Option<Self>> {
         match Self::read(client, configuration.phase, &configuration.name(installation)).await {
             Err(_) if configuration.webhooks(policy, DEFAULT_TIMEOUT_SECONDS).is_empty() => Ok(None),
             read => read.map(Some),
@@ -54,8 +58,8 @@ impl Registration {
     }
 
     /// Sets each webhook's `caBundle` and nothing else, unless the configuration has changed since it was read.
-    /// True if they all held `bundle` already.
-    pub async fn publish(&self, bundle: &str) -> Result<bool, String> {
+    /// Returns whether they all held `bundle` already.
+    pub async fn publish(&self, bundle: &str) -> Lookup<bool> {
         let bundle = Some(ByteString(bundle.into()));
         let stale = self.webhooks().into_iter().filter(|webhook| webhook.client_config.ca_bundle != bundle);
         let patches: Vec<Value> =
@@ -70,47 +74,68 @@ impl Registration {
             Patch::Strategic(json!({"metadata": {"resourceVersion": metadata.resource_version}, "webhooks": patches}));
         let parameters = PatchParams { field_manager: Some("wicket".into()), ..PatchParams::default() };
         let patching = self.api.patch(metadata.name.as_deref().unwrap_or_default(), &parameters, &patch);
-        if call("patch", &self.description, patching).await?.is_some() {
+        let patched = call_directly("patch", &self.description, patching).await?;
+        if patched.is_some() {
             tracing::info!(configuration = self.description, "wrote the CA bundle");
         }
         Ok(false)
     }
 }
 
+/// Reports drift, and the webhooks that wicket should have replaced, for as long as the server runs.
+///
 /// A reload cannot change a registration, and nothing else would tell an operator that the two have parted.
 pub async fn monitor(client: kube::Client, installation: String, state: Arc<State>) {
+    let mut monitor = Monitor { client, installation, drifted: Trouble::default(), doubled: Trouble::default() };
     let mut unreadable = Trouble::default();
-    let mut drifted = Trouble::default();
-    let mut doubled = Trouble::default();
     loop {
-        let rules = state.rules.load_full();
-        let compared = async {
-            let differences = differences(&client, &installation, &rules.policy).await?;
-            state.metrics.registration_drift.set(differences.len() as i64);
-            let result = if differences.is_empty() { Ok(()) } else { Err(differences.join("; ")) };
-            drifted.note("the registered webhooks are not those that the configuration asks for", result);
-
-            let (family, theirs) = REPLACED;
-            let mut count = 0;
-            if rules.policy.mutates_in(family) {
-                count = Registration::read(&client, Phase::Mutate, theirs).await?.webhooks().len();
-            }
-            state.metrics.kruise_webhooks.set(count as i64);
-            let result = if count == 0 { Ok(()) } else { Err(format!("{theirs} holds {count} webhooks")) };
-            doubled.note(
-                "kruise-manager's mutating webhooks are still registered beside wicket's: see docs/takeover.md",
-                result,
-            );
-            Ok(())
-        };
-        unreadable.note("could not read the webhook configurations", compared.await);
-        drop(rules);
+        let result = monitor.report(&state).await.map_err(|error| error.to_string());
+        unreadable.note("could not read the webhook configurations", result);
         tokio::time::sleep(POLL).await;
     }
 }
 
+struct Monitor {
+    client: kube::Client,
+    installation: String,
+    /// The registered webhooks differ from those that the policy asks for.
+    drifted: Trouble,
+    /// The webhooks that wicket replaces are registered beside its own.
+    doubled: Trouble,
+}
+
+impl Monitor {
+    async fn report(&mut self, state: &State) -> Lookup<()> {
+        let rules = state.rules.load_full();
+        self.report_drift(&rules.policy, &state.metrics).await?;
+        self.report_replaced_webhooks(&rules.policy, &state.metrics).await
+    }
+
+    async fn report_drift(&mut self, policy: &Policy, metrics: &Metrics) -> Lookup<()> {
+        let differences = differences(&self.client, &self.installation, policy).await?;
+        metrics.registration_drift.set(differences.len() as i64);
+        let result = if differences.is_empty() { Ok(()) } else { Err(differences.join("; ")) };
+        self.drifted.note("the registered webhooks are not those that the configuration asks for", result);
+        Ok(())
+    }
+
+    async fn report_replaced_webhooks(&mut self, policy: &Policy, metrics: &Metrics) -> Lookup<()> {
+        let (family, theirs) = REPLACED;
+        let count = if policy.mutates_in(family) {
+            Registration::read(&self.client, Phase::Mutate, theirs).await?.webhooks().len()
+        } else {
+            0
+        };
+        metrics.kruise_webhooks.set(count as i64);
+        let result = if count == 0 { Ok(()) } else { Err(format!("{theirs} holds {count} webhooks")) };
+        let what = "kruise-manager's mutating webhooks are still registered beside wicket's: see docs/takeover.md";
+        self.doubled.note(what, result);
+        Ok(())
+    }
+}
+
 /// One line for each webhook that is not registered as the policy asks.
-async fn differences(client: &kube::Client, installation: &str, policy: &Policy) -> Result<Vec<String>, String> {
+async fn differences(client: &kube::Client, installation: &str, policy: &Policy) -> Lookup<Vec<String>> {
     let mut differences = Vec::new();
     for configuration in Configuration::all() {
         let Some(registration) = Registration::read_own(client, configuration, installation, policy).await? else {

@@ -7,23 +7,25 @@ use crate::document::Document;
 use crate::engine::{Policy, rehearsal};
 
 /// A policy, and a cluster with the watches that it needs.
-pub struct Rules {
+pub struct RulesInForce {
     pub policy: Policy,
-    pub cluster: Backing,
-    /// A reload replaced rules that were ready with these. A family that it failed to load refuses its own calls, and
+    pub cluster: ClusterSource,
+    /// Whether these replaced rules that were ready. A family that a reload failed to load refuses its own calls, and
     /// must not take the replica, and so every other family, out of the Service.
     pub stays_ready: bool,
 }
 
-pub enum Backing {
+/// Where the rules read objects.
+pub enum ClusterSource {
     Live(Live),
+    /// The objects of `--state`, and a snapshot of them. The objects are kept to make the snapshot of another policy.
     Files(Snapshot, Arc<[Document]>),
 }
 
-impl Rules {
+impl RulesInForce {
     pub fn on_cluster(policy: Policy, cluster: &Live) -> Self {
         Self {
-            cluster: Backing::Live(cluster.watching(&policy.watches(), policy.settings.watch_namespace())),
+            cluster: ClusterSource::Live(cluster.watching(&policy.watches(), policy.settings.watch_namespace())),
             policy,
             stays_ready: false,
         }
@@ -31,12 +33,13 @@ impl Rules {
 
     pub async fn on_files(policy: Policy, objects: Arc<[Document]>) -> Self {
         Self {
-            cluster: Backing::Files(rehearsal::snapshot(&policy, objects.iter(), true).await, objects),
+            cluster: ClusterSource::Files(rehearsal::snapshot(&policy, objects.iter(), true).await, objects),
             policy,
             stays_ready: false,
         }
     }
 
+    /// Fails, with the cause, while these rules keep the replica from being ready.
     pub fn readiness(&self) -> Lookup<()> {
         if self.stays_ready { Ok(()) } else { self.cluster.synced() }
     }
@@ -44,13 +47,13 @@ impl Rules {
     /// Another policy on the same cluster.
     pub async fn with_policy(&self, policy: Policy) -> Self {
         match &self.cluster {
-            Backing::Live(cluster) => Self::on_cluster(policy, cluster),
-            Backing::Files(_, objects) => Self::on_files(policy, Arc::clone(objects)).await,
+            ClusterSource::Live(cluster) => Self::on_cluster(policy, cluster),
+            ClusterSource::Files(_, objects) => Self::on_files(policy, Arc::clone(objects)).await,
         }
     }
 }
 
-impl Backing {
+impl ClusterSource {
     pub fn as_cluster(&self) -> &dyn Cluster {
         match self {
             Self::Live(cluster) => cluster,
@@ -59,7 +62,10 @@ impl Backing {
     }
 
     pub fn live(&self) -> Option<&Live> {
-        if let Self::Live(cluster) = self { Some(cluster) } else { None }
+        match self {
+            Self::Live(cluster) => Some(cluster),
+            Self::Files(..) => None,
+        }
     }
 
     pub fn api(&self) -> Option<&ApiServer> {

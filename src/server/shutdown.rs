@@ -12,7 +12,8 @@ use tokio::time::{sleep, timeout};
 use super::lifecycle::Stage;
 use super::state::State;
 
-/// For the requests still open once the port has closed. With the chart's delay, it fits a grace period of 30 seconds.
+/// How long to wait for the requests that are still open once the port has closed.
+/// With the chart's delay, it fits a grace period of 30 seconds.
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(15);
 
 pub struct Signals {

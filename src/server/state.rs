@@ -7,16 +7,16 @@ use tokio::sync::Mutex;
 
 use super::certs::served::ServedCertificate;
 use super::changes::RecentChanges;
-use super::lifecycle::Lifecycle;
+use super::lifecycle::ShutdownProgress;
 use super::limits::InFlight;
 use super::metrics::Metrics;
-use super::refusals::Refusals;
-use super::rules::Rules;
+use super::refusals::RefusalEvents;
+use super::rules::RulesInForce;
 
 pub struct State {
     /// A request keeps the rules that it started with, through any reload.
-    pub rules: ArcSwap<Rules>,
-    /// Held while new rules are made from the old, so that a reload and an upgrade of Kruise do not undo each other.
+    pub rules: ArcSwap<RulesInForce>,
+    /// This is held while new rules are made from the old, so that a reload and an upgrade of Kruise do not undo each other.
     pub replacing_rules: Mutex<()>,
     /// Whether the release of Kruise is read from the cluster.
     pub follows_release: bool,
@@ -24,15 +24,15 @@ pub struct State {
     pub release_obstacle: ArcSwapOption<String>,
     pub certificate: Arc<ServedCertificate>,
     pub in_flight: InFlight,
-    pub lifecycle: Lifecycle,
+    pub lifecycle: ShutdownProgress,
     pub metrics: Metrics,
-    pub refusals: Refusals,
+    pub refusals: RefusalEvents,
     pub changes: RecentChanges,
 }
 
 impl State {
-    pub fn new(rules: Rules, follows_release: bool) -> Self {
-        let obstacle = follows_release.then(|| "the release of Kruise is not known yet".to_owned());
+    pub fn new(rules: RulesInForce, follows_release: bool) -> Self {
+        let obstacle = if follows_release { Some("the release of Kruise is not known yet".to_owned()) } else { None };
         Self {
             rules: ArcSwap::from_pointee(rules),
             replacing_rules: Mutex::default(),
@@ -40,9 +40,9 @@ impl State {
             release_obstacle: ArcSwapOption::from_pointee(obstacle),
             certificate: Arc::default(),
             in_flight: InFlight::default(),
-            lifecycle: Lifecycle::default(),
+            lifecycle: ShutdownProgress::default(),
             metrics: Metrics::new(),
-            refusals: Refusals::default(),
+            refusals: RefusalEvents::default(),
             changes: RecentChanges::default(),
         }
     }

@@ -13,20 +13,20 @@ use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::Value;
 
-use self::risks::Risks;
-use self::stand_in::{Installation, StandIn};
+use self::risks::{Ranking, Risks};
+use self::stand_in::{InstalledWicket, StandIn};
 use super::connect::ClusterArgs;
 use super::input::ReportedRemark;
 use super::report::{Judged, OutputArgs, Report};
 use super::{Exit, PolicyArgs, block_on, dns_label};
 use crate::admission::meta::Object;
 use crate::admission::{Decision, Operation, Outcome, Request, Severity};
-use crate::cluster::{Cluster, Live, LookupError, Lookups, Query, Resource, Served, deletable_kinds};
+use crate::cluster::{Catalog, Cluster, Live, LookupError, Lookups, ObjectRef, Query, Resource, Served};
 use crate::document::{Document, Edits};
 use crate::engine::rehearsal::Rehearsal;
 use crate::engine::{Engine, Policy};
 use crate::rules::families::FILLED_IN_ON_CREATE;
-use crate::rules::resources::{NAMESPACE, POD};
+use crate::rules::resources::{self, NAMESPACE, POD};
 use crate::rules::{Action, Family, Survey, protection};
 
 #[derive(Args)]
@@ -48,6 +48,7 @@ pub struct Scan {
     output: OutputArgs,
 }
 
+/// A scan that is under way.
 struct Scanner<'s> {
     policy: &'s Policy,
     cluster: &'s StandIn<'s>,
@@ -55,7 +56,7 @@ struct Scanner<'s> {
     report: Report,
     /// The position among the results of each object, by its UID.
     seen: HashMap<String, usize>,
-    /// With `--at-risk`.
+    /// What one delete can destroy, which is gathered only with `--at-risk`.
     risks: Option<Risks>,
 }
 
@@ -68,90 +69,126 @@ enum Pass {
     Survey,
 }
 
+/// One list that the scan makes.
+struct PlannedList<'l> {
+    pass: Pass,
+    resource: Resource<'l>,
+    query: Query<'l>,
+}
+
 impl Scan {
     pub fn run(self) -> Exit {
         block_on(async {
-            let api = self.cluster.connect().await?;
-            let installation = Installation::find(&api).await;
-            let cluster = Live::new(api).with_records(&installation.namespace, &installation.name);
-            let (policy, report) = if self.takeover {
-                takeover::run(&self.policy, &installation, &cluster).await?
-            } else {
-                (self.policy.policy_on(&cluster, None).await?, Report::default())
-            };
-            let (served, undiscovered) = deletable_kinds(cluster.api()).await?;
-            let cluster = cluster.watching(&policy.watches(), policy.settings.watch_namespace());
-            cluster.first_attempts().await;
-
-            let lists = self.lists(&policy, &served);
-            let style = ProgressStyle::with_template("{bar:30} {pos}/{len} kinds  {wide_msg}")
-                .map_err(|error| error.to_string())?;
-            let mut scanner = Scanner {
-                policy: &policy,
-                cluster: &StandIn::new(&cluster, installation),
-                progress: ProgressBar::new(lists.len() as u64).with_style(style),
-                report,
-                seen: HashMap::new(),
-                risks: self.at_risk.then(Risks::default),
-            };
-            for error in undiscovered {
-                scanner.fail("discovery", error);
-            }
-            for (pass, resource, query) in lists {
-                scanner.page_through(pass, resource, query).await;
-            }
-            if let Some(name) = &self.namespace {
-                scanner.survey_namespace(name).await;
-            }
-            scanner.survey_configuration().await;
-            scanner.rank_risks().await;
-            scanner.progress.finish_and_clear();
-            self.output.emit(&scanner.report)
+            let report = self.scan().await?;
+            self.output.emit(&report)
         })
     }
 
-    fn lists<'l>(&'l self, policy: &'l Policy, served: &'l [Served]) -> Vec<(Pass, Resource<'l>, Query<'l>)> {
+    async fn scan(&self) -> Result<Report, String> {
+        let api = self.cluster.connect().await?;
+        let installation = InstalledWicket::find(&api).await;
+        let cluster = Live::new(api).with_records(&installation.namespace, &installation.name);
+        let (policy, report) = if self.takeover {
+            takeover::run(&self.policy, &installation, &cluster).await?
+        } else {
+            (self.policy.policy_on(&cluster, None).await?, Report::default())
+        };
+        let catalog = read_catalog(&cluster).await?;
+        let cluster = cluster.watching(&policy.watches(), policy.settings.watch_namespace());
+        cluster.first_attempts().await;
+
+        let lists = self.lists(&policy, &catalog);
+        let mut scanner = Scanner {
+            policy: &policy,
+            cluster: &StandIn::new(&cluster, installation),
+            progress: progress_bar(lists.len())?,
+            report,
+            seen: HashMap::new(),
+            risks: if self.at_risk { Some(Risks::default()) } else { None },
+        };
+        for error in catalog.causes_of_silence(cluster.api()).await {
+            scanner.fail("discovery", error);
+        }
+        for list in lists {
+            scanner.page_through(list).await;
+        }
+        if let Some(name) = &self.namespace {
+            scanner.survey_namespace(name).await;
+        }
+        scanner.survey_configuration().await;
+        scanner.rank_risks().await;
+        scanner.progress.finish_and_clear();
+        Ok(scanner.report)
+    }
+
+    /// The lists of both passes, in order. With `--namespace`, cluster-wide kinds are left out.
+    fn lists<'l>(&'l self, policy: &'l Policy, catalog: &'l Catalog) -> Vec<PlannedList<'l>> {
         let namespace = self.namespace.as_deref();
-        let judged = (judged_kinds(policy, namespace).into_iter())
-            .map(|(resource, namespace)| (Pass::Judge, resource, Query { namespace, ..Query::default() }));
-        let has_surveys = policy.rules().any(|(rule, _)| !rule.surveys.is_empty());
-        // Events are many, expire by themselves, and hold nothing.
-        let surveyed = served.iter().map(Served::resource).filter(|resource| has_surveys && resource.kind != "Event");
-        let surveyed = surveyed.map(|resource| {
-            let metadata_only = !protection::reads_spec_of(resource);
-            (Pass::Survey, resource, Query { namespace, metadata_only, ..Query::default() })
-        });
-        judged.chain(surveyed).filter(|(_, resource, _)| resource.namespaced || namespace.is_none()).collect()
+        let mut lists = lists_to_judge(policy, namespace);
+        if policy.rules().any(|(rule, _)| !rule.surveys.is_empty()) {
+            lists.extend(lists_to_survey(catalog, namespace));
+        }
+        lists.retain(|list| list.resource.namespaced || namespace.is_none());
+        lists
     }
 }
 
-/// The kinds whose creation a rule judges, in the newest version that is served, each with the namespace to list.
+/// A server without aggregated discovery gives an empty catalog, and a survey of that would find nothing to report.
+async fn read_catalog(cluster: &Live) -> Result<Catalog, String> {
+    let catalog = Catalog::read(cluster.api()).await.map_err(|error| error.to_string())?;
+    if catalog.kinds.is_empty() {
+        return Err("could not discover any kind: wicket needs Kubernetes 1.30 or later".into());
+    }
+    Ok(catalog)
+}
+
+fn progress_bar(lists: usize) -> Result<ProgressBar, String> {
+    let style = ProgressStyle::with_template("{bar:30} {pos}/{len} kinds  {wide_msg}");
+    Ok(ProgressBar::new(lists as u64).with_style(style.map_err(|error| error.to_string())?))
+}
+
+/// A list of each kind in the catalog, but for those whose server is silent, which are reported as errors.
+///
+/// Events are left out: they are many, expire by themselves, and hold nothing.
+fn lists_to_survey<'l>(catalog: &'l Catalog, namespace: Option<&'l str>) -> Vec<PlannedList<'l>> {
+    let mut lists = Vec::new();
+    for resource in catalog.kinds.iter().map(Served::resource) {
+        if resource.kind == "Event" || catalog.silent_versions.contains(&resource.api_version()) {
+            continue;
+        }
+        let query = Query { namespace, metadata_only: !protection::reads_spec_of(resource), ..Query::default() };
+        lists.push(PlannedList { pass: Pass::Survey, resource, query });
+    }
+    lists
+}
+
+/// A list of each kind whose creation a rule judges, in the newest version that is served.
 ///
 /// Pods are left out: admission adds to them and spends budgets, but finds no fault in one that exists.
-fn judged_kinds<'p>(policy: &'p Policy, namespace: Option<&'p str>) -> Vec<(Resource<'static>, Option<&'p str>)> {
-    let mut kinds = Vec::new();
-    for target in policy
-        .rules()
-        .filter(|(rule, _)| rule.family() != Family::Protection)
-        .flat_map(|(rule, _)| rule.targets)
-        .filter(|target| target.hook.in_cluster && target.operations.contains(&Operation::Create))
-    {
-        let Some(resource) = crate::rules::resources::known(target.resource.group, target.resource.kind) else {
+fn lists_to_judge<'l>(policy: &'l Policy, namespace: Option<&'l str>) -> Vec<PlannedList<'l>> {
+    let mut lists: Vec<PlannedList<'l>> = Vec::new();
+    let rules = policy.rules().map(|(rule, _)| rule).filter(|rule| rule.family() != Family::Protection);
+    for target in rules.flat_map(|rule| rule.targets) {
+        if !target.hook.in_cluster || !target.operations.contains(&Operation::Create) {
+            continue;
+        }
+        let Some(resource) = resources::known(target.resource.group, target.resource.kind) else {
             continue;
         };
         let resource = policy.settings.gates.release().serving(resource);
-        let only = target.hook.namespaces.only(&policy.settings);
-        let is_elsewhere = only.zip(namespace).is_some_and(|(only, scanned)| only != scanned);
-        let list = (resource, only.or(namespace));
-        if resource != POD && !is_elsewhere && !kinds.contains(&list) {
-            kinds.push(list);
+        let only_namespace = target.hook.namespaces.only(&policy.settings);
+        let is_elsewhere = only_namespace.zip(namespace).is_some_and(|(only, scanned)| only != scanned);
+        let query = Query { namespace: only_namespace.or(namespace), ..Query::default() };
+        let is_planned = lists.iter().any(|list| list.resource == resource && list.query.namespace == query.namespace);
+        if resource != POD && !is_elsewhere && !is_planned {
+            lists.push(PlannedList { pass: Pass::Judge, resource, query });
         }
     }
-    kinds
+    lists
 }
 
 impl Scanner<'_> {
-    async fn page_through(&mut self, pass: Pass, resource: Resource<'_>, query: Query<'_>) {
+    async fn page_through(&mut self, PlannedList { pass, resource, query }: PlannedList<'_>) {
         let mut pages = Lookups::new(self.cluster, false).pages(resource, query);
         let mut count = 0;
         let mut knows_grant = false;
@@ -160,10 +197,14 @@ impl Scanner<'_> {
             let objects = match pages.next().await {
                 Ok(Some(objects)) => objects,
                 Ok(None) => break,
-                Err(error) => break self.fail(resource, error),
+                Err(error) => {
+                    self.fail(resource, error);
+                    break;
+                }
             };
             count += objects.len();
             let is_labelled = |object: &Document| object.metadata().label(protection::LABEL).is_some();
+            // What the survey says of a labelled object depends on whether the webhook may list its kind.
             if pass == Pass::Survey && !knows_grant && objects.iter().any(is_labelled) {
                 self.cluster.learn_grant(resource, query.namespace).await;
                 knows_grant = true;
@@ -222,7 +263,7 @@ impl Scanner<'_> {
         }
     }
 
-    /// A survey denies nothing, so what a rule holds for an error is a warning here.
+    /// Runs the surveys that `choose` picks. A survey denies nothing, so what a rule holds for an error is a warning here.
     async fn ask(&self, choose: fn(Survey) -> Option<Action>, request: &mut Request) -> Decision {
         let mut decision = Decision::default();
         let engine = Engine { policy: self.policy, cluster: self.cluster, writes: false, deadline: None };
@@ -233,19 +274,20 @@ impl Scanner<'_> {
         decision
     }
 
-    /// They go last, in their own order, even for an object that is in the report already.
+    /// Adds the risks to the end of the report, in their own order, even for an object that is in it already.
     async fn rank_risks(&mut self) {
         let Some(risks) = self.risks.take() else { return };
-        let (risks, policies) = risks.rank(self.policy, self.cluster).await;
+        let Ranking { risks, protect_block } = risks.rank(self.policy, self.cluster).await;
         self.seen.clear();
         for risk in risks {
             self.add(risk.resource, &risk.request, &risk.decision);
         }
-        self.report.protect = policies;
+        self.report.protect = protect_block;
     }
 
+    /// Adds a result to the report, or merges it into the one that the object has already.
     fn add(&mut self, resource: Resource<'_>, request: &Request, decision: &Decision) {
-        let file = format!("{resource}/{}/{}", request.namespace, request.name).replace("//", "/");
+        let file = path_in_report(ObjectRef { resource, namespace: &request.namespace, name: &request.name });
         let mut judged = Judged::new(&file, request, decision, |_| None);
         judged.checked |= !decision.findings.is_empty();
         let uid = request.metadata().map(|metadata| metadata.uid().get()).filter(|uid| !uid.is_empty());
@@ -257,12 +299,18 @@ impl Scanner<'_> {
         }
     }
 
+    /// Notes in the report, once, that `what` could not be read.
     fn fail(&mut self, what: impl ToString, error: impl ToString) {
         let error = ReportedRemark { file: what.to_string(), line: None, message: error.to_string() };
         if self.report.errors.iter().all(|known| known.file != error.file || known.message != error.message) {
             self.report.errors.push(error);
         }
     }
+}
+
+/// What a report shows in place of a file's name: `RESOURCE/NAMESPACE/NAME`, or `RESOURCE/NAME`.
+fn path_in_report(ObjectRef { resource, namespace, name }: ObjectRef<'_>) -> String {
+    format!("{resource}/{namespace}/{name}").replace("//", "/")
 }
 
 /// The request that would write `object` today.
@@ -273,7 +321,8 @@ fn request_for(resource: Resource<'_>, mut object: Document) -> Request {
     edits.set(view.api_version(), Value::from(resource.api_version()));
     edits.set(view.kind(), resource.kind);
     _ = object.apply(&edits, None);
+    // A create would be refused for holding what admission has filled in, so such a kind is played as an update.
     let is_filled_in = FILLED_IN_ON_CREATE.iter().any(|kind| kind.is_kind_of(resource));
-    let old = is_filled_in.then(|| object.clone());
+    let old = if is_filled_in { Some(object.clone()) } else { None };
     Request::for_change(Some(object), old)
 }

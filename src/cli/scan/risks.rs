@@ -16,14 +16,17 @@ use crate::rules::resources::{CRD, NAMESPACE, PERSISTENT_VOLUME_CLAIM};
 
 /// How many namespaces, and how many CRDs, the report names.
 const TOP: usize = 5;
-/// How many of each are put to the rules, largest first, to find those that are not protected.
+/// How many namespaces, and how many CRDs, are put to the rules, largest first, to find those that are not protected.
 const MAX_TRIED: usize = 50;
 /// With claims in more namespaces than this, the suggested policy covers them all.
 const MAX_NAMED_NAMESPACES: usize = 10;
 
+/// What the survey has found so far.
 #[derive(Default)]
 pub struct Risks {
+    /// The claims whose deletion destroys a volume.
     claims: Vec<Risk>,
+    /// What those claims add up to in each namespace.
     namespaces: BTreeMap<String, Loss>,
     /// How many objects each CRD has.
     crds: BTreeMap<String, usize>,
@@ -34,9 +37,18 @@ pub struct Risk {
     pub resource: Resource<'static>,
     pub request: Request,
     pub decision: Decision,
+    /// The size of the volume that goes with a claim. It is 0 for a namespace or a CRD, which are ranked apart.
     bytes: i128,
 }
 
+pub struct Ranking {
+    /// The entries of the report, in order.
+    pub risks: Vec<Risk>,
+    /// The `protect:` block that would cover them, if there are any.
+    pub protect_block: Option<String>,
+}
+
+/// The volumes that go with a namespace. The greater loss is the one with more bytes.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 struct Loss {
     bytes: i128,
@@ -50,7 +62,7 @@ impl Risks {
         }
     }
 
-    /// `decision` holds what the survey of risks said of the claim.
+    /// Adds a claim whose deletion destroys a volume. `decision` holds what the survey of risks said of it.
     pub async fn add_claim(&mut self, request: Request, decision: Decision, cluster: &dyn Cluster) {
         let Some(claim) = request.subject() else { return };
         let bytes = protection::bytes_destroyed_with(claim, Lookups::new(cluster, false)).await;
@@ -60,14 +72,14 @@ impl Risks {
         self.claims.push(Risk { resource: PERSISTENT_VOLUME_CLAIM, request, decision, bytes });
     }
 
-    /// The entries of the report in order, and the `protect:` block that would cover them, if there are any.
-    pub async fn rank(mut self, policy: &Policy, cluster: &dyn Cluster) -> (Vec<Risk>, Option<String>) {
+    /// Puts the claims first, then the namespaces and then the CRDs, each from the greatest loss down.
+    pub async fn rank(mut self, policy: &Policy, cluster: &dyn Cluster) -> Ranking {
         self.claims.sort_by_key(|claim| Reverse(claim.bytes));
         let describe = |loss: Loss| format!("{} with {}", counted(loss.volumes, "volume"), in_binary_units(loss.bytes));
         let namespaces = largest_deletable(NAMESPACE, &self.namespaces, describe, policy, cluster).await;
         let crds = largest_deletable(CRD, &self.crds, |count| counted(count, "object"), policy, cluster).await;
-        let block = protect_block(&Vec::from_iter(self.namespaces.keys()), !crds.is_empty());
-        (self.claims.into_iter().chain(namespaces).chain(crds).collect(), block)
+        let protect_block = protect_block(&Vec::from_iter(self.namespaces.keys()), !crds.is_empty());
+        Ranking { risks: self.claims.into_iter().chain(namespaces).chain(crds).collect(), protect_block }
     }
 }
 
@@ -108,7 +120,7 @@ fn protect_block(namespaces: &[&String], has_crds: bool) -> Option<String> {
         _ = writeln!(block, "  - name: data-at-risk\n    resources: [{PERSISTENT_VOLUME_CLAIM}]");
     }
     if (1..=MAX_NAMED_NAMESPACES).contains(&namespaces.len()) {
-        // In quotes, since YAML reads a namespace named `no` or `123` as no string.
+        // The names are in quotes, since YAML reads a namespace named `no` or `123` as no string.
         let term = format!("{{key: kubernetes.io/metadata.name, operator: In, values: {namespaces:?}}}");
         _ = writeln!(block, "    namespaceSelector:\n      matchExpressions:\n        - {term}");
     }

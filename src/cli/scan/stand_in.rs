@@ -18,13 +18,13 @@ use crate::cluster::{
 use crate::document::Document;
 
 /// Where wicket is installed. Its service account has its name, as in the chart.
-pub struct Installation {
+pub struct InstalledWicket {
     pub namespace: String,
     pub name: String,
 }
 
-impl Installation {
-    /// From the registered webhooks. The chart's defaults stand in for what they do not tell.
+impl InstalledWicket {
+    /// Reads the place from the registered webhooks. The chart's defaults stand in for what they do not tell.
     pub async fn find(api: &ApiServer) -> Self {
         let ours = &ListParams::default().labels("app.kubernetes.io/name=wicket");
         let list = |client| async move { Api::<ValidatingWebhookConfiguration>::all(client).list(ours).await };
@@ -38,24 +38,25 @@ impl Installation {
     }
 }
 
-/// It answers for the webhook's grants, and gets each object once.
+/// A live cluster that answers with the webhook's grants in place of the caller's, and gets each object only once.
 pub struct StandIn<'c> {
     cluster: &'c Live,
-    installation: Installation,
-    /// One for each kind that the webhook was found to be permitted to list.
+    installation: InstalledWicket,
+    /// One rule for each kind that the webhook was found to be permitted to list.
     grants: Mutex<Vec<ResourceRule>>,
+    /// The result of each `get` so far, by resource, namespace and name.
     objects: Mutex<HashMap<String, Lookup<Option<Document>>>>,
 }
 
 impl<'c> StandIn<'c> {
-    pub fn new(cluster: &'c Live, installation: Installation) -> Self {
+    pub fn new(cluster: &'c Live, installation: InstalledWicket) -> Self {
         Self { cluster, installation, grants: Mutex::default(), objects: Mutex::default() }
     }
 
     /// Asks whether the webhook may list `resource`, for [`Cluster::grants`] to tell. If the API server will not say,
-    /// it may not.
+    /// the answer is no.
     pub async fn learn_grant(&self, resource: Resource<'_>, namespace: Option<&str>) {
-        let Installation { namespace: own, name } = &self.installation;
+        let InstalledWicket { namespace: own, name } = &self.installation;
         let attributes = Access { verb: "list", resource, namespace, name: None }.attributes();
         if self.cluster.api().permits_account(own, name, attributes).await.unwrap_or(false) {
             self.grants.lock().unwrap_or_else(PoisonError::into_inner).push(ResourceRule {

@@ -88,13 +88,8 @@ impl WatchTask {
         let health =
             Health { confirmed_at: now, connected_at: None, failure: None, failed_at: now, backoff: FIRST_BACKOFF };
         let namespace = if watch.only_name.is_some() { Some(namespace.to_owned()) } else { None };
-        let watcher = Arc::new(Watcher {
-            watch,
-            api,
-            namespace,
-            objects: RwLock::new(None),
-            health: Mutex::new(health),
-        });
+        let watcher =
+            Arc::new(Watcher { watch, api, namespace, objects: RwLock::new(None), health: Mutex::new(health) });
         let task = tokio::spawn(Arc::clone(&watcher).run()).abort_handle();
         Self { watcher, task }
     }

@@ -9,14 +9,15 @@ use std::time::Duration;
 
 use time::OffsetDateTime;
 
-use super::rotation::{KEYS, Material};
+use super::rotation::{KEYS, PemFiles};
 use crate::server::logs::Trouble;
 use crate::server::state::State;
 
-/// A Secret volume changes by a swap of symlinks, which only reading again is sure to see.
+/// How often the files are read. A Secret volume changes by a swap of symlinks, which only reading again is sure to see.
 const POLL: Duration = Duration::from_secs(1);
 
-/// Fails if the pair cannot be served now. After that, a failure keeps the last good pair.
+/// Serves the pair in these files, and whatever replaces it. It fails if the pair cannot be served now.
+/// After that, a failure keeps the last good pair.
 pub fn follow(certificate: PathBuf, key: PathBuf, state: Arc<State>) -> Result<(), String> {
     let load = move |state: &State| {
         let read = |path: &Path| fs::read(path).map_err(|error| format!("{}: {error}", path.display()));
@@ -35,25 +36,26 @@ pub fn follow(certificate: PathBuf, key: PathBuf, state: Arc<State>) -> Result<(
     Ok(())
 }
 
-/// Keeps what `folder` holds if it is still good, so that a registration made with its CA goes on working.
-pub fn make_for_development(folder: &Path, dns_names: &[String]) -> Result<(PathBuf, PathBuf), String> {
-    let found = Material::from_fields(KEYS.map(|name| fs::read_to_string(folder.join(name)).unwrap_or_default()));
-    let material = found.renewed(dns_names, OffsetDateTime::now_utc(), true)?;
-    let write = || {
-        fs::create_dir_all(folder)?;
-        KEYS.iter().zip(material.fields()).try_for_each(|(name, pem)| {
-            OpenOptions::new()
-                .write(true)
-                .create(true)
-                .truncate(true)
-                .mode(0o600)
-                .open(folder.join(name))?
-                .write_all(pem.as_bytes())
-        })
-    };
-    if material != found {
-        write().map_err(|error| format!("cannot write a development certificate to {}: {error}", folder.display()))?;
+/// Makes a CA and a certificate in `folder`, and follows them. What the folder holds is kept if it is still good, so that
+/// a registration made with its CA goes on working.
+pub fn follow_for_development(folder: &Path, dns_names: &[String], state: Arc<State>) -> Result<(), String> {
+    let found = PemFiles::from_fields(KEYS.map(|name| fs::read_to_string(folder.join(name)).unwrap_or_default()));
+    let renewed = found.renewed(dns_names, OffsetDateTime::now_utc(), true)?;
+    if renewed != found {
+        write_privately(folder, &renewed)
+            .map_err(|error| format!("cannot write a development certificate to {}: {error}", folder.display()))?;
     }
     tracing::warn!(ca = %folder.join("ca.crt").display(), "no certificate was given: using a development one");
-    Ok((folder.join("tls.crt"), folder.join("tls.key")))
+    follow(folder.join("tls.crt"), folder.join("tls.key"), state)
+}
+
+/// Writes the files so that only their owner can read them.
+fn write_privately(folder: &Path, files: &PemFiles) -> std::io::Result<()> {
+    fs::create_dir_all(folder)?;
+    for (name, pem) in KEYS.iter().zip(files.fields()) {
+        let mut file =
+            OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(folder.join(name))?;
+        file.write_all(pem.as_bytes())?;
+    }
+    Ok(())
 }

@@ -14,33 +14,36 @@ const LEAF_LIFETIME: Duration = Duration::days(365);
 /// Certificates start this long before they are made, for an API server whose clock is behind.
 const BACKDATED: Duration = Duration::hours(1);
 
-pub struct Pair {
+/// A new certificate and its private key, in PEM.
+pub struct IssuedCertificate {
     pub certificate: String,
     pub key: String,
 }
 
-pub fn authority(now: OffsetDateTime) -> Result<Pair, rcgen::Error> {
+/// Makes a self-signed CA.
+pub fn authority(now: OffsetDateTime) -> Result<IssuedCertificate, rcgen::Error> {
     // Each CA has a name of its own, by which a certificate says which one signed it.
     let mut parameters = parameters(&[], &format!("wicket-ca-{:016x}", fastrand::u64(..)), now, CA_LIFETIME)?;
     parameters.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
     parameters.key_usages = vec![KeyUsagePurpose::KeyCertSign, KeyUsagePurpose::DigitalSignature];
     let key = KeyPair::generate()?;
-    Ok(Pair { certificate: parameters.self_signed(&key)?.pem(), key: key.serialize_pem() })
+    Ok(IssuedCertificate { certificate: parameters.self_signed(&key)?.pem(), key: key.serialize_pem() })
 }
 
+/// Makes a server certificate for `dns_names`, signed by the CA.
 pub fn leaf(
     ca_certificate: &str,
     ca_key: &str,
     dns_names: &[String],
     now: OffsetDateTime,
-) -> Result<Pair, rcgen::Error> {
+) -> Result<IssuedCertificate, rcgen::Error> {
     let mut parameters = parameters(dns_names, "wicket", now, LEAF_LIFETIME)?;
     parameters.key_usages = vec![KeyUsagePurpose::DigitalSignature];
     parameters.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
     parameters.use_authority_key_identifier_extension = true;
     let issuer = Issuer::from_ca_cert_pem(ca_certificate, KeyPair::from_pem(ca_key)?)?;
     let key = KeyPair::generate()?;
-    Ok(Pair { certificate: parameters.signed_by(&key, &issuer)?.pem(), key: key.serialize_pem() })
+    Ok(IssuedCertificate { certificate: parameters.signed_by(&key, &issuer)?.pem(), key: key.serialize_pem() })
 }
 
 fn parameters(
@@ -51,22 +54,27 @@ fn parameters(
 ) -> Result<CertificateParams, rcgen::Error> {
     let mut parameters = CertificateParams::new(dns_names)?;
     parameters.distinguished_name.push(DnType::CommonName, common_name);
-    (parameters.not_before, parameters.not_after) = (now - BACKDATED, now + lifetime);
+    parameters.not_before = now - BACKDATED;
+    parameters.not_after = now + lifetime;
     Ok(parameters)
 }
 
-pub struct Facts {
+/// What a rotation needs to know of a certificate.
+#[derive(Clone)]
+pub struct CertificateFacts {
+    /// Its own name, in DER. It is the `issuer` of each certificate that it signs.
     pub subject: Vec<u8>,
     pub issuer: Vec<u8>,
     pub public_key: Vec<u8>,
+    /// The DNS names and IP addresses that it is valid for.
     pub names: BTreeSet<String>,
     pub made: OffsetDateTime,
     pub expiry: OffsetDateTime,
 }
 
-impl Facts {
+impl CertificateFacts {
     pub fn of(der: &[u8]) -> Option<Self> {
-        let certificate = x509_parser::parse_x509_certificate(der).ok()?.1;
+        let (_, certificate) = x509_parser::parse_x509_certificate(der).ok()?;
         let alternatives =
             certificate.subject_alternative_name().ok()?.into_iter().flat_map(|names| &names.value.general_names);
         let names = alternatives.filter_map(|name| match *name {
@@ -86,10 +94,11 @@ impl Facts {
     }
 
     pub fn of_pem(pem: &str) -> Option<Self> {
-        Self::of(&x509_parser::pem::parse_x509_pem(pem.as_bytes()).ok()?.1.contents)
+        let (_, block) = x509_parser::pem::parse_x509_pem(pem.as_bytes()).ok()?;
+        Self::of(&block.contents)
     }
 
-    /// Renewal starts with a third of the lifetime left, which leaves months to notice that it fails.
+    /// Whether it should be renewed. That starts with a third of the lifetime left, which leaves months to notice a failure.
     pub fn is_due(&self, now: OffsetDateTime) -> bool {
         self.expiry - now < (self.expiry - self.made) / 3
     }

@@ -12,12 +12,12 @@ use time::OffsetDateTime;
 
 use super::issue;
 
-/// Swapped without a restart. Connections that are open keep the certificate that they began with.
+/// The certificate for new connections, which is swapped without a restart. Open ones keep the one that they began with.
 #[derive(Debug, Default)]
-pub struct ServedCertificate(ArcSwapOption<Loaded>);
+pub struct ServedCertificate(ArcSwapOption<LoadedCertificate>);
 
 #[derive(Debug)]
-pub(super) struct Loaded {
+pub(super) struct LoadedCertificate {
     key: Arc<CertifiedKey>,
     expiry: OffsetDateTime,
 }
@@ -27,7 +27,7 @@ impl ServedCertificate {
         self.0.load().as_ref().map(|loaded| loaded.expiry)
     }
 
-    /// A pair that is broken, mismatched or expired leaves the last good one in place.
+    /// Serves this pair from now on. One that is broken, mismatched or expired leaves the last good one in place.
     pub(super) fn replace(&self, chain_pem: &[u8], key_pem: &[u8]) -> Result<(), String> {
         let loaded = load(chain_pem, key_pem)?;
         match self.0.load().as_ref() {
@@ -49,15 +49,17 @@ pub(super) fn provider() -> CryptoProvider {
     rustls::crypto::ring::default_provider()
 }
 
-pub(super) fn load(chain_pem: &[u8], key_pem: &[u8]) -> Result<Loaded, String> {
+/// Parses a pair, and checks that the key fits the certificate.
+pub(super) fn load(chain_pem: &[u8], key_pem: &[u8]) -> Result<LoadedCertificate, String> {
     let chain: Result<Vec<_>, _> = CertificateDer::pem_slice_iter(chain_pem).collect();
     let chain = chain.map_err(|error| format!("the certificate is not valid PEM: {error}"))?;
-    let leaf = chain.first().and_then(|der| issue::Facts::of(der)).ok_or("there is no X.509 certificate in PEM")?;
+    let leaf =
+        chain.first().and_then(|der| issue::CertificateFacts::of(der)).ok_or("there is no X.509 certificate in PEM")?;
     let key =
         PrivateKeyDer::from_pem_slice(key_pem).map_err(|error| format!("there is no private key in PEM: {error}"))?;
     let key = CertifiedKey::from_der(chain, key, &provider())
         .map_err(|error| format!("the key does not fit the certificate: {error}"))?;
-    Ok(Loaded { key: Arc::new(key), expiry: leaf.expiry })
+    Ok(LoadedCertificate { key: Arc::new(key), expiry: leaf.expiry })
 }
 
 impl ResolvesServerCert for ServedCertificate {

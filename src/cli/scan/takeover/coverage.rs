@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::webhooks::{Call, Webhook, WebhookConfiguration};
-use super::{Preflight, Subject, error, note, warning};
-use crate::cluster::{Compiled, Lookup, LookupError};
+use super::webhooks::{Webhook, WebhookCall, WebhookConfiguration};
+use super::{Preflight, error, note, warning};
+use crate::cluster::{Compiled, Lookup, LookupError, ObjectRef};
 use crate::formats::selector::Selector;
 use crate::formats::text::listed;
 use crate::rules::namespace_labels::NamespaceLabels;
@@ -12,22 +12,23 @@ use crate::rules::resources::{KNOWN, NAMESPACE};
 
 pub const ID: &str = "takeover/namespaces";
 
-pub struct Changes(Vec<Namespace>);
+/// How the switch would change the calls for each namespace.
+pub struct Coverage(Vec<NamespaceCoverage>);
 
-struct Namespace {
+struct NamespaceCoverage {
     name: String,
     labels: NamespaceLabels,
     /// The resources that only wicket would be called for.
     gained: BTreeSet<String>,
-    /// Those that only Kruise is called for.
+    /// The resources that only Kruise is called for.
     lost: BTreeSet<String>,
 }
 
-impl Changes {
-    /// Every namespace, with no change yet.
+impl Coverage {
+    /// Lists every namespace, with no change noted yet.
     pub async fn read(preflight: &Preflight<'_>) -> Lookup<Self> {
         let stored = preflight.list(NAMESPACE, None).await?;
-        let namespaces = stored.iter().map(|object| Namespace {
+        let namespaces = stored.iter().map(|object| NamespaceCoverage {
             name: object.metadata().name().get().into(),
             labels: NamespaceLabels::compile(object),
             gained: BTreeSet::new(),
@@ -36,7 +37,8 @@ impl Changes {
         Ok(Self(namespaces.collect()))
     }
 
-    /// Compares the calls that both register for. Which those are follows from the gates.
+    /// Notes where only one side is called, for each kind of request that both register for. A kind that only one
+    /// registers for is a matter of the feature gates, which are compared elsewhere.
     pub fn compare(&mut self, planned: &[WebhookConfiguration<'_>], theirs: WebhookConfiguration<'_>) -> Lookup<()> {
         let ours = || planned.iter().flat_map(WebhookConfiguration::webhooks).filter(Webhook::is_of_kruise_family);
         for call in ours().flat_map(|webhook| webhook.calls()).filter(is_namespaced) {
@@ -46,7 +48,8 @@ impl Changes {
             }
             let after = selectors(ours(), call)?;
             for namespace in &mut self.0 {
-                let is_selected = |selectors: &[Selector]| selectors.iter().any(|it| it.matches(&namespace.labels));
+                let is_selected =
+                    |selectors: &[Selector]| selectors.iter().any(|selector| selector.matches(&namespace.labels));
                 let changed = match (is_selected(&before), is_selected(&after)) {
                     (false, true) => &mut namespace.gained,
                     (true, false) => &mut namespace.lost,
@@ -58,10 +61,11 @@ impl Changes {
         Ok(())
     }
 
+    /// Adds a finding for each namespace that gains or loses calls.
     pub fn report(self, preflight: &mut Preflight<'_>) {
         const REMEDY: &str = "make Kruise's namespaceSelector and that of wicket's family kruise agree first";
-        for Namespace { name, gained, lost, .. } in &self.0 {
-            let subject = Subject { resource: NAMESPACE, namespace: "", name };
+        for NamespaceCoverage { name, gained, lost, .. } in &self.0 {
+            let subject = ObjectRef { resource: NAMESPACE, namespace: "", name };
             if !gained.is_empty() {
                 let problem = format_args!("Kruise skips its {}, and wicket would not", listed(gained, "and"));
                 preflight.add(subject, error(ID, problem, REMEDY));
@@ -83,13 +87,13 @@ impl Changes {
     }
 }
 
-/// The API server applies no `namespaceSelector` to a cluster-wide kind.
-fn is_namespaced(call: &Call<'_>) -> bool {
+/// Whether the resource is namespaced. The API server applies no `namespaceSelector` to a cluster-wide kind.
+fn is_namespaced(call: &WebhookCall<'_>) -> bool {
     !KNOWN.iter().any(|known| known.group == call.group && known.plural == call.resource && !known.namespaced)
 }
 
-/// Of each of `webhooks` that receives `call`.
-fn selectors<'a>(webhooks: impl Iterator<Item = Webhook<'a>>, call: Call<'_>) -> Lookup<Vec<Selector>> {
+/// The `namespaceSelector` of each of `webhooks` that receives `call`.
+fn selectors<'a>(webhooks: impl Iterator<Item = Webhook<'a>>, call: WebhookCall<'_>) -> Lookup<Vec<Selector>> {
     let compile = |webhook: Webhook<'a>| {
         let broken =
             |fault| LookupError::Failed(format!("the namespaceSelector of {} is broken: {fault}", webhook.name()));

@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::{Preflight, RELEASE, Subject, error};
+use super::{Preflight, RELEASE, error};
 use crate::admission::Finding;
-use crate::cluster::Lookup;
+use crate::cluster::{Lookup, ObjectRef};
 use crate::document::views;
 use crate::formats::boolean;
 use crate::formats::text::{listed, quoted};
@@ -21,37 +21,46 @@ views! {
     struct DeploymentSpec { template: PodTemplateSpec }
 }
 
-/// Reads its pods too, since they run other settings than their Deployment's until a rollout has ended.
+/// Compares each Deployment of kruise-manager. It reads the pods too, since they run other settings than their
+/// Deployment's until a rollout has ended.
 pub async fn check(preflight: &mut Preflight<'_>) -> Lookup<()> {
     let namespace = preflight.policy.settings.kruise_namespace.as_str();
     let deployments = preflight.list(DEPLOYMENT, Some(namespace)).await?;
     let pods = preflight.list(POD, Some(namespace)).await?;
-    let templates = deployments.iter().map(|it| (DEPLOYMENT, it, it.view::<Deployment<'_>>().spec().template().spec()));
-    let running =
-        pods.iter().filter(|it| it.view::<Pod<'_>>().is_active()).map(|it| (POD, it, it.view::<Pod<'_>>().spec()));
+    let mut workloads = Vec::new();
+    for deployment in &deployments {
+        let subject = ObjectRef { resource: DEPLOYMENT, namespace, name: deployment.metadata().name().get() };
+        workloads.push((subject, deployment.view::<Deployment<'_>>().spec().template().spec()));
+    }
+    for pod in pods.iter().filter(|pod| pod.view::<Pod<'_>>().is_active()) {
+        let subject = ObjectRef { resource: POD, namespace, name: pod.metadata().name().get() };
+        workloads.push((subject, pod.view::<Pod<'_>>().spec()));
+    }
     let mut is_found = false;
     let mut reported = HashSet::new();
-    for (resource, object, spec) in templates.chain(running) {
+    for (subject, spec) in workloads {
         let Some(manager) = manager_in(spec) else { continue };
         is_found = true;
         for finding in differences(manager, preflight.policy.settings.gates) {
-            if reported.insert(finding.problem.clone()) {
-                preflight.add(Subject { resource, namespace, name: object.metadata().name().get() }, finding);
+            let is_new = reported.insert(finding.problem.clone());
+            if is_new {
+                preflight.add(subject, finding);
             }
         }
     }
     if !is_found {
         let problem = "has no Deployment or pod of kruise-manager, so its feature gates are not known";
         let finding = error(GATES, problem, "set kruiseNamespace in the configuration");
-        preflight.add(Subject { resource: NAMESPACE, namespace: "", name: namespace }, finding);
+        preflight.add(ObjectRef { resource: NAMESPACE, namespace: "", name: namespace }, finding);
     }
     Ok(())
 }
 
-/// kruise-daemon has the same image, and another name and command.
+/// kruise-manager's container. It is told by its name or its command, since kruise-daemon has the same image.
 fn manager_in(spec: PodSpec<'_>) -> Option<Container<'_>> {
-    let runs_manager =
-        |container: &Container<'_>| container.command().texts().next().is_some_and(|it| it.ends_with("manager"));
+    let runs_manager = |container: &Container<'_>| {
+        container.command().texts().next().is_some_and(|program| program.ends_with("manager"))
+    };
     spec.containers().iter().find(|container| container.name() == "manager" || runs_manager(container))
 }
 
@@ -82,7 +91,7 @@ fn values_of<'w>(flag: &str, words: &[&'w str]) -> Vec<&'w str> {
     (0..words.len()).filter_map(value_at).collect()
 }
 
-/// A tag that is no version says nothing.
+/// The error if the image's tag names another release than `applied`. A tag that is no version says nothing.
 fn other_release(image: &str, applied: Release) -> Option<Finding> {
     let (_, tag) = image.split('@').next()?.rsplit_once(':')?;
     let is_version = tag.strip_prefix("v1.")?.starts_with(|next: char| next.is_ascii_digit());
@@ -93,6 +102,7 @@ fn other_release(image: &str, applied: Release) -> Option<Finding> {
     Some(error(RELEASE, problem, "bring Kruise's image and its CRDs to one release that wicket knows"))
 }
 
+/// The error if the gates that are `written` in kruise-manager's flags have another effect than `ours`.
 fn other_gates(written: &str, ours: Gates) -> Option<Finding> {
     let theirs = match written.parse::<Gates>() {
         Ok(theirs) => theirs.in_release(ours.release()),
@@ -101,7 +111,8 @@ fn other_gates(written: &str, ours: Gates) -> Option<Finding> {
             return Some(error(GATES, problem, "spell them out in its arguments, or upgrade wicket"));
         }
     };
-    let differing: Vec<String> = (NAMES.iter())
+    let differing: Vec<String> = NAMES
+        .iter()
         .filter(|(_, gate)| theirs.is_on(*gate) != ours.is_on(*gate))
         .map(|(name, gate)| format!("{name}={}", theirs.is_on(*gate)))
         .collect();

@@ -12,40 +12,35 @@ use std::fmt::Display;
 
 use serde_json::json;
 
-use super::stand_in::Installation;
+use super::path_in_report;
+use super::stand_in::InstalledWicket;
 use crate::admission::{Decision, Finding, Request, Severity};
 use crate::cli::PolicyArgs;
 use crate::cli::input::ReportedRemark;
 use crate::cli::report::{Judged, Report};
-use crate::cluster::{Live, Lookup, Lookups, Query, Resource};
+use crate::cluster::{Live, Lookup, LookupError, Lookups, ObjectRef, Query, Resource};
 use crate::document::{Document, Path};
 use crate::engine::Policy;
 use crate::rules::release::detect;
 use crate::rules::resources::CRD;
 use crate::rules::{Family, Installed};
 
+/// The checks before the switch: what they read, and the report that they add to.
 struct Preflight<'p> {
-    installation: &'p Installation,
-    /// As it will be after the switch.
+    installation: &'p InstalledWicket,
+    /// The policy as it will be after the switch.
     policy: &'p Policy,
     cluster: &'p Live,
     report: Report,
 }
 
-/// The object that a finding is about.
-#[derive(Clone, Copy)]
-struct Subject<'s> {
-    resource: Resource<'s>,
-    namespace: &'s str,
-    name: &'s str,
-}
-
 const RELEASE: &str = "takeover/release";
 
-/// Gives the policy as it will be after the switch, and all that is found but stored objects.
+/// Runs every part. Returns the policy as it will be after the switch, and the report, to which the scan goes on to add
+/// what it finds in stored objects.
 pub async fn run(
     settings: &PolicyArgs,
-    installation: &Installation,
+    installation: &InstalledWicket,
     cluster: &Live,
 ) -> Result<(Policy, Report), String> {
     let policy = settings.policy(Some(installation.namespace.clone()))?;
@@ -58,18 +53,20 @@ pub async fn run(
         cluster,
         report: Report { findings_decide: true, ..Report::default() },
     };
-    let outcomes = [
-        ("Kruise's release", installed.map(|installed| preflight.check_release(&installed))),
-        ("kruise-manager", manager::check(&mut preflight).await),
-        ("the webhooks", webhooks::check(&mut preflight).await),
-        ("wicket's permissions", permissions::check(&mut preflight).await),
-    ];
-    let mut report = preflight.report;
-    for (part, outcome) in outcomes {
-        if let Err(error) = outcome {
-            report.errors.push(ReportedRemark { file: part.into(), line: None, message: error.to_string() });
-        }
+    match installed {
+        Ok(installed) => preflight.check_release(&installed),
+        Err(error) => preflight.fail("Kruise's release", &error),
     }
+    if let Err(error) = manager::check(&mut preflight).await {
+        preflight.fail("kruise-manager", &error);
+    }
+    if let Err(error) = webhooks::check(&mut preflight).await {
+        preflight.fail("the webhooks", &error);
+    }
+    if let Err(error) = permissions::check(&mut preflight).await {
+        preflight.fail("wicket's permissions", &error);
+    }
+    let report = preflight.report;
     Ok((policy, report))
 }
 
@@ -85,7 +82,7 @@ impl Preflight<'_> {
             Installed::Older => Finding::new(RELEASE, Severity::Error, Path::default(), installed),
             Installed::Newer(_) => error(RELEASE, installed, "upgrade wicket first"),
         };
-        self.add(Subject { resource: CRD, namespace: "", name: "*.kruise.io" }, finding);
+        self.add(ObjectRef { resource: CRD, namespace: "", name: "*.kruise.io" }, finding);
     }
 
     /// Every object of a kind, in one namespace or in all.
@@ -94,14 +91,20 @@ impl Preflight<'_> {
         Lookups::new(self.cluster, false).find(resource, query, usize::MAX, |object| Some(object.clone())).await
     }
 
-    fn add(&mut self, Subject { resource, namespace, name }: Subject<'_>, finding: Finding) {
+    /// Notes that one part could not read what it needs.
+    fn fail(&mut self, part: &str, error: &LookupError) {
+        self.report.errors.push(ReportedRemark { file: part.into(), line: None, message: error.to_string() });
+    }
+
+    /// Adds a finding about one object to the report.
+    fn add(&mut self, subject: ObjectRef<'_>, finding: Finding) {
+        let ObjectRef { resource, namespace, name } = subject;
         let metadata = json!({"namespace": namespace, "name": name});
         let object = json!({"apiVersion": resource.api_version(), "kind": resource.kind, "metadata": metadata});
         let request = Request::for_change(Document::from_value(&object).ok(), None);
         let mut decision = Decision::default();
         decision.add(finding);
-        let file = format!("{resource}/{namespace}/{name}").replace("//", "/");
-        self.report.results.push(Judged::new(&file, &request, &decision, |_| None));
+        self.report.results.push(Judged::new(&path_in_report(subject), &request, &decision, |_| None));
     }
 }
 
@@ -114,7 +117,7 @@ fn warning(id: &'static str, problem: impl Display) -> Finding {
     Finding::new(id, Severity::Warning, Path::default(), problem)
 }
 
-/// A report shows what was only audited as a note.
+/// A fact that needs no action. It has the severity `Audited`, which a report shows as a note.
 fn note(id: &'static str, fact: impl Display) -> Finding {
     Finding::new(id, Severity::Audited, Path::default(), fact)
 }

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::{Preflight, Subject, error, warning};
-use crate::cluster::{Cluster, Lookup, Lookups, Resource};
+use super::{Preflight, error, warning};
+use crate::cluster::{Cluster, Lookup, Lookups, ObjectRef, Resource};
 use crate::registration::rbac::{Permission, permissions};
 use crate::rules::kruise::owner_kinds;
 
@@ -12,7 +12,7 @@ const SERVICE_ACCOUNT: Resource<'static> = Resource::namespaced("", "v1", "Servi
 
 pub async fn check(preflight: &mut Preflight<'_>) -> Lookup<()> {
     let namespace = preflight.installation.namespace.as_str();
-    let account = Subject { resource: SERVICE_ACCOUNT, namespace, name: &preflight.installation.name };
+    let account = ObjectRef { resource: SERVICE_ACCOUNT, namespace, name: &preflight.installation.name };
     let is_installed = preflight.cluster.get(SERVICE_ACCOUNT, namespace, account.name).await?.is_some();
     if !is_installed {
         let problem =

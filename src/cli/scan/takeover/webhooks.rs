@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::{Preflight, Subject, coverage, error, note};
+use super::{Preflight, coverage, error, note};
 use crate::admission::meta::{LabelSelector, ObjectMeta};
-use crate::cluster::{Lookup, LookupError, Resource};
+use crate::cluster::{Lookup, LookupError, ObjectRef, Resource};
 use crate::document::{Document, List, Text, views};
 use crate::formats::text::{listed, quoted};
 use crate::registration::{Configuration, DEFAULT_TIMEOUT_SECONDS};
@@ -21,37 +21,39 @@ views! {
 
 /// One operation on one resource, in any version.
 #[derive(Clone, Copy)]
-pub struct Call<'a> {
+pub struct WebhookCall<'a> {
     pub group: &'a str,
-    /// With its subresource.
+    /// The resource, with its subresource if it has one.
     pub resource: &'a str,
     pub operation: &'a str,
 }
 
 impl<'a> Webhook<'a> {
+    /// Whether this is one of wicket's for the family `kruise`, whose names have the form `HOOK.FAMILY.wicket.internal`.
     pub fn is_of_kruise_family(&self) -> bool {
         self.name().get().split('.').nth(1) == Some(&Family::Kruise.to_string())
     }
 
-    /// For a webhook of wicket's, whose rules have no wildcard.
-    pub fn calls(&self) -> Vec<Call<'a>> {
+    /// Each kind of request that the webhook is called for. It must be one of wicket's, whose rules have no wildcard.
+    pub fn calls(&self) -> Vec<WebhookCall<'a>> {
         let mut calls = Vec::new();
         for rule in self.rules() {
             for group in rule.api_groups().texts() {
                 for resource in rule.resources().texts() {
-                    calls.extend(rule.operations().texts().map(|operation| Call { group, resource, operation }));
+                    calls.extend(rule.operations().texts().map(|operation| WebhookCall { group, resource, operation }));
                 }
             }
         }
         calls
     }
 
-    pub fn receives(&self, call: Call<'_>) -> bool {
+    /// Whether one of the webhook's rules matches `call`.
+    pub fn receives(&self, call: WebhookCall<'_>) -> bool {
         let has = |names: List<'a, Text<'a>>, wanted: &str| names.contains(wanted) || names.contains("*");
         let (resource, subresource) = call.resource.split_once('/').unwrap_or((call.resource, ""));
         let names_resource = |pattern: &str| {
-            let (first, second) = pattern.split_once('/').unwrap_or((pattern, ""));
-            (first == "*" || first == resource) && (second == "*" || second == subresource)
+            let (resource_pattern, subresource_pattern) = pattern.split_once('/').unwrap_or((pattern, ""));
+            ["*", resource].contains(&resource_pattern) && ["*", subresource].contains(&subresource_pattern)
         };
         self.rules().iter().any(|rule| {
             has(rule.api_groups(), call.group)
@@ -70,7 +72,7 @@ fn resource_of(phase: Phase) -> Resource<'static> {
 }
 
 pub async fn check(preflight: &mut Preflight<'_>) -> Lookup<()> {
-    let mut changes = coverage::Changes::read(preflight).await?;
+    let mut coverage = coverage::Coverage::read(preflight).await?;
     for (phase, kruise_name) in [(Phase::Mutate, MUTATING_CONFIGURATION), (Phase::Validate, VALIDATING_CONFIGURATION)] {
         let stored = preflight.list(resource_of(phase), None).await?;
         let stored: Vec<WebhookConfiguration<'_>> = stored.iter().map(Document::view).collect();
@@ -79,19 +81,19 @@ pub async fn check(preflight: &mut Preflight<'_>) -> Lookup<()> {
         if phase == Phase::Mutate {
             check_order(preflight, &planned, &stored);
         }
-        let subject = Subject { resource: resource_of(phase), namespace: "", name: kruise_name };
+        let subject = ObjectRef { resource: resource_of(phase), namespace: "", name: kruise_name };
         match stored.iter().find(|configuration| configuration.metadata().name() == kruise_name) {
             Some(theirs) if theirs.webhooks().is_empty() => {
                 preflight.add(subject, note(coverage::ID, "is empty already, so there are no namespaces to compare"));
             }
-            Some(theirs) => changes.compare(&planned, *theirs)?,
+            Some(theirs) => coverage.compare(&planned, *theirs)?,
             None => {
                 let problem = "does not exist, so the namespaces that it covers are not known";
                 preflight.add(subject, error(coverage::ID, problem, "restore it: kruise-manager exits without it"));
             }
         }
     }
-    changes.report(preflight);
+    coverage.report(preflight);
     Ok(())
 }
 
@@ -106,7 +108,8 @@ fn planned(preflight: &Preflight<'_>, phase: Phase) -> Lookup<Vec<Document>> {
     documents.collect::<Result<_, _>>().map_err(|error| LookupError::Failed(error.to_string()))
 }
 
-/// Mutating configurations run in order of name, so one that sorts between Kruise's and wicket's changes sides.
+/// Reports each mutating configuration that would change sides. They run in order of name, so those are the ones that
+/// sort between Kruise's and wicket's.
 fn check_order(
     preflight: &mut Preflight<'_>,
     planned: &[WebhookConfiguration<'_>],
@@ -120,9 +123,7 @@ fn check_order(
         }
         let ran_before = name < MUTATING_CONFIGURATION;
         for ours in planned.iter().filter(|ours| (name < ours.metadata().name().get()) != ran_before) {
-            let calls = ours.webhooks().iter().filter(Webhook::is_of_kruise_family).flat_map(|webhook| webhook.calls());
-            let shared = calls.filter(|call| other.webhooks().iter().any(|webhook| webhook.receives(*call)));
-            let resources = BTreeSet::from_iter(shared.map(|call| call.resource));
+            let resources = resources_of_both(*ours, *other);
             if resources.is_empty() {
                 continue;
             }
@@ -133,10 +134,15 @@ fn check_order(
                 "give it a name that sorts {was} {}, or narrow its rules",
                 quoted(ours.metadata().name().get())
             );
-            preflight.add(
-                Subject { resource: resource_of(Phase::Mutate), namespace: "", name },
-                error(ORDER, problem, remedy),
-            );
+            let subject = ObjectRef { resource: resource_of(Phase::Mutate), namespace: "", name };
+            preflight.add(subject, error(ORDER, problem, remedy));
         }
     }
+}
+
+/// The resources for which both `other` and the family `kruise` in `ours` are called.
+fn resources_of_both<'a>(ours: WebhookConfiguration<'a>, other: WebhookConfiguration<'_>) -> BTreeSet<&'a str> {
+    let calls = ours.webhooks().iter().filter(Webhook::is_of_kruise_family).flat_map(|webhook| webhook.calls());
+    let shared = calls.filter(|call| other.webhooks().iter().any(|webhook| webhook.receives(*call)));
+    shared.map(|call| call.resource).collect()
 }
