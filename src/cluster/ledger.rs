@@ -195,7 +195,7 @@ impl<C: StatusChange> Round<'_, C> {
 
     /// Takes the watched copy unless the one that the ledger holds is newer.
     fn catch_up_with_watch(&mut self) {
-        let watched = C::watched(Lookups::new(self.cluster, false), self.object.namespace, self.object.name);
+        let watched = C::watched(Lookups::read_only(self.cluster), self.object.namespace, self.object.name);
         match (version_of(self.state.copy.as_deref()), version_of(watched.as_deref())) {
             (Some(held), Some(seen)) if held > seen => {}
             (Some(_), Some(_)) => self.state.copy = watched,

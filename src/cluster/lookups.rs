@@ -34,6 +34,11 @@ impl<'c> Lookups<'c> {
         Self { cluster, keeps_writes, scope: None }
     }
 
+    /// Lookups outside any request, whose writes are discarded.
+    pub fn read_only(cluster: &'c dyn Cluster) -> Self {
+        Self::new(cluster, false)
+    }
+
     /// The same lookups, as part of one request.
     #[must_use]
     pub fn within(self, scope: &'c RequestScope) -> Self {

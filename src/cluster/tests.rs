@@ -43,7 +43,7 @@ fn watching(stub: &Stub) -> Live {
 }
 
 fn watched(cluster: &Live, name: &str) -> Option<String> {
-    Lookups::new(cluster, false).read(|all: &ByName<WidgetVersion>| Some(all.get("shop", name)?.0.clone())).ok()?
+    Lookups::read_only(cluster).read(|all: &ByName<WidgetVersion>| Some(all.get("shop", name)?.0.clone())).ok()?
 }
 
 fn watches(calls: &[ReceivedCall]) -> usize {
@@ -52,7 +52,7 @@ fn watches(calls: &[ReceivedCall]) -> usize {
 
 async fn names(cluster: &Live, labels: Option<&Selector>) -> Lookup<Vec<String>> {
     let name = |object: &Document| Some(ObjectKey::of(object).name.to_owned());
-    Lookups::new(cluster, false).find(WIDGET, Query { labels, ..Query::default() }, 10, name).await
+    Lookups::read_only(cluster).find(WIDGET, Query { labels, ..Query::default() }, 10, name).await
 }
 
 #[tokio::test]

@@ -67,7 +67,7 @@ impl Engine<'_> {
         if active.is_files_only && request.is_from_api_server() {
             return None;
         }
-        let cluster = Lookups::new(self.cluster, false);
+        let cluster = Lookups::read_only(self.cluster);
         let mut targets = active.targets.iter();
         let (target, _) = targets
             .find(|(target, selector)| target.matches(request) && namespaces::selects(selector, request, cluster))?;
@@ -87,7 +87,7 @@ impl Engine<'_> {
     /// `request` is the one that would create the object.
     pub async fn survey(&self, choose: fn(Survey) -> Option<Action>, request: &mut Request, decision: &mut Decision) {
         let checked_shape = AtomicUsize::new(0);
-        let cluster = Lookups::new(self.cluster, false);
+        let cluster = Lookups::read_only(self.cluster);
         for active in &self.policy.active {
             for action in active.rule.surveys.iter().copied().filter_map(choose) {
                 let applies = |(target, selector): &(&Target, Selector)| {

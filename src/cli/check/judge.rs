@@ -266,7 +266,7 @@ fn keep_only_new(decision: &mut Decision, before: &Decision) {
 
 /// Adds the notes of `--explain` for each pod and pod template in `written`.
 fn explain(written: &Document, request: &Request, policy: &Policy, cluster: &Snapshot, judged: &mut Judged) {
-    let cluster = Lookups::new(cluster, false);
+    let cluster = Lookups::read_only(cluster);
     for (path, pod) in details::pods_in(written) {
         for Explainer { rule, explain } in EXPLAINERS {
             let scope = policy.scope_of(rule);

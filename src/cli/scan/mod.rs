@@ -189,7 +189,7 @@ fn lists_to_judge<'l>(policy: &'l Policy, namespace: Option<&'l str>) -> Vec<Pla
 
 impl Scanner<'_> {
     async fn page_through(&mut self, PlannedList { pass, resource, query }: PlannedList<'_>) {
-        let mut pages = Lookups::new(self.cluster, false).pages(resource, query);
+        let mut pages = Lookups::read_only(self.cluster).pages(resource, query);
         let mut count = 0;
         let mut knows_grant = false;
         loop {
@@ -321,7 +321,7 @@ fn request_for(resource: Resource<'_>, mut object: Document) -> Request {
     edits.set(view.api_version(), Value::from(resource.api_version()));
     edits.set(view.kind(), resource.kind);
     _ = object.apply(&edits, None);
-    // A create would be refused for holding what admission has filled in, so such a kind is played as an update.
+    // A create may not set the fields that admission fills in, so such a kind is played as an update.
     let is_filled_in = FILLED_IN_ON_CREATE.iter().any(|kind| kind.is_kind_of(resource));
     let old = if is_filled_in { Some(object.clone()) } else { None };
     Request::for_change(Some(object), old)

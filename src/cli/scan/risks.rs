@@ -65,7 +65,7 @@ impl Risks {
     /// Adds a claim whose deletion destroys a volume. `decision` holds what the survey of risks said of it.
     pub async fn add_claim(&mut self, request: Request, decision: Decision, cluster: &dyn Cluster) {
         let Some(claim) = request.subject() else { return };
-        let bytes = protection::bytes_destroyed_with(claim, Lookups::new(cluster, false)).await;
+        let bytes = protection::bytes_destroyed_with(claim, Lookups::read_only(cluster)).await;
         let loss = self.namespaces.entry(request.namespace.clone()).or_default();
         loss.bytes = loss.bytes.saturating_add(bytes);
         loss.volumes += 1;

@@ -88,7 +88,7 @@ impl Preflight<'_> {
     /// Every object of a kind, in one namespace or in all.
     async fn list(&self, resource: Resource<'_>, namespace: Option<&str>) -> Lookup<Vec<Document>> {
         let query = Query { namespace, ..Query::default() };
-        Lookups::new(self.cluster, false).find(resource, query, usize::MAX, |object| Some(object.clone())).await
+        Lookups::read_only(self.cluster).find(resource, query, usize::MAX, |object| Some(object.clone())).await
     }
 
     /// Notes that one part could not read what it needs.

@@ -38,7 +38,7 @@ pub async fn check(preflight: &mut Preflight<'_>) -> Lookup<()> {
 /// What the rules declare, and reading each custom kind that they would meet among the owners of pods.
 async fn needed(preflight: &Preflight<'_>) -> Lookup<BTreeSet<Permission>> {
     let mut needed = permissions(preflight.policy, &preflight.installation.name);
-    let cluster = Lookups::new(preflight.cluster, false);
+    let cluster = Lookups::read_only(preflight.cluster);
     for kind in owner_kinds::in_use(cluster, &preflight.policy.settings.kruise_namespace).await? {
         needed.insert(Permission { verb: "get", group: kind.group, resource: kind.plural, object: None });
     }

@@ -208,7 +208,7 @@ fn explanations_agree_with_injection() {
     let world = World::new("", &state);
     let sent = document(&plain_pod());
     let explained = |namespace| {
-        let cluster = Lookups::new(&world.cluster, false);
+        let cluster = Lookups::read_only(&world.cluster);
         explain(&Question { pod: sent.metadata(), namespace, scope: world.policy.scope_of(&INJECTION), cluster })
     };
     assert_eq!(names(&world.create(&plain_pod())), ["b", "a", "web"]);
