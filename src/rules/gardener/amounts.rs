@@ -9,7 +9,7 @@ const COUNTED_RESOURCES: &[&str] = &[
     "services.nodeports", "services.loadbalancers",
 ];
 
-/// No amount is negative, and what is counted comes in whole numbers.
+/// Checks that no amount is negative, and that what is counted comes in whole numbers.
 pub fn check_amounts<'a>(amounts: Map<'a, Quantity<'a>>, check: &mut Check) {
     for (resource, amount) in amounts.iter() {
         check.that(amount).not_negative();
@@ -19,9 +19,9 @@ pub fn check_amounts<'a>(amounts: Map<'a, Quantity<'a>>, check: &mut Check) {
     }
 }
 
-/// Objects are counted, and so are extended resources such as `example.com/gpu`.
+/// Whether `resource` comes in whole numbers: objects do, and so do extended resources such as `example.com/gpu`.
 fn is_counted(resource: &str) -> bool {
     let is_foreign =
         resource.contains('/') && !resource.contains("kubernetes.io/") && !resource.starts_with("requests.");
-    COUNTED_RESOURCES.contains(&resource) || is_foreign && QUALIFIED_NAME.accepts(&format!("requests.{resource}"))
+    COUNTED_RESOURCES.contains(&resource) || (is_foreign && QUALIFIED_NAME.accepts(&format!("requests.{resource}")))
 }

@@ -2,8 +2,8 @@
 
 use std::time::Instant;
 
+use super::blockers::Blockers;
 use super::extensions::{KINDS, targets};
-use super::obstacles::Obstacles;
 use super::passes::Passes;
 use crate::admission::Check;
 use crate::admission::Operation::Delete;
@@ -57,11 +57,12 @@ const LIST_EACH_KIND: [Need; KINDS.len()] = {
 async fn check_confirmed(cx: &Context<'_>, check: &mut Check) -> Done {
     let object = cx.document()?.metadata();
     let kind = &cx.request.kind;
-    let Some(resource) = resources::known(&kind.group, &kind.kind).filter(|resource| is_guarded(*resource, object))
-    else {
+    let Some(resource) = resources::known(&kind.group, &kind.kind) else { return Ok(()) };
+    if !needs_confirmation(resource, object) {
         return Ok(());
-    };
-    let namespace = Some(cx.namespace()).filter(|_| resource.namespaced);
+    }
+    let namespace = if resource.namespaced { Some(cx.namespace()) } else { None };
+    let is_item_of_collection = cx.request.name.is_empty();
     if !is_confirmed(object) {
         let name = cx.request.object_name();
         check
@@ -70,7 +71,7 @@ async fn check_confirmed(cx: &Context<'_>, check: &mut Check) -> Done {
             .remedy_in_files(format_args!(
                 "put it back; to delete it, annotate it with {CONFIRMATION}: \"true\" in one change, and remove it in the next"
             ));
-    } else if cx.request.name.is_empty() {
+    } else if is_item_of_collection {
         // The API server asks about a collection item by item, and would delete those before the first refusal.
         let others = unconfirmed_beside(object, resource, namespace, cx.cluster).await?;
         if !others.is_empty() {
@@ -84,28 +85,32 @@ async fn check_confirmed(cx: &Context<'_>, check: &mut Check) -> Done {
     Ok(())
 }
 
-/// Items come in the order of their names. Only those after `item` get a pass, so the next delete starts with a list.
+/// The unconfirmed objects in the collection that `item` is deleted with. The API server sends the items in the order
+/// of their names. Only those after `item` get a pass, so that the next collection delete starts with a list.
 async fn unconfirmed_beside(
     item: ObjectMeta<'_>,
     resource: Resource<'_>,
     namespace: Option<&str>,
     cluster: Lookups<'_>,
-) -> Lookup<Obstacles> {
+) -> Lookup<Blockers> {
     let passes = cluster.shared::<Passes>();
-    if passes.as_ref().is_some_and(|passes| passes.redeem(item.uid().get(), Instant::now())) {
-        return Ok(Obstacles::default());
+    if let Some(passes) = &passes
+        && passes.redeem(item.uid().get(), Instant::now())
+    {
+        return Ok(Blockers::default());
     }
-    let labelled = (resource == CRD).then(|| Selector::having(PROTECTED));
+    let labelled = if resource == CRD { Some(Selector::having(PROTECTED)) } else { None };
     let mut to_come = Vec::new();
     let query = Query { namespace, labels: labelled.as_ref(), metadata_only: true, ..Query::default() };
-    let is_unconfirmed = |other: &Document| {
+    // One walk over the list does two things: it collects the items to come, and picks the unconfirmed ones.
+    let visit = |other: &Document| {
         let other = other.metadata();
         if other.name().get() > item.name().get() {
             to_come.extend(other.uid().opt().map(str::to_owned));
         }
-        is_guarded(resource, other) && !is_confirmed(other)
+        needs_confirmation(resource, other) && !is_confirmed(other)
     };
-    let unconfirmed = Obstacles::find(cluster, resource, query, is_unconfirmed).await?;
+    let unconfirmed = Blockers::find(cluster, resource, query, visit).await?;
     if let Some(passes) = passes
         && unconfirmed.is_empty()
     {
@@ -114,7 +119,7 @@ async fn unconfirmed_beside(
     Ok(unconfirmed)
 }
 
-fn is_guarded(resource: Resource<'_>, object: ObjectMeta<'_>) -> bool {
+fn needs_confirmation(resource: Resource<'_>, object: ObjectMeta<'_>) -> bool {
     resource != CRD || object.label(PROTECTED) == Some("true")
 }
 

@@ -7,15 +7,20 @@ const OPERATION: &str = "gardener.cloud/operation";
 pub const RECONCILE: &str = "reconcile";
 pub const RENEW_KUBECONFIG: &str = "renew-kubeconfig";
 
-/// What an update replaces.
+/// What [`check_operation`] needs to know of the object that an update replaces.
 #[derive(Clone, Copy)]
-pub struct Stored<'a> {
+pub struct BeforeUpdate<'a> {
     pub metadata: ObjectMeta<'a>,
     pub has_same_spec: bool,
 }
 
-/// The operation is one of `known`, and does not overwrite one that gardenlet has yet to take up.
-pub fn check_operation<'a>(metadata: ObjectMeta<'a>, stored: Option<Stored<'a>>, known: &[&str], check: &mut Check) {
+/// Checks that the operation is one of `known`, and does not overwrite one that gardenlet has yet to take up.
+pub fn check_operation<'a>(
+    metadata: ObjectMeta<'a>,
+    stored: Option<BeforeUpdate<'a>>,
+    known: &[&str],
+    check: &mut Check,
+) {
     let operation = metadata.annotations().entry(OPERATION);
     if operation.is_empty() {
         return;

@@ -1,7 +1,7 @@
 //! The namespace of a Project goes last: after the Project, and after its Shoots.
 
+use super::blockers::Blockers;
 use super::confirmation::CONFIRMATION;
-use super::obstacles::Obstacles;
 use crate::admission::Check;
 use crate::admission::meta::Object;
 use crate::cluster::Query;
@@ -32,28 +32,28 @@ async fn check_deletion(cx: &Context<'_>, check: &mut Check) -> Done {
     if metadata.label(ROLE) != Some("project") || metadata.is_being_deleted() {
         return Ok(());
     }
-    let owner = metadata.label(PROJECT_NAME).unwrap_or_default();
-    let project = if owner.is_empty() { Ok(None) } else { cx.cluster.get(PROJECT, "", owner).await };
+    let project_name = metadata.label(PROJECT_NAME).unwrap_or_default();
+    let project = if project_name.is_empty() { Ok(None) } else { cx.cluster.get(PROJECT, "", project_name).await };
     if matches!(&project, Ok(Some(project)) if !project.metadata().is_being_deleted()) {
         check
-            .deny_request(format_args!("namespace {} belongs to Project {}", quoted(name), quoted(owner)))
+            .deny_request(format_args!("namespace {} belongs to Project {}", quoted(name), quoted(project_name)))
             .remedy(format_args!(
                 "delete the Project instead: annotate it with {CONFIRMATION}=true, and run \
                  `kubectl delete {PROJECT} {}`",
-                shell_word(owner)
+                shell_word(project_name)
             ))
             .remedy_in_files("put it back; remove the Project in one change, and its namespace in the next");
         return Ok(());
     }
     let query = Query { namespace: Some(name), metadata_only: true, ..Query::default() };
-    let shoots = Obstacles::find(cx.cluster, SHOOT, query, |_| true).await?;
-    if shoots.is_empty() {
-        // Shoots settle the matter even if the Project could not be read. Their absence does not.
-        project?;
-    } else {
+    let shoots = Blockers::find(cx.cluster, SHOOT, query, |_| true).await?;
+    if !shoots.is_empty() {
         check
             .deny_request(format_args!("namespace {} still holds Shoots: {shoots}", quoted(name)))
             .remedy("delete them, and wait until they are gone");
+        return Ok(());
     }
+    // Shoots would have settled the matter. Without any, a Project that could not be read must deny the delete.
+    project?;
     Ok(())
 }

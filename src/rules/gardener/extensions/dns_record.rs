@@ -1,4 +1,4 @@
-//! DNSRecord.
+//! DNSRecord: one record that an extension publishes.
 
 use super::types::CommonSpec;
 use crate::admission::Check;
@@ -52,19 +52,20 @@ fn check_record(cx: &Context<'_>, check: &mut Check) -> Done {
         .required()
         .when(record_type == "CNAME")
         .holds(values.len() == 1, "must hold one domain in a CNAME record");
-    match record_type.get() {
-        "A" | "AAAA" => {
-            for value in values.iter() {
-                check.that(value).is(IP_ADDRESS);
-            }
+    if let Some(format) = value_format(record_type.get()) {
+        for value in values.iter() {
+            check.that(value).is(format);
         }
-        "CNAME" => {
-            for value in values.iter() {
-                check.that(value).is(FULL_DOMAIN);
-            }
-        }
-        _ => {}
     }
     check.that(spec.ttl()).within(0..=i32::MAX.into());
     Ok(())
+}
+
+/// The format of the values of a record. A `TXT` record takes any text, and an unknown type is denied for itself.
+fn value_format(record_type: &str) -> Option<Format> {
+    match record_type {
+        "A" | "AAAA" => Some(IP_ADDRESS),
+        "CNAME" => Some(FULL_DOMAIN),
+        _ => None,
+    }
 }

@@ -1,7 +1,7 @@
 //! The rules that every kind of extension resource is under.
 
 use super::types::BastionSpec;
-use super::{AnyExtension, Kind, network, targets};
+use super::{AnyExtension, ExtensionKind, network, targets};
 use crate::admission::Check;
 use crate::admission::Operation::{Create, Update};
 use crate::document::{Any, Presence, Text, View};
@@ -29,12 +29,13 @@ pub const UPDATES: Rule = Rule {
     ..rule!("gardener/extension-updates", old)
 };
 
+/// The text field at a dotted `path` in `spec`.
 fn text_at<'a>(spec: Any<'a>, path: &'static str) -> Text<'a> {
     Text::at(path.split('.').fold(*spec.node(), |node, key| node.field(key, Presence::NotZero)))
 }
 
 fn check_fields(cx: &Context<'_>, check: &mut Check) -> Done {
-    let kind = Kind::of(cx)?;
+    let kind = ExtensionKind::of(cx)?;
     let object = cx.object::<AnyExtension<'_>>()?;
     check_object_meta(object.metadata(), DNS_SUBDOMAIN, check);
     check.required(kind.required.iter().map(|path| text_at(object.spec(), path)));
@@ -45,9 +46,11 @@ fn check_fields(cx: &Context<'_>, check: &mut Check) -> Done {
 }
 
 fn check_update(cx: &Context<'_>, check: &mut Check) -> Done {
-    let kind = Kind::of(cx)?;
+    let kind = ExtensionKind::of(cx)?;
     let object = cx.object::<AnyExtension<'_>>()?;
-    let Some((new, old)) = cx.old::<AnyExtension<'_>>().map(|old| (object.spec(), old.spec())) else { return Ok(()) };
+    let Some(stored) = cx.old::<AnyExtension<'_>>() else { return Ok(()) };
+    let new = object.spec();
+    let old = stored.spec();
     if object.metadata().is_being_deleted() {
         if let Some(path) = kind.spec.difference(new.node(), old.node(), &[]) {
             check.deny_at(path, format_args!("cannot be changed while the {} is being deleted", kind.resource.kind));
@@ -58,13 +61,17 @@ fn check_update(cx: &Context<'_>, check: &mut Check) -> Done {
         check.that(text_at(new, path)).immutable(text_at(old, path));
     }
     if kind.resource == BASTION {
-        // A boot script may hold secrets, so the message does not quote it.
-        let [script, was] = [new, old].map(|spec| spec.cast::<BastionSpec<'_>>().user_data());
-        check
-            .that(script)
-            .holds(script == was || from_base64(script.get()) == from_base64(was.get()), "cannot be changed");
+        check_boot_script_is_kept(new.cast(), old.cast(), check);
     } else if kind.resource == NETWORK {
         network::check_family_change(new.cast(), old.cast(), check);
     }
     Ok(())
+}
+
+fn check_boot_script_is_kept<'a>(new: BastionSpec<'a>, old: BastionSpec<'a>, check: &mut Check) {
+    let script = new.user_data();
+    let was = old.user_data();
+    let is_same = script == was || from_base64(script.get()) == from_base64(was.get());
+    // A boot script may hold secrets, so the message does not quote it.
+    check.that(script).holds(is_same, "cannot be changed");
 }

@@ -1,4 +1,4 @@
-//! SelfHostedShootExposure.
+//! SelfHostedShootExposure: the load balancer in front of a self-hosted Shoot's control plane.
 
 use super::types::CommonSpec;
 use crate::admission::Check;
@@ -24,8 +24,8 @@ views! {
     pub struct Spec: CommonSpec {
         credentials_ref: ObjectReference = pointer, port: Int32 = nullable, endpoints: [Endpoint] = always,
     }
-    pub struct Endpoint { node_name: Text = always, addresses: [Address] = always }
-    pub struct Address { type_: Text = always, address: Text = always }
+    pub struct Endpoint { node_name: Text = always, addresses: [NodeAddress] = always }
+    pub struct NodeAddress { type_: Text = always, address: Text = always }
 }
 
 const ADDRESS_TYPES: &[&str] = &["Hostname", "InternalIP", "ExternalIP", "InternalDNS", "ExternalDNS"];

@@ -1,4 +1,8 @@
 //! The resources of `extensions.gardener.cloud`, through which gardenlet drives the extensions in a seed cluster.
+//!
+//! Each resource has a `spec.type`, which names the extension that acts on it. [`KINDS`] has one entry for each kind:
+//! the view of its spec, and the fields that are required or immutable. `schema` and `every_kind` judge all kinds by
+//! that table, and a kind that needs more has a file of its own.
 
 mod dns_record;
 mod every_kind;
@@ -32,20 +36,23 @@ views! {
     struct AnyExtension: Object { spec: Any }
 }
 
-/// What sets a kind apart in the rules that cover them all. Fields are dotted paths to text in the spec.
-pub struct Kind {
+/// What sets one kind apart in the rules that cover them all.
+pub struct ExtensionKind {
     pub resource: Resource<'static>,
     spec: &'static Shape,
+    /// The text fields of the spec that must not be empty, as dotted paths.
     required: &'static [&'static str],
+    /// The text fields of the spec that an update may not change, as dotted paths.
     immutable: &'static [&'static str],
 }
 
-impl Kind {
+impl ExtensionKind {
     /// A kind that stands for something in one region of a cloud account.
     const fn regional(resource: Resource<'static>, spec: &'static Shape) -> Self {
         Self { resource, spec, required: &["type", "region", "secretRef.name"], immutable: &["type", "region"] }
     }
 
+    /// A kind that needs only its `type`.
     const fn plain(resource: Resource<'static>, spec: &'static Shape) -> Self {
         Self { resource, spec, required: &["type"], immutable: &["type"] }
     }
@@ -55,37 +62,40 @@ impl Kind {
     }
 }
 
-pub const KINDS: &[Kind] = &[
-    Kind::regional(BACKUP_BUCKET, types::RegionalSpec::SHAPE),
-    Kind {
+pub const KINDS: &[ExtensionKind] = &[
+    ExtensionKind::regional(BACKUP_BUCKET, types::RegionalSpec::SHAPE),
+    ExtensionKind {
         required: &["type", "region", "secretRef.name", "bucketName"],
-        ..Kind::plain(BACKUP_ENTRY, types::BackupEntrySpec::SHAPE)
+        ..ExtensionKind::plain(BACKUP_ENTRY, types::BackupEntrySpec::SHAPE)
     },
-    Kind { required: &["type", "userData"], ..Kind::plain(BASTION, types::BastionSpec::SHAPE) },
-    Kind {
+    ExtensionKind { required: &["type", "userData"], ..ExtensionKind::plain(BASTION, types::BastionSpec::SHAPE) },
+    ExtensionKind {
         required: &["type", "binaryPath", "workerPool.name"],
         immutable: &["type", "workerPool.name"],
-        ..Kind::plain(CONTAINER_RUNTIME, types::ContainerRuntimeSpec::SHAPE)
+        ..ExtensionKind::plain(CONTAINER_RUNTIME, types::ContainerRuntimeSpec::SHAPE)
     },
-    Kind::regional(CONTROL_PLANE, types::ControlPlaneSpec::SHAPE),
-    Kind {
+    ExtensionKind::regional(CONTROL_PLANE, types::ControlPlaneSpec::SHAPE),
+    ExtensionKind {
         required: &["type", "secretRef.name"],
         immutable: &["type", "name", "recordType"],
-        ..Kind::plain(DNS_RECORD, dns_record::Spec::SHAPE)
+        ..ExtensionKind::plain(DNS_RECORD, dns_record::Spec::SHAPE)
     },
-    Kind::plain(EXTENSION, types::CommonSpec::SHAPE),
-    Kind::regional(INFRASTRUCTURE, types::InfrastructureSpec::SHAPE),
-    Kind { immutable: &["type", "podCIDR", "serviceCIDR"], ..Kind::plain(NETWORK, network::Spec::SHAPE) },
-    Kind {
+    ExtensionKind::plain(EXTENSION, types::CommonSpec::SHAPE),
+    ExtensionKind::regional(INFRASTRUCTURE, types::InfrastructureSpec::SHAPE),
+    ExtensionKind {
+        immutable: &["type", "podCIDR", "serviceCIDR"],
+        ..ExtensionKind::plain(NETWORK, network::Spec::SHAPE)
+    },
+    ExtensionKind {
         required: &[],
         immutable: &["type", "purpose"],
-        ..Kind::plain(OPERATING_SYSTEM_CONFIG, operating_system::Spec::SHAPE)
+        ..ExtensionKind::plain(OPERATING_SYSTEM_CONFIG, operating_system::Spec::SHAPE)
     },
-    Kind::plain(SELF_HOSTED_SHOOT_EXPOSURE, exposure::Spec::SHAPE),
-    Kind::regional(WORKER, worker::Spec::SHAPE),
+    ExtensionKind::plain(SELF_HOSTED_SHOOT_EXPOSURE, exposure::Spec::SHAPE),
+    ExtensionKind::regional(WORKER, worker::Spec::SHAPE),
 ];
 
-/// `operations` on each kind.
+/// A target for `operations` on each of [`KINDS`].
 pub const fn targets(operations: &'static [Operation]) -> [Target; KINDS.len()] {
     let mut targets = [Target::on(EXTENSION, operations); KINDS.len()];
     let mut at = 0;

@@ -1,4 +1,4 @@
-//! Network.
+//! Network: the pod and service ranges of a Shoot.
 
 use super::types::CommonSpec;
 use crate::admission::Check;
@@ -26,11 +26,11 @@ views! {
 fn check_ranges(cx: &Context<'_>, check: &mut Check) -> Done {
     let spec = cx.object::<Network<'_>>()?.spec();
     let family = check_ip_families(spec.ip_families(), check);
-    let ranges = [spec.pod_cidr(), spec.service_cidr()].map(|field| {
-        check.that(field).required();
-        Some((field, check_range(field, family, check)?))
-    });
-    if let [Some(pods), Some(services)] = ranges
+    check.that(spec.pod_cidr()).required();
+    let pods = check_range(spec.pod_cidr(), family, check);
+    check.that(spec.service_cidr()).required();
+    let services = check_range(spec.service_cidr(), family, check);
+    if let (Some(pods), Some(services)) = (pods, services)
         && family != Some(IPV6)
     {
         check_disjoint(services, pods, check);

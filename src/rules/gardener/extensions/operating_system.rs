@@ -1,6 +1,5 @@
-//! OperatingSystemConfig.
+//! OperatingSystemConfig: the units, files and container runtime of the nodes of a pool.
 
-use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 
 use super::types::CommonSpec;
@@ -23,10 +22,10 @@ pub const CONFIG: Rule = Rule {
 };
 
 views! {
-    struct Config { spec: Spec, status: Status }
-    struct Status { extension_units: [Unit], extension_files: [File] }
+    struct OperatingSystemConfig { spec: Spec, status: Status }
+    struct Status { extension_units: [Unit], extension_files: [NodeFile] }
     pub struct Spec: CommonSpec {
-        purpose: Text = always, cri_config: Runtime = pointer, units: [Unit], files: [File],
+        purpose: Text = always, cri_config: CriConfig = pointer, units: [Unit], files: [NodeFile],
         in_place_updates: InPlaceUpdates = pointer,
     }
     pub struct Unit {
@@ -34,7 +33,7 @@ views! {
         drop_ins: [DropIn], file_paths: [Text],
     }
     pub struct DropIn { name: Text = always, content: Text = always }
-    pub struct File {
+    pub struct NodeFile {
         location "path": Text = always, permissions: Int64 = pointer, content: Content = always,
         host_name: Text = pointer,
     }
@@ -45,7 +44,7 @@ views! {
     pub struct FromSecret { name: Text = always, data_key: Text = always }
     pub struct Inline { encoding: Text = always, data: Text = always }
     pub struct FromImage { image: Text = always, file_path_in_image: Text = always }
-    pub struct Runtime {
+    pub struct CriConfig {
         name: Text = always where [OneOf(&["containerd"])], cgroup_driver: Text = pointer,
         containerd: Containerd = pointer,
     }
@@ -73,23 +72,16 @@ const UPSTREAM: Format = Format {
 };
 
 fn check_config(cx: &Context<'_>, check: &mut Check) -> Done {
-    let config = cx.object::<Config<'_>>()?;
+    let config = cx.object::<OperatingSystemConfig<'_>>()?;
     let spec = config.spec();
     let status = config.status();
-    let runtime = config.spec().cri_config();
+    let runtime = spec.cri_config();
     check.that(spec.purpose()).required().one_of(&["provision", "reconcile"]);
     check.that(runtime.cgroup_driver()).one_of(&["cgroupfs", "systemd"]);
     if let Some(containerd) = runtime.containerd().if_set()
         && check.that(containerd).when(spec.purpose() == "provision").unset("with the purpose provision").ok()
     {
-        check.that(containerd.sandbox_image()).required();
-        for registry in containerd.registries().iter() {
-            check_registry(registry, check);
-        }
-        check.unique(containerd.registries().iter().map(|registry| registry.upstream()));
-        for plugin in containerd.plugins().iter() {
-            check_plugin(plugin, check);
-        }
+        check_containerd(containerd, check);
     }
     let files = spec.files().iter().chain(status.extension_files());
     let paths: HashSet<&str> = files.clone().map(|file| file.location().get()).collect();
@@ -103,17 +95,26 @@ fn check_config(cx: &Context<'_>, check: &mut Check) -> Done {
     Ok(())
 }
 
+fn check_containerd(containerd: Containerd<'_>, check: &mut Check) {
+    check.that(containerd.sandbox_image()).required();
+    for registry in containerd.registries().iter() {
+        check_registry(registry, check);
+    }
+    check.unique(containerd.registries().iter().map(|registry| registry.upstream()));
+    for plugin in containerd.plugins().iter() {
+        check_plugin(plugin, check);
+    }
+}
+
 /// A URL may hold a password, so the messages do not quote it.
 fn check_registry(registry: Registry<'_>, check: &mut Check) {
     check.that(registry.upstream()).required().is(UPSTREAM);
     let server = registry.server();
-    (check.that(server).when(server.is_set()))
-        .holds(scheme_if_it_has_a_host(server.get()).is_some_and(is_web), "must be an http or https URL with a host");
+    let is_web_url = scheme_if_it_has_a_host(server.get()).is_some_and(is_web);
+    check.that(server).when(server.is_set()).holds(is_web_url, "must be an http or https URL with a host");
     for mirror in registry.hosts() {
-        (check.that(mirror.url()).required()).holds(
-            scheme_if_it_has_a_host(mirror.url().get()).is_some(),
-            "must be a URL with a host, like https://host:port",
-        );
+        let has_host = scheme_if_it_has_a_host(mirror.url().get()).is_some();
+        check.that(mirror.url()).required().holds(has_host, "must be a URL with a host, like https://host:port");
         for verb in mirror.capabilities().iter() {
             check.that(verb).one_of(&["pull", "resolve", "push"]);
         }
@@ -142,7 +143,7 @@ fn check_unit(unit: Unit<'_>, paths: &HashSet<&str>, check: &mut Check) {
     }
 }
 
-fn check_file(file: File<'_>, check: &mut Check) {
+fn check_file(file: NodeFile<'_>, check: &mut Check) {
     let content = file.content();
     check.that(file.location()).required();
     check.that(file.permissions()).within(0..=u32::MAX.into());
@@ -162,24 +163,23 @@ fn check_file(file: File<'_>, check: &mut Check) {
 
 /// Files share a path only if each is for a host of its own. Gardener compares each with the first at its path alone,
 /// so a repeat among the later ones draws only a warning.
-fn check_distinct_paths<'a>(files: impl Iterator<Item = File<'a>>, check: &mut Check) {
-    let mut firsts = HashMap::new();
-    let mut placed = HashSet::new();
+fn check_distinct_paths<'a>(files: impl Iterator<Item = NodeFile<'a>>, check: &mut Check) {
+    let mut first_by_path: HashMap<&str, NodeFile<'a>> = HashMap::new();
+    let mut paths_and_hosts = HashSet::new();
     for file in files.filter(|file| !file.location().is_empty()) {
         let path = file.location();
         let host = file.host_name().opt();
-        let is_repeat = !placed.insert((path.get(), host));
-        match firsts.entry(path.get()) {
-            Entry::Vacant(slot) => _ = slot.insert(file),
-            Entry::Occupied(first)
-                if host.zip(first.get().host_name().opt()).is_none_or(|(one, other)| one == other) =>
-            {
-                check.deny(path, format_args!("{path} is already used at {}", first.get().location().path()));
-            }
-            Entry::Occupied(_) if is_repeat => {
-                check.warn(path, format_args!("{path} is already used for the host {}", file.host_name()));
-            }
-            Entry::Occupied(_) => {}
+        let is_repeat = !paths_and_hosts.insert((path.get(), host));
+        let Some(first) = first_by_path.get(path.get()) else {
+            first_by_path.insert(path.get(), file);
+            continue;
+        };
+        let first_host = first.host_name().opt();
+        let is_for_another_host = host.is_some() && first_host.is_some() && host != first_host;
+        if !is_for_another_host {
+            check.deny(path, format_args!("{path} is already used at {}", first.location().path()));
+        } else if is_repeat {
+            check.warn(path, format_args!("{path} is already used for the host {}", file.host_name()));
         }
     }
 }

@@ -1,7 +1,7 @@
 //! What the CRDs of extension resources ask for, so that files get the answer that a cluster would give.
 
 use super::types::CommonSpec;
-use super::{AnyExtension, Kind, targets};
+use super::{AnyExtension, ExtensionKind, targets};
 use crate::admission::Check;
 use crate::admission::Operation::{Create, Update};
 use crate::document::{Schema, View};
@@ -19,7 +19,7 @@ pub const SCHEMA: Rule = Rule {
 };
 
 fn check_schema(cx: &Context<'_>, check: &mut Check) -> Done {
-    let kind = Kind::of(cx)?;
+    let kind = ExtensionKind::of(cx)?;
     let spec = cx.object::<AnyExtension<'_>>()?.spec();
     if !check.types_of(kind.spec, spec.node()) {
         return Ok(());
@@ -27,8 +27,9 @@ fn check_schema(cx: &Context<'_>, check: &mut Check) -> Done {
     let old = cx.old::<AnyExtension<'_>>().map(|old| old.spec());
     check_values(Schema::of(kind.spec, cx.version()), spec.node(), old.map(|old| *old.node()), check);
     if let Some(old) = old {
-        // The schema compares the two only if both are there.
-        let [class, was] = [spec, old].map(|spec| spec.cast::<CommonSpec<'_>>().class());
+        // The schema compares the new class with the old only if both are set.
+        let class = spec.cast::<CommonSpec<'_>>().class();
+        let was = old.cast::<CommonSpec<'_>>().class();
         check.that(class).when(class.is_set() && was.is_set()).immutable(was);
     }
     Ok(())

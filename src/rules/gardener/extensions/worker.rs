@@ -1,4 +1,6 @@
-//! Worker. Most of a pool is declared only so that it is decoded, and compared during a deletion, as Gardener does.
+//! Worker: the pools of machines of a Shoot.
+//!
+//! Most of a pool is declared only so that it is decoded, and compared during a deletion, as Gardener does.
 
 use super::types::InfrastructureSpec;
 use crate::admission::Check;
@@ -27,18 +29,18 @@ views! {
         minimum: Int32 = always, maximum: Int32 = always, max_surge: IntOrString = always,
         max_unavailable: IntOrString = always, annotations: {Text}, labels: {Text}, taints: [Taint],
         node_agent_secret_name: Text = pointer, provider_config: Any = pointer where [AnyObject],
-        user_data_secret_ref: SecretKeySelector = always, volume: Volume = pointer, data_volumes: [DataVolume],
+        user_data_secret_ref: SecretKeySelector = always, volume: RootVolume = pointer, data_volumes: [DataVolume],
         kubelet_data_volume_name: Text = pointer, zones: [Text], machine_controller_manager: MachineSettings = pointer,
         kubernetes_version: Text = pointer, kubelet_config: Kubelet = pointer, node_template: NodeTemplate = pointer,
-        cluster_autoscaler: Autoscaler = pointer, priority: Int32 = pointer, update_strategy: Text = pointer,
+        cluster_autoscaler: ClusterAutoscaler = pointer, priority: Int32 = pointer, update_strategy: Text = pointer,
     }
     pub struct MachineImage { name: Text = always, version: Text = always }
     pub struct Taint { key: Text = always, value: Text, effect: Text = always, time_added: Time = pointer }
     pub struct Disk { type_: Text = pointer, size: Text = always, encrypted: Bool = pointer }
-    pub struct Volume: Disk { name: Text = pointer }
+    pub struct RootVolume: Disk { name: Text = pointer }
     pub struct DataVolume: Disk { name: Text = always }
     pub struct NodeTemplate { capacity: {Quantity} = always, virtual_capacity: {Quantity} }
-    pub struct Autoscaler {
+    pub struct ClusterAutoscaler {
         scale_down_utilization_threshold: Text = pointer, scale_down_gpu_utilization_threshold: Text = pointer,
         scale_down_unneeded_time: Duration = pointer, scale_down_unready_time: Duration = pointer,
         max_node_provision_time: Duration = pointer,
@@ -73,6 +75,7 @@ views! {
     }
 }
 
+/// Declares views that have one field for each of the kubelet's eviction signals, and differ in the type of those.
 macro_rules! by_eviction_signal {
     ($($name:ident: $value:tt),*) => {
         views! {$(

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::SEEDS;
-use super::subject::Subject;
+use super::judged::JudgedSeed;
 use crate::admission::Check;
 use crate::document::Edits;
 use crate::rules::gardener::ranges::IPV4;
@@ -21,13 +21,13 @@ pub const DEFAULTS: Rule = Rule {
 };
 
 fn fill_defaults(cx: &Context<'_>, edits: &mut Edits, _: &mut Check) -> Done {
-    let subject = Subject::of(cx)?;
-    let settings = subject.spec().settings();
+    let judged = JudgedSeed::of(cx)?;
+    let settings = judged.spec().settings();
     let enabled = |is_on: bool| json!({"enabled": is_on});
     edits.fill(settings.scheduling(), json!({"visible": true}));
     edits.fill(settings.vertical_pod_autoscaler(), enabled(true));
     let reservation = settings.excess_capacity_reservation();
-    if let Some(spec) = subject.v1alpha1() {
+    if let Some(spec) = judged.v1alpha1() {
         edits.fill(reservation, enabled(true));
         edits.fill(spec.settings().shoot_dns(), enabled(true));
         return Ok(());
@@ -40,6 +40,6 @@ fn fill_defaults(cx: &Context<'_>, edits: &mut Edits, _: &mut Check) -> Done {
     edits.fill(settings.dependency_watchdog().weeder(), enabled(true));
     edits.fill(settings.dependency_watchdog().prober(), enabled(true));
     edits.fill(settings.topology_aware_routing(), enabled(false));
-    edits.fill(subject.spec().networks().ip_families(), json!([IPV4]));
+    edits.fill(judged.spec().networks().ip_families(), json!([IPV4]));
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! A Seed's ingress and domains.
 
-use super::subject::{Subject, judge};
+use super::judged::{JudgedSeed, judge};
 use super::types::{Domain, Ingress};
 use super::v1alpha1::{self, check_secret_reference};
 use super::{CREDENTIALS, SEEDS_AND_TEMPLATES};
@@ -20,15 +20,15 @@ pub const DNS: Rule = Rule {
     ..rule!("gardener/seed-dns")
 };
 
-fn check_dns(subject: Subject<'_>, check: &mut Check) {
-    if let Some(spec) = subject.v1alpha1() {
-        return check_v1alpha1(subject, spec, check);
+fn check_dns(judged: JudgedSeed<'_>, check: &mut Check) {
+    if let Some(spec) = judged.v1alpha1() {
+        return check_v1alpha1(judged, spec, check);
     }
-    let dns = subject.spec().dns();
-    let ingress = subject.spec().ingress();
-    check.that(ingress).when(!subject.is_template()).required();
+    let dns = judged.spec().dns();
+    let ingress = judged.spec().ingress();
+    check.that(ingress).when(!judged.is_template()).required();
     if ingress.is_set() {
-        check_ingress(subject, ingress, check);
+        check_ingress(judged, ingress, check);
     }
     if let Some(provider) = dns.provider().if_set() {
         check.that(provider.type_()).required();
@@ -43,12 +43,14 @@ fn check_dns(subject: Subject<'_>, check: &mut Check) {
     check.unique(dns.defaults().iter().map(|default| default.domain()));
 }
 
-fn check_ingress<'a>(subject: Subject<'a>, ingress: Ingress<'a>, check: &mut Check) {
+fn check_ingress<'a>(judged: JudgedSeed<'a>, ingress: Ingress<'a>, check: &mut Check) {
     let domain = ingress.domain();
-    let provider = subject.spec().dns().provider();
-    check.that(domain).when(!subject.leaves_to_shoot(domain)).required().is(DNS_SUBDOMAIN);
+    let provider = judged.spec().dns().provider();
+    check.that(domain).when(!judged.leaves_to_shoot(domain)).required().is(DNS_SUBDOMAIN);
     check.that(ingress.controller().kind()).required().one_of(&["nginx"]);
-    (check.that(provider).when(!subject.leaves_to_shoot(provider)))
+    check
+        .that(provider)
+        .when(!judged.leaves_to_shoot(provider))
         .holds(provider.is_set(), "is required, to publish the ingress domain");
 }
 
@@ -58,15 +60,21 @@ fn check_domain(domain: Domain<'_>, check: &mut Check) {
     check_reference(domain.credentials_ref(), CREDENTIALS, check);
 }
 
-fn check_v1alpha1<'a>(subject: Subject<'a>, spec: v1alpha1::Spec<'a>, check: &mut Check) {
+fn check_v1alpha1<'a>(judged: JudgedSeed<'a>, spec: v1alpha1::Spec<'a>, check: &mut Check) {
     let ingress = spec.ingress();
     let domain = spec.dns().ingress_domain();
     match (ingress.is_set(), domain.is_set()) {
-        (false, false) => _ = check.deny(spec, "needs ingress or dns.ingressDomain"),
-        (true, true) => _ = check.deny(domain, "must not be set beside spec.ingress").remedy("keep one"),
-        (false, true) => _ = check.that(domain).is(DNS_SUBDOMAIN),
+        (false, false) => {
+            check.deny(spec, "needs ingress or dns.ingressDomain");
+        }
+        (true, true) => {
+            check.deny(domain, "must not be set beside spec.ingress").remedy("keep one");
+        }
+        (false, true) => {
+            check.that(domain).is(DNS_SUBDOMAIN);
+        }
         (true, false) => {
-            check_ingress(subject, ingress, check);
+            check_ingress(judged, ingress, check);
             if let Some(provider) = spec.dns().provider().if_set() {
                 check.that(provider.type_()).required();
                 check_secret_reference(provider.secret_ref(), check);

@@ -3,14 +3,13 @@
 use std::collections::HashSet;
 
 use super::SEEDS;
-use super::subject::Subject;
+use super::judged::JudgedSeed;
 use super::types::Spec;
 use crate::admission::Check;
-use crate::admission::Operation::Delete;
 use crate::cluster::{Lookup, LookupError, Lookups, Query};
 use crate::document::{Document, Text, View, views};
 use crate::formats::text::{listed, quoted};
-use crate::rules::gardener::obstacles::Obstacles;
+use crate::rules::gardener::blockers::Blockers;
 use crate::rules::resources::{MANAGED_SEED, SEED, SHOOT};
 use crate::rules::{Action, Context, Done, Hook, Need, Rule, Target, rule};
 
@@ -32,35 +31,41 @@ pub const IN_USE: Rule = Rule {
 };
 
 const REMEDY: &str = "first move them to another Seed, or delete them";
+/// How many lost zones a message names.
 const NAMED_ZONES: usize = 10;
 const LONGEST_DOMAIN: usize = 253;
 
 views! {
-    struct Shoot { spec: ShootSpec, status: Placement }
-    struct ShootSpec: Placement { dns: ShootDns }
-    struct Placement { seed_name: Text }
+    struct Shoot { spec: ShootSpec, status: ShootStatus }
+    struct ShootSpec { seed_name: Text, dns: ShootDns }
+    struct ShootStatus { seed_name: Text }
     struct ShootDns { domain: Text }
 }
 
 async fn check_in_use(cx: &Context<'_>, check: &mut Check) -> Done {
-    let subject = Subject::of(cx)?;
+    let judged = JudgedSeed::of(cx)?;
     let name = cx.request.object_name();
-    if cx.request.operation == Delete {
+    if cx.is_delete() {
         let shoots = shoots_on(cx.cluster, name, |_| true).await?;
         if !shoots.is_empty() {
             let kind = &cx.request.kind.kind;
             check.deny_request(format_args!("{kind} {} still hosts Shoots: {shoots}", quoted(name))).remedy(REMEDY);
         }
-    } else if let Some(old) = subject.old
-        && subject.seed.is_present()
+    } else if let Some(old) = judged.old
+        && judged.seed.is_present()
     {
-        check_zones_and_internal_domain(cx, subject, old.spec(), check).await?;
-        check_default_domains(cx, subject.spec(), old.spec(), check).await?;
+        check_zones_and_internal_domain(cx, judged, old.spec(), check).await?;
+        check_default_domains(cx, judged.spec(), old.spec(), check).await?;
     }
     Ok(())
 }
 
-async fn check_zones_and_internal_domain(cx: &Context<'_>, new: Subject<'_>, old: Spec<'_>, check: &mut Check) -> Done {
+async fn check_zones_and_internal_domain(
+    cx: &Context<'_>,
+    new: JudgedSeed<'_>,
+    old: Spec<'_>,
+    check: &mut Check,
+) -> Done {
     let zones = new.spec().provider().zones();
     let internal = new.spec().dns().internal();
     let was = old.dns().internal();
@@ -72,11 +77,17 @@ async fn check_zones_and_internal_domain(cx: &Context<'_>, new: Subject<'_>, old
         return Ok(());
     }
     let shoots = shoots_on(cx.cluster, cx.request.object_name(), |_| true).await?;
-    let is_used = !shoots.is_empty();
+    if shoots.is_empty() {
+        return Ok(());
+    }
     let because = format!("while the Seed hosts Shoots: {shoots}");
-    (check.that(zones).when(is_used).advising(&REMEDY))
+    check
+        .that(zones)
+        .advising(&REMEDY)
         .holds(lost.is_empty(), format_args!("cannot lose {} {because}", listed(&lost, "and")));
-    (check.that(internal.domain()).when(is_used).advising(&REMEDY))
+    check
+        .that(internal.domain())
+        .advising(&REMEDY)
         .holds(!is_moved, format_args!("cannot be changed from {} {because}", was.domain()));
     Ok(())
 }
@@ -88,13 +99,19 @@ async fn check_default_domains<'a>(cx: &Context<'_>, new: Spec<'a>, old: Spec<'a
     }
     let is_under_dropped = |shoot: Shoot<'_>| {
         let domain = shoot.spec().dns().domain().get();
-        let parents = std::iter::successors(Some(domain), |name| Some(name.split_once('.')?.1)).skip(1);
-        parents.filter(|parent| parent.len() <= LONGEST_DOMAIN).any(|parent| dropped.contains(parent))
+        parent_domains(domain).filter(|parent| parent.len() <= LONGEST_DOMAIN).any(|parent| dropped.contains(parent))
     };
     let shoots = shoots_on(cx.cluster, cx.request.object_name(), is_under_dropped).await?;
-    (check.that(new.dns().defaults()).advising(&REMEDY))
+    check
+        .that(new.dns().defaults())
+        .advising(&REMEDY)
         .holds(shoots.is_empty(), format_args!("cannot lose a domain that Shoots use: {shoots}"));
     Ok(())
+}
+
+/// The domains that `domain` is under: `example.com` and `com` for `api.example.com`.
+fn parent_domains(domain: &str) -> impl Iterator<Item = &str> {
+    domain.match_indices('.').map(|(dot, _)| &domain[dot + 1..])
 }
 
 fn default_domains(spec: Spec<'_>) -> HashSet<&str> {
@@ -102,20 +119,21 @@ fn default_domains(spec: Spec<'_>) -> HashSet<&str> {
 }
 
 /// The Shoots that name `seed` in their spec or their status, and that `is_affected` accepts.
-async fn shoots_on(cluster: Lookups<'_>, seed: &str, is_affected: impl Fn(Shoot<'_>) -> bool) -> Lookup<Obstacles> {
+async fn shoots_on(cluster: Lookups<'_>, seed: &str, is_affected: impl Fn(Shoot<'_>) -> bool) -> Lookup<Blockers> {
     let is_in_the_way = |shoot: &Document| {
         let shoot: Shoot<'_> = shoot.view();
-        [*shoot.spec(), shoot.status()].iter().any(|place| place.seed_name().opt() == Some(seed)) && is_affected(shoot)
+        let seed_names = [shoot.spec().seed_name().opt(), shoot.status().seed_name().opt()];
+        seed_names.contains(&Some(seed)) && is_affected(shoot)
     };
-    let mut shoots = Obstacles::default();
+    let mut shoots = Blockers::default();
     // A large garden cannot list all its Shoots within a webhook's time, so gardener-apiserver is asked to pick them.
     for part in ["spec", "status"] {
         let fields = format!("{part}.seedName={seed}");
         let query = Query { fields: Some(&fields), ..Query::default() };
-        match Obstacles::find(cluster, SHOOT, query, &is_in_the_way).await {
+        match Blockers::find(cluster, SHOOT, query, &is_in_the_way).await {
             // A server that cannot select by this field refuses the list.
             Err(LookupError::Refused { status: 400, .. }) => {
-                return Obstacles::find(cluster, SHOOT, Query::default(), &is_in_the_way).await;
+                return Blockers::find(cluster, SHOOT, Query::default(), &is_in_the_way).await;
             }
             found => shoots.add(found?),
         }

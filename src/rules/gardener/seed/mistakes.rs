@@ -1,6 +1,6 @@
 //! What Gardener accepts in a Seed, though it is most likely a mistake. These rules warn unless raised to `enforce`.
 
-use super::subject::{Form, Subject, judge};
+use super::judged::{Form, JudgedSeed, judge};
 use super::types::{Seed, Spec};
 use super::{SEEDS_AND_TEMPLATES, v1alpha1};
 use crate::admission::Check;
@@ -72,64 +72,74 @@ pub const UNKNOWN_FIELDS: Rule = Rule {
 
 const LONGEST_NAME: usize = 63 - "seed-".len();
 
-fn blocked_ranges(subject: Subject<'_>) -> List<'_, Text<'_>> {
-    subject.v1alpha1().map_or(subject.spec().networks().block_cidrs(), |spec| spec.block_cidrs())
+fn blocked_ranges(judged: JudgedSeed<'_>) -> List<'_, Text<'_>> {
+    match judged.v1alpha1() {
+        Some(spec) => spec.block_cidrs(),
+        None => judged.spec().networks().block_cidrs(),
+    }
 }
 
-fn check_blocked_ranges(subject: Subject<'_>, check: &mut Check) {
-    for range in blocked_ranges(subject).iter() {
+fn check_blocked_ranges(judged: JudgedSeed<'_>, check: &mut Check) {
+    for range in blocked_ranges(judged).iter() {
         check.that(range).is(CIDR);
     }
 }
 
-fn check_host_bits(subject: Subject<'_>, check: &mut Check) {
-    let networks = subject.spec().networks();
-    let fixed = subject.old.map(|old| old.spec().networks().own_ranges().map(|was| was.is_set())).unwrap_or_default();
-    let changeable = networks.shoot_ranges().into_iter().chain(blocked_ranges(subject)).map(|field| (field, false));
-    for (field, is_fixed) in networks.own_ranges().into_iter().zip(fixed).chain(changeable) {
-        if let Some(range) = Cidr::parse(field.get()).filter(|range| range.has_host_bits()) {
-            // Denying what an update cannot mend would block every update, down to the removal of the last finalizer.
-            check.only_warn_if(is_fixed, |check| {
-                check.deny(field, format_args!("{field} has host bits set, and means {range}"));
-            });
-        }
+fn check_host_bits(judged: JudgedSeed<'_>, check: &mut Check) {
+    let networks = judged.spec().networks();
+    let old_ranges = judged.old.map(|old| old.spec().networks().own_ranges());
+    for (at, field) in networks.own_ranges().into_iter().enumerate() {
+        // Denying what an update cannot mend would block every update, down to the removal of the last finalizer.
+        let is_immutable = old_ranges.is_some_and(|old_ranges| old_ranges[at].is_set());
+        check.only_warn_if(is_immutable, |check| check_no_host_bits(field, check));
+    }
+    for field in networks.shoot_ranges().into_iter().chain(blocked_ranges(judged)) {
+        check_no_host_bits(field, check);
     }
 }
 
-fn check_name_length(subject: Subject<'_>, check: &mut Check) {
-    check.only_warn_if(subject.old.is_some(), |check| {
+fn check_no_host_bits(field: Text<'_>, check: &mut Check) {
+    if let Some(range) = Cidr::parse(field.get())
+        && range.has_host_bits()
+    {
+        check.deny(field, format_args!("{field} has host bits set, and means {range}"));
+    }
+}
+
+fn check_name_length(judged: JudgedSeed<'_>, check: &mut Check) {
+    check.only_warn_if(judged.old.is_some(), |check| {
         check
-            .that(subject.name)
+            .that(judged.name)
             .advising(&"shorten it, so that the namespace seed-<name> can be created")
             .no_longer_than(LONGEST_NAME);
     });
 }
 
-fn check_shoot_defaults(subject: Subject<'_>, check: &mut Check) {
-    let [pods, services] = subject.spec().networks().shoot_ranges();
+fn check_shoot_defaults(judged: JudgedSeed<'_>, check: &mut Check) {
+    let [pods, services] = judged.spec().networks().shoot_ranges();
     check.that(pods).when(services.is_set()).holds(pods.is_set(), "is missing, though services is given");
     check.that(services).when(pods.is_set()).holds(services.is_set(), "is missing, though pods is given");
 }
 
-fn check_taint_keys(subject: Subject<'_>, check: &mut Check) {
-    for taint in subject.spec().taints().iter() {
+fn check_taint_keys(judged: JudgedSeed<'_>, check: &mut Check) {
+    for taint in judged.spec().taints().iter() {
         check.that(taint.key()).is(QUALIFIED_NAME);
     }
 }
 
-fn check_fields(subject: Subject<'_>, check: &mut Check) {
-    if subject.form == Form::V1alpha1 {
-        return check.known_fields(subject.seed.cast::<v1alpha1::Seed<'_>>(), "is not a field of v1alpha1");
+fn check_fields(judged: JudgedSeed<'_>, check: &mut Check) {
+    if judged.form == Form::V1alpha1 {
+        return check.known_fields(judged.seed.cast::<v1alpha1::Seed<'_>>(), "is not a field of v1alpha1");
     }
     // A template is often a whole Seed, with its `apiVersion` and `kind`, as in Gardener's own manuals.
-    check.known_fields(subject.seed.cast::<Seed<'_>>(), "is not a field that Gardener knows");
-    check_removed_fields(subject.spec(), check);
+    check.known_fields(judged.seed.cast::<Seed<'_>>(), "is not a field that Gardener knows");
+    check_removed_fields(judged.spec(), check);
 }
 
 fn check_removed_fields(spec: Spec<'_>, check: &mut Check) {
     let provider = spec.dns().provider();
     let settings = spec.settings();
-    let watchdog = spec.settings().dependency_watchdog();
+    let watchdog = settings.dependency_watchdog();
     let removed = [
         (spec.backup().secret_ref(), "use credentialsRef"),
         (spec.block_cidrs(), "use networks.blockCIDRs"),

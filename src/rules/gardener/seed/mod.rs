@@ -1,14 +1,17 @@
 //! Seeds: `v1beta1` as Gardener v1.149 judges it, `v1alpha1` as v1.15 did, and the templates that become Seeds.
+//!
+//! A *template* is a Seed inside a Gardenlet, a ManagedSeed, a ManagedSeedSet or gardenlet's configuration. `judged`
+//! finds the Seed in a request and says which [form](judged::Form) it has, so that one set of rules serves them all.
 
 mod defaults;
 mod dns;
 mod in_use;
+mod judged;
 mod metadata;
 mod mistakes;
 mod networks;
 mod settings;
 mod spec;
-mod subject;
 mod types;
 mod updates;
 mod v1alpha1;
@@ -35,7 +38,8 @@ pub const RULES: &[&Rule] = &[
     &mistakes::UNKNOWN_FIELDS,
 ];
 
-/// The two versions come from different releases, and nothing converts between them.
+/// The hook for Seeds matches their version exactly: the two versions come from different releases, and nothing
+/// converts between them.
 const SEEDS: Hook = Hook { exact_version: true, ..Hook::named("seeds") };
 
 const SEEDS_AND_TEMPLATES: &[Target] = &[
@@ -46,5 +50,8 @@ const SEEDS_AND_TEMPLATES: &[Target] = &[
     Target::writes(MANAGED_SEED_SET).through(&Hook::FILES),
 ];
 
-const WORKLOAD_IDENTITY: Referable = ("WorkloadIdentity", "security.gardener.cloud/v1alpha1");
-const CREDENTIALS: &[Referable] = &[SECRET, ("InternalSecret", "core.gardener.cloud/v1beta1"), WORKLOAD_IDENTITY];
+const WORKLOAD_IDENTITY: Referable =
+    Referable { kind: "WorkloadIdentity", api_version: "security.gardener.cloud/v1alpha1" };
+const INTERNAL_SECRET: Referable = Referable { kind: "InternalSecret", api_version: "core.gardener.cloud/v1beta1" };
+const CONFIG_MAP: Referable = Referable { kind: "ConfigMap", api_version: "v1" };
+const CREDENTIALS: &[Referable] = &[SECRET, INTERNAL_SECRET, WORKLOAD_IDENTITY];

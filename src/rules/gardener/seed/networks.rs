@@ -3,12 +3,12 @@
 use std::sync::LazyLock;
 
 use super::SEEDS_AND_TEMPLATES;
-use super::subject::{Form, Subject, judge};
+use super::judged::{Form, JudgedSeed, judge};
 use super::types::Networks;
 use crate::admission::Check;
 use crate::document::Text;
 use crate::formats::cidr::Cidr;
-use crate::rules::gardener::ranges::{check_disjoint, check_ip_families, check_range};
+use crate::rules::gardener::ranges::{RangeField, check_disjoint, check_ip_families, check_range};
 use crate::rules::{Action, Rule, rule};
 
 pub const NETWORKS: Rule = Rule {
@@ -25,6 +25,7 @@ pub const NETWORKS: Rule = Rule {
 /// Each service address must fit into the range that kube-apiservers are mapped to.
 const SHORTEST_SERVICE_PREFIX: u32 = 8;
 
+/// The ranges that Gardener keeps for itself, each with its purpose.
 static RESERVED: LazyLock<Vec<(Cidr, &str)>> = LazyLock::new(|| {
     let ranges = [
         ("fd8f:6d53:b97a:1::/96", "its VPN"),
@@ -47,43 +48,52 @@ impl<'a> Networks<'a> {
     }
 }
 
-fn check_networks<'a>(subject: Subject<'a>, check: &mut Check) {
-    let networks = subject.spec().networks();
-    let is_current = subject.form != Form::V1alpha1;
-    let family = if is_current { check_ip_families(networks.ip_families(), check) } else { None };
-    check.that(networks.pods()).when(!subject.is_template()).required();
-    check.that(networks.services()).when(!subject.is_template()).required();
+fn check_networks(judged: JudgedSeed<'_>, check: &mut Check) {
+    let networks = judged.spec().networks();
+    let has_current_version = judged.form != Form::V1alpha1;
+    let family = if has_current_version { check_ip_families(networks.ip_families(), check) } else { None };
+    check.that(networks.pods()).when(!judged.is_template()).required();
+    check.that(networks.services()).when(!judged.is_template()).required();
 
-    let mut read = |field: Text<'a>| check_range(field, family, check).map(|range| (field, range));
-    let own @ [_, services, _] = networks.own_ranges().map(&mut read);
-    let for_shoots = networks.shoot_ranges().map(&mut read);
-    let own = own.into_iter().flatten();
-    let for_shoots = for_shoots.into_iter().flatten();
-    check_all_disjoint(own.clone(), check);
-    check_all_disjoint(for_shoots.clone(), check);
-    // Today's VPN maps a Shoot's IPv4 ranges out of the Seed's way.
-    for range in for_shoots.clone().filter(|(_, range)| !(is_current && range.is_ipv4())) {
-        for taken in own.clone() {
-            check_disjoint(range, taken, check);
+    let own = networks.own_ranges().map(|field| check_range(field, family, check));
+    let for_shoots = networks.shoot_ranges().map(|field| check_range(field, family, check));
+    check_all_disjoint(&own, check);
+    check_all_disjoint(&for_shoots, check);
+    for shoot_range in for_shoots.into_iter().flatten() {
+        // In the release that `v1beta1` follows, the VPN maps a Shoot's IPv4 ranges out of the Seed's way.
+        if has_current_version && shoot_range.range.is_ipv4() {
+            continue;
+        }
+        for own_range in own.into_iter().flatten() {
+            check_disjoint(shoot_range, own_range, check);
         }
     }
-    if !is_current {
+    if !has_current_version {
         return;
     }
-    if let Some((field, range)) = services.filter(|(_, range)| range.is_ipv4()) {
+    let [_pods, services, _nodes] = own;
+    if let Some(RangeField { field, range }) = services
+        && range.is_ipv4()
+    {
         check.that(field).must_be("a /8 or smaller", |_| range.written_prefix >= SHORTEST_SERVICE_PREFIX);
     }
-    for (field, range) in own.chain(for_shoots) {
-        if let Some((reserved, purpose)) = RESERVED.iter().find(|(reserved, _)| reserved.overlaps(range)) {
-            check.deny(field, format_args!("{field} overlaps {reserved}, which Gardener reserves for {purpose}"));
+    for range in own.into_iter().chain(for_shoots).flatten() {
+        check_not_reserved(range, check);
+    }
+}
+
+/// Checks each pair of the ranges that are there, and blames the later of two that overlap.
+fn check_all_disjoint(ranges: &[Option<RangeField<'_>>], check: &mut Check) {
+    let mut remaining = ranges.iter().flatten();
+    while let Some(earlier) = remaining.next() {
+        for later in remaining.clone() {
+            check_disjoint(*later, *earlier, check);
         }
     }
 }
 
-fn check_all_disjoint<'a>(mut ranges: impl Iterator<Item = (Text<'a>, Cidr)> + Clone, check: &mut Check) {
-    while let Some(taken) = ranges.next() {
-        for range in ranges.clone() {
-            check_disjoint(range, taken, check);
-        }
+fn check_not_reserved(RangeField { field, range }: RangeField<'_>, check: &mut Check) {
+    if let Some((reserved, purpose)) = RESERVED.iter().find(|(reserved, _)| reserved.overlaps(range)) {
+        check.deny(field, format_args!("{field} overlaps {reserved}, which Gardener reserves for {purpose}"));
     }
 }

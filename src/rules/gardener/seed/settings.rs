@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use super::SEEDS_AND_TEMPLATES;
-use super::subject::{Form, Subject, judge};
-use super::types::{Autoscaler, LoadBalancer};
+use super::judged::{Form, JudgedSeed, judge};
+use super::types::{LoadBalancer, VerticalPodAutoscaler};
 use crate::admission::Check;
 use crate::document::View;
 use crate::formats::Format;
@@ -30,10 +30,10 @@ const AUTOSCALER_GATE: Format = Format {
     accepts: |name| matches!(name, "CPUStartupBoost" | "InPlace" | "PerVPAConfig"),
 };
 
-fn check_settings(subject: Subject<'_>, check: &mut Check) {
-    let settings = subject.spec().settings();
-    let balancers = subject.spec().settings().load_balancer_services();
-    if subject.form == Form::V1alpha1 {
+fn check_settings(judged: JudgedSeed<'_>, check: &mut Check) {
+    let settings = judged.spec().settings();
+    let balancers = settings.load_balancer_services();
+    if judged.form == Form::V1alpha1 {
         return check_annotations(balancers.annotations(), check);
     }
     for config in settings.excess_capacity_reservation().configs() {
@@ -48,18 +48,13 @@ fn check_settings(subject: Subject<'_>, check: &mut Check) {
     }
     check.unique_by(balancers.zones().iter().map(|zonal| (zonal.name(), zonal.name().get())));
     check_autoscaler(settings.vertical_pod_autoscaler(), check);
-    let scales = settings.vertical_pod_autoscaler().enabled();
-    // Gardener accepts the set, and then refuses each ManagedSeed that it makes.
-    check.only_warn_if(subject.form == Form::ManagedSeedSet, |check| {
-        check
-            .that(scales)
-            .when(matches!(subject.form, Form::ManagedSeed | Form::ManagedSeedSet))
-            .holds(!scales.get(), "must be false in a ManagedSeed, whose Shoot runs the autoscaler");
-    });
+    if matches!(judged.form, Form::ManagedSeed | Form::ManagedSeedSet) {
+        check_autoscaler_is_off(judged, check);
+    }
     let selection = settings.zone_selection();
     check.that(selection.mode()).when(selection.is_set()).required().one_of(&["Prefer", "Enforce"]);
-    if !subject.leaves_to_shoot(subject.spec().provider().zones()) {
-        check_against_zones(subject, check);
+    if !judged.leaves_to_shoot(judged.spec().provider().zones()) {
+        check_against_zones(judged, check);
     }
 }
 
@@ -68,15 +63,23 @@ fn check_load_balancer(balancer: LoadBalancer<'_>, check: &mut Check) {
     check.that(balancer.external_traffic_policy()).one_of(&["Cluster", "Local"]);
 }
 
-fn check_autoscaler(autoscaler: Autoscaler<'_>, check: &mut Check) {
+fn check_autoscaler(autoscaler: VerticalPodAutoscaler<'_>, check: &mut Check) {
     check_keys(autoscaler.feature_gates(), AUTOSCALER_GATE, check);
     check_keys(autoscaler.max_allowed(), SCALED_RESOURCE, check);
     check_amounts(autoscaler.max_allowed(), check);
 }
 
-fn check_against_zones(subject: Subject<'_>, check: &mut Check) {
-    let settings = subject.spec().settings();
-    let zones = subject.spec().provider().zones();
+fn check_autoscaler_is_off(judged: JudgedSeed<'_>, check: &mut Check) {
+    let enabled = judged.spec().settings().vertical_pod_autoscaler().enabled();
+    // Gardener accepts such a ManagedSeedSet, and then refuses each ManagedSeed that it makes.
+    check.only_warn_if(judged.form == Form::ManagedSeedSet, |check| {
+        check.that(enabled).holds(!enabled.get(), "must be false in a ManagedSeed, whose Shoot runs the autoscaler");
+    });
+}
+
+fn check_against_zones(judged: JudgedSeed<'_>, check: &mut Check) {
+    let settings = judged.spec().settings();
+    let zones = judged.spec().provider().zones();
     let by_zone = settings.load_balancer_services().zones();
     let routing = settings.topology_aware_routing().enabled();
     check.that(settings.zone_selection()).when(zones.is_empty()).unset("unless provider.zones lists a zone");

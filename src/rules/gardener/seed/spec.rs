@@ -1,9 +1,9 @@
 //! A Seed's provider, taints, volumes, extensions and backup.
 
-use super::subject::{Subject, judge};
-use super::types::{Spec, Volume};
+use super::judged::{JudgedSeed, judge};
+use super::types::{SeedVolume, Spec};
 use super::v1alpha1::check_secret_reference;
-use super::{CREDENTIALS, SEEDS_AND_TEMPLATES, WORKLOAD_IDENTITY};
+use super::{CONFIG_MAP, CREDENTIALS, SEEDS_AND_TEMPLATES, WORKLOAD_IDENTITY};
 use crate::admission::Check;
 use crate::document::View;
 use crate::formats::names::DNS_LABEL;
@@ -30,19 +30,19 @@ pub const BACKUP: Rule = Rule {
     ..rule!("gardener/seed-backup")
 };
 
-fn check_spec(subject: Subject<'_>, check: &mut Check) {
-    let spec = subject.spec();
-    let provider = subject.spec().provider();
-    check.that(provider.type_()).when(!subject.is_template()).required();
-    check.that(provider.region()).when(!subject.is_template()).required();
+fn check_spec(judged: JudgedSeed<'_>, check: &mut Check) {
+    let spec = judged.spec();
+    let provider = spec.provider();
+    check.that(provider.type_()).when(!judged.is_template()).required();
+    check.that(provider.region()).when(!judged.is_template()).required();
     check.required(spec.taints().iter().map(|taint| taint.key()));
-    // Gardener joins the two with `=`, so the key `a=b` repeats the key `a` with the value `b`.
+    // Gardener joins key and value with `=`, so the key `a=b` repeats the key `a` with the value `b`.
     check.unique_by(spec.taints().iter().map(|taint| match taint.value().opt() {
         Some(value) => (taint, format!("{}={value}", taint.key().get())),
         None => (taint, taint.key().get().to_owned()),
     }));
     check_volume(spec.volume(), check);
-    match subject.v1alpha1() {
+    match judged.v1alpha1() {
         Some(spec) => {
             if let Some(secret) = spec.secret_ref().if_set() {
                 check_secret_reference(secret, check);
@@ -55,7 +55,7 @@ fn check_spec(subject: Subject<'_>, check: &mut Check) {
     }
 }
 
-fn check_volume(volume: Volume<'_>, check: &mut Check) {
+fn check_volume(volume: SeedVolume<'_>, check: &mut Check) {
     check.that(volume.minimum_size()).not_negative();
     for provider in volume.providers() {
         check.that(provider.purpose()).required();
@@ -72,23 +72,23 @@ fn check_extensions(spec: Spec<'_>, check: &mut Check) {
     for resource in spec.resources() {
         check.that(resource.name()).required();
         if check.that(resource.resource_ref()).required().ok() {
-            check_local_reference(resource.resource_ref(), &[SECRET, ("ConfigMap", "v1"), WORKLOAD_IDENTITY], check);
+            check_local_reference(resource.resource_ref(), &[SECRET, CONFIG_MAP, WORKLOAD_IDENTITY], check);
         }
     }
     check.unique(spec.resources().iter().map(|resource| resource.name()));
 }
 
-fn check_backup(subject: Subject<'_>, check: &mut Check) {
-    let Some(backup) = subject.spec().backup().if_set() else { return };
+fn check_backup(judged: JudgedSeed<'_>, check: &mut Check) {
+    let Some(backup) = judged.spec().backup().if_set() else { return };
     let provider = backup.provider();
-    let own = subject.spec().provider().type_();
-    check.that(provider).when(!subject.leaves_to_shoot(provider)).required();
-    let is_elsewhere = provider.is_set() && provider != own && !subject.leaves_to_shoot(own);
-    (check.that(backup.region()).when(is_elsewhere)).holds(
+    let own_provider = judged.spec().provider().type_();
+    check.that(provider).when(!judged.leaves_to_shoot(provider)).required();
+    let is_elsewhere = provider.is_set() && provider != own_provider && !judged.leaves_to_shoot(own_provider);
+    check.that(backup.region()).when(is_elsewhere).holds(
         !backup.region().is_empty(),
         format_args!("is required, since the Seed's own provider is not {provider}"),
     );
-    match subject.v1alpha1() {
+    match judged.v1alpha1() {
         Some(spec) => check_secret_reference(spec.backup().secret_ref(), check),
         None => check_reference(backup.credentials_ref(), CREDENTIALS, check),
     }

@@ -6,12 +6,12 @@ use crate::rules::gardener::references::{LocalReference, ObjectReference};
 use crate::rules::pod_spec::types::Toleration;
 
 views! {
-    pub struct Seed: Template { api_version: Text, kind: Text, status: Any }
-    pub struct Template { metadata: ObjectMeta, spec: Spec }
+    pub struct Seed: SeedTemplate { api_version: Text, kind: Text, status: Any }
+    pub struct SeedTemplate { metadata: ObjectMeta, spec: Spec }
     pub struct Spec {
         backup: Backup = pointer, dns: Dns, networks: Networks, provider: Provider, taints: [Taint],
-        volume: Volume = pointer, settings: Settings = pointer, ingress: Ingress = pointer,
-        access_restrictions: [AccessRestriction], extensions: [Extension], resources: [NamedResource],
+        volume: SeedVolume = pointer, settings: SeedSettings = pointer, ingress: Ingress = pointer,
+        access_restrictions: [AccessRestriction], extensions: [Extension], resources: [NamedResourceReference],
         secret_ref: Any, block_cidrs "blockCIDRs": Any,
     }
     pub struct Provider { type_: Text, provider_config: Any = pointer, region: Text, zones: [Text] }
@@ -21,11 +21,11 @@ views! {
         secret_ref: Any,
     }
     pub struct Taint { key: Text, value: Text = pointer }
-    pub struct Volume { minimum_size: Quantity = pointer, providers: [VolumeProvider] }
+    pub struct SeedVolume { minimum_size: Quantity = pointer, providers: [VolumeProvider] }
     pub struct VolumeProvider { purpose: Text, name: Text }
     pub struct AccessRestriction { name: Text }
     pub struct Extension { type_: Text, provider_config: Any = pointer, disabled: Bool = pointer }
-    pub struct NamedResource { name: Text, resource_ref: LocalReference = pointer }
+    pub struct NamedResourceReference { name: Text, resource_ref: LocalReference = pointer }
 
     pub struct Networks {
         nodes: Text = pointer, pods: Text, services: Text, shoot_defaults: ShootNetworks = pointer,
@@ -44,9 +44,9 @@ views! {
     pub struct Ingress { domain: Text, controller: IngressController }
     pub struct IngressController { kind: Text, provider_config: Any = pointer }
 
-    pub struct Settings {
+    pub struct SeedSettings {
         excess_capacity_reservation: Reservation = pointer, scheduling: Scheduling = pointer,
-        load_balancer_services: LoadBalancers = pointer, vertical_pod_autoscaler: Autoscaler = pointer,
+        load_balancer_services: LoadBalancers = pointer, vertical_pod_autoscaler: VerticalPodAutoscaler = pointer,
         dependency_watchdog: Watchdog = pointer, topology_aware_routing: Switch = pointer,
         zone_selection: ZoneSelection = pointer, persistent_volume_claim_autoscaler: Switch = pointer,
         shoot_dns "shootDNS": Any, owner_checks: Any,
@@ -56,7 +56,7 @@ views! {
     pub struct ZoneSelection { mode: Text }
     pub struct Reservation: Switch { configs: [ReservationConfig] }
     pub struct ReservationConfig { resources: {Quantity}, node_selector: {Text}, tolerations: [Toleration] }
-    pub struct Autoscaler: Switch { feature_gates: {Bool}, max_allowed: {Quantity} }
+    pub struct VerticalPodAutoscaler: Switch { feature_gates: {Bool}, max_allowed: {Quantity} }
     pub struct Watchdog { weeder: Switch = pointer, prober: Switch = pointer, endpoint: Any, probe: Any }
     pub struct LoadBalancers: LoadBalancer {
         zones: [ZonalLoadBalancer], zonal_ingress: Switch = pointer, class: Text = pointer,

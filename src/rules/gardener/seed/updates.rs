@@ -1,8 +1,8 @@
 //! What an update of a Seed may not change.
 
 use super::SEEDS_AND_TEMPLATES;
-use super::subject::{Form, Subject, judge};
-use super::types::{Networks, Spec};
+use super::judged::{Form, JudgedSeed, judge};
+use super::types::{Backup, Networks, Spec};
 use super::v1alpha1;
 use crate::admission::Check;
 use crate::document::{Text, View};
@@ -20,55 +20,75 @@ pub const UPDATES: Rule = Rule {
 
 const SELF_HOSTED: &str = "seed.gardener.cloud/self-hosted-shoot-cluster";
 
-fn check_update<'a>(subject: Subject<'a>, check: &mut Check) {
-    let Some(stored) = subject.old else { return };
-    let new = subject.spec();
+fn check_update(judged: JudgedSeed<'_>, check: &mut Check) {
+    let Some(stored) = judged.old else { return };
     let old = stored.spec();
-    let mut keep = |field: Text<'a>, was: Text<'a>| {
-        check.that(field).when(!subject.leaves_to_shoot(field) && !subject.leaves_to_shoot(was)).immutable(was);
-    };
-    keep(new.networks().pods(), old.networks().pods());
-    keep(new.networks().services(), old.networks().services());
-    if old.networks().nodes().is_set() {
-        keep(new.networks().nodes(), old.networks().nodes());
-    }
-    for domain in ingress_domains(subject.form, new) {
-        for was in ingress_domains(subject.form, old) {
-            keep(domain, was);
+    check_ranges_are_kept(judged, old.networks(), check);
+    for domain in ingress_domains(judged.form, judged.spec()) {
+        for was in ingress_domains(judged.form, old) {
+            check_kept(judged, domain, was, check);
         }
     }
-    if old.backup().is_set() && new.backup().is_set() {
-        keep(new.backup().provider(), old.backup().provider());
-        check.that(new.backup().region()).immutable(old.backup().region());
-    }
-    check.that(new.backup()).when(old.backup().is_set()).holds(new.backup().is_set(), "cannot be removed");
-    if subject.form == Form::V1alpha1 {
+    check_backup_is_kept(judged, old.backup(), check);
+    if judged.form == Form::V1alpha1 {
         return;
     }
-    let defaults = new.dns().defaults();
-    let families = new.networks().ip_families();
+    let defaults = judged.spec().dns().defaults();
     check.that(defaults).when(old.dns().defaults().is_set()).holds(defaults.is_set(), "cannot be emptied");
-    if subject.is_template() {
-        // Gardener stores a template without defaults, so even writing out the default family is a change.
-        check.that(families).immutable(old.networks().ip_families());
-    } else {
-        check
-            .that(families)
-            .holds(defaulted_families(new.networks()).eq(defaulted_families(old.networks())), "cannot be changed");
-        let label = subject.seed.metadata().labels().entry(SELF_HOSTED);
-        check
-            .that(label)
-            .when(stored.metadata().label(SELF_HOSTED).is_some())
-            .holds(label.is_set(), "cannot be removed");
+    check_families_are_kept(judged, old.networks(), check);
+    if !judged.is_template() && stored.metadata().label(SELF_HOSTED).is_some() {
+        let label = judged.seed.metadata().labels().entry(SELF_HOSTED);
+        check.that(label).holds(label.is_set(), "cannot be removed");
     }
 }
 
-/// A `v1alpha1` Seed has two places for its ingress domain, and may move it from one to the other.
-fn ingress_domains(form: Form, spec: Spec<'_>) -> impl Iterator<Item = Text<'_>> {
-    let older = spec.cast::<v1alpha1::Spec<'_>>().dns().ingress_domain().if_set().filter(|_| form == Form::V1alpha1);
-    spec.ingress().if_set().map(|ingress| ingress.domain()).into_iter().chain(older)
+/// Checks that `field` is unchanged, unless the new or the old Seed leaves it to a Shoot.
+fn check_kept<'a>(judged: JudgedSeed<'a>, field: Text<'a>, was: Text<'a>, check: &mut Check) {
+    check.that(field).when(!judged.leaves_to_shoot(field) && !judged.leaves_to_shoot(was)).immutable(was);
 }
 
+fn check_ranges_are_kept<'a>(judged: JudgedSeed<'a>, old: Networks<'a>, check: &mut Check) {
+    let new = judged.spec().networks();
+    check_kept(judged, new.pods(), old.pods(), check);
+    check_kept(judged, new.services(), old.services(), check);
+    if old.nodes().is_set() {
+        check_kept(judged, new.nodes(), old.nodes(), check);
+    }
+}
+
+fn check_backup_is_kept<'a>(judged: JudgedSeed<'a>, old: Backup<'a>, check: &mut Check) {
+    if !old.is_set() {
+        return;
+    }
+    let new = judged.spec().backup();
+    if new.is_set() {
+        check_kept(judged, new.provider(), old.provider(), check);
+        check.that(new.region()).immutable(old.region());
+    }
+    check.that(new).holds(new.is_set(), "cannot be removed");
+}
+
+fn check_families_are_kept<'a>(judged: JudgedSeed<'a>, old: Networks<'a>, check: &mut Check) {
+    let new = judged.spec().networks();
+    if judged.is_template() {
+        // Gardener stores a template without defaults, so even writing out the default family is a change.
+        check.that(new.ip_families()).immutable(old.ip_families());
+    } else {
+        let is_same = defaulted_families(new).eq(defaulted_families(old));
+        check.that(new.ip_families()).holds(is_same, "cannot be changed");
+    }
+}
+
+/// The fields that hold the ingress domain. A `v1alpha1` Seed has two, and may move it from one to the other.
+fn ingress_domains(form: Form, spec: Spec<'_>) -> impl Iterator<Item = Text<'_>> {
+    let in_ingress = spec.ingress().if_set().map(|ingress| ingress.domain());
+    let in_dns =
+        if form == Form::V1alpha1 { spec.cast::<v1alpha1::Spec<'_>>().dns().ingress_domain().if_set() } else { None };
+    in_ingress.into_iter().chain(in_dns)
+}
+
+/// `ipFamilies`, or its default of IPv4 alone.
 fn defaulted_families(networks: Networks<'_>) -> impl Iterator<Item = &str> {
-    networks.ip_families().texts().chain(networks.ip_families().is_empty().then_some(IPV4))
+    let default = if networks.ip_families().is_empty() { Some(IPV4) } else { None };
+    networks.ip_families().texts().chain(default)
 }

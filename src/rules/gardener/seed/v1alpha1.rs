@@ -1,6 +1,6 @@
 //! A `v1alpha1` Seed. Where it agrees with `v1beta1`, rules read it through the views of that version.
 
-use super::types::{Ingress, Scheduling, ShootNetworks, Switch, Taint, Volume};
+use super::types::{Ingress, Scheduling, SeedVolume, ShootNetworks, Switch, Taint};
 use crate::admission::Check;
 use crate::admission::meta::Object;
 use crate::document::views;
@@ -10,7 +10,7 @@ views! {
     pub struct Seed: Object { spec: Spec, status: Any }
     pub struct Spec {
         backup: Backup = pointer, block_cidrs "blockCIDRs": [Text], dns: Dns, networks: Networks, provider: Provider,
-        secret_ref: SecretReference = pointer, taints: [Taint], volume: Volume = pointer, settings: Settings = pointer,
+        secret_ref: SecretReference = pointer, taints: [Taint], volume: SeedVolume = pointer, settings: SeedSettings = pointer,
         ingress: Ingress = pointer,
     }
     pub struct Provider { type_: Text, provider_config: Any = pointer, region: Text }
@@ -20,10 +20,10 @@ views! {
     pub struct Networks { nodes: Text = pointer, pods: Text, services: Text, shoot_defaults: ShootNetworks = pointer }
     pub struct Dns { ingress_domain: Text = pointer, provider: DnsProvider = pointer }
     pub struct DnsProvider {
-        type_: Text, secret_ref: SecretReference, domains: Filter = pointer, zones: Filter = pointer,
+        type_: Text, secret_ref: SecretReference, domains: IncludeExclude = pointer, zones: IncludeExclude = pointer,
     }
-    pub struct Filter { include: [Text], exclude: [Text] }
-    pub struct Settings {
+    pub struct IncludeExclude { include: [Text], exclude: [Text] }
+    pub struct SeedSettings {
         excess_capacity_reservation: Switch = pointer, scheduling: Scheduling = pointer,
         shoot_dns "shootDNS": Switch = pointer, load_balancer_services: LoadBalancers = pointer,
         vertical_pod_autoscaler: Switch = pointer,

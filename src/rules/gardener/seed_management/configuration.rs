@@ -2,10 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::types::{Configuration, Gardenlet, ManagedSeed, ManagedSeedSet, Resources};
+use super::types::{Gardenlet, GardenletConfiguration, ManagedSeed, ManagedSeedSet, SeedResources};
 use super::warn_of_unknown_fields;
 use crate::admission::Check;
-use crate::cluster::Resource;
 use crate::rules::resources::{GARDENLET, GARDENLET_CONFIGURATION, MANAGED_SEED, MANAGED_SEED_SET};
 use crate::rules::{Action, Context, Done, Hook, Rule, Stop, Target, rule};
 
@@ -24,20 +23,20 @@ pub const RULE: Rule = Rule {
     ..rule!("gardener/gardenlet-configuration")
 };
 
-/// Gardener gives a Gardenlet and a ManagedSeed a capacity of this, where they have none.
+/// The one resource that can be reserved without a stated capacity: Gardener gives a Gardenlet and a ManagedSeed a
+/// default capacity of it.
 const SHOOTS: &str = "shoots";
 
-fn configuration<'a>(cx: &Context<'a>) -> Result<Configuration<'a>, Stop> {
-    let is = |resource: Resource<'_>| cx.request.is_kind(resource.group, resource.kind);
-    Ok(if is(GARDENLET) {
-        cx.object::<Gardenlet<'a>>()?.spec().config()
-    } else if is(MANAGED_SEED) {
-        cx.object::<ManagedSeed<'a>>()?.spec().gardenlet().config()
-    } else if is(MANAGED_SEED_SET) {
-        cx.object::<ManagedSeedSet<'a>>()?.spec().template().spec().gardenlet().config()
-    } else {
-        cx.object()?
-    })
+/// The configuration in the request, wherever its kind keeps it.
+fn configuration<'a>(cx: &Context<'a>) -> Result<GardenletConfiguration<'a>, Stop> {
+    type ReadConfiguration<'a> = fn(&Context<'a>) -> Result<GardenletConfiguration<'a>, Stop>;
+    let read = cx.by_kind::<ReadConfiguration<'a>>(&[
+        (GARDENLET_CONFIGURATION, |cx| cx.object()),
+        (GARDENLET, |cx| Ok(cx.object::<Gardenlet<'a>>()?.spec().config())),
+        (MANAGED_SEED, |cx| Ok(cx.object::<ManagedSeed<'a>>()?.spec().gardenlet().config())),
+        (MANAGED_SEED_SET, |cx| Ok(cx.object::<ManagedSeedSet<'a>>()?.spec().template().spec().gardenlet().config())),
+    ])?;
+    read(cx)
 }
 
 fn check_configuration(cx: &Context<'_>, check: &mut Check) -> Done {
@@ -51,14 +50,14 @@ fn check_configuration(cx: &Context<'_>, check: &mut Check) -> Done {
     Ok(())
 }
 
-fn check_reserved(resources: Resources<'_>, check: &mut Check) {
+fn check_reserved(resources: SeedResources<'_>, check: &mut Check) {
     let capacities: HashMap<_, _> = resources.capacity().iter().collect();
     for (name, reserved) in resources.reserved().iter() {
         if let Some(capacity) = capacities.get(name) {
             let expected = format_args!("at most the capacity, {capacity}");
             check.that(reserved).must_be(expected, |reserved| reserved.get() <= capacity.get());
         } else {
-            check.that(reserved).when(name != SHOOTS).holds(false, "has no capacity to be reserved from");
+            check.that(reserved).holds(name == SHOOTS, "has no capacity to be reserved from");
         }
     }
 }

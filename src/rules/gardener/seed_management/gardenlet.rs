@@ -1,11 +1,11 @@
 //! Gardenlet: a gardenlet that upgrades itself from a chart.
 
 use super::check_object;
-use super::deployment::{BY_TOKEN, check_connection, check_deployment};
+use super::deployment::{BY_TOKEN, Startup, check_connection, check_deployment};
 use super::types::{Gardenlet, OciRepository};
 use crate::admission::Check;
 use crate::document::View;
-use crate::rules::gardener::operation::{RECONCILE, RENEW_KUBECONFIG, Stored, check_operation};
+use crate::rules::gardener::operation::{BeforeUpdate, RECONCILE, RENEW_KUBECONFIG, check_operation};
 use crate::rules::resources::GARDENLET;
 use crate::rules::{Action, Context, Done, Hook, Rule, Target, rule};
 
@@ -20,17 +20,20 @@ pub const RULE: Rule = Rule {
 };
 
 const OPERATIONS: &[&str] = &["force-redeploy", RECONCILE, RENEW_KUBECONFIG];
+/// A Gardenlet has neither `bootstrap` nor `mergeWithParent`. Its gardenlet is always issued a kubeconfig, and has no parent.
+const STARTUP: Startup<'static> = Startup { bootstrap: BY_TOKEN, merges_with_parent: false };
 
 fn check_gardenlet(cx: &Context<'_>, check: &mut Check) -> Done {
     let gardenlet = cx.object::<Gardenlet<'_>>()?;
     let spec = gardenlet.spec();
-    let stored =
-        cx.old::<Gardenlet<'_>>().map(|old| Stored { metadata: old.metadata(), has_same_spec: spec.same(old.spec()) });
+    let stored = cx
+        .old::<Gardenlet<'_>>()
+        .map(|old| BeforeUpdate { metadata: old.metadata(), has_same_spec: spec.same(old.spec()) });
     check_object(gardenlet, gardenlet.metadata(), check);
     check_operation(gardenlet.metadata(), stored, OPERATIONS, check);
     check_deployment(*spec.deployment(), check);
     check_chart(spec.deployment().helm().oci_repository(), check);
-    check_connection(spec.config(), BY_TOKEN, false, check);
+    check_connection(spec.config(), STARTUP, check);
     Ok(())
 }
 
@@ -43,6 +46,8 @@ fn check_chart(chart: OciRepository<'_>, check: &mut Check) {
         }
     } else {
         check.that(chart).holds(!chart.tag().is_empty() || !chart.digest().is_empty(), "needs tag or digest");
-        check.that(chart.digest()).must_be("a digest that starts with sha256:", |it| it.get().starts_with("sha256:"));
+        check
+            .that(chart.digest())
+            .must_be("a digest that starts with sha256:", |digest| digest.get().starts_with("sha256:"));
     }
 }

@@ -1,12 +1,12 @@
 //! ManagedSeed: a Shoot that is registered as a Seed.
 
 use super::check_object;
-use super::deployment::{BY_TOKEN, NO_BOOTSTRAP, check_connection, check_deployment};
+use super::deployment::{BY_TOKEN, NO_BOOTSTRAP, Startup, check_connection, check_deployment};
 use super::types::{ManagedGardenlet, ManagedSeed};
 use crate::admission::Check;
 use crate::document::View;
 use crate::formats::text::quoted;
-use crate::rules::gardener::operation::{RECONCILE, RENEW_KUBECONFIG, Stored, check_operation};
+use crate::rules::gardener::operation::{BeforeUpdate, RECONCILE, RENEW_KUBECONFIG, check_operation};
 use crate::rules::resources::MANAGED_SEED;
 use crate::rules::{Action, Context, Done, Hook, Rule, Target, rule};
 
@@ -22,29 +22,11 @@ pub const RULE: Rule = Rule {
 
 const OPERATIONS: &[&str] = &[RECONCILE, RENEW_KUBECONFIG];
 
-/// `bootstrap` and `mergeWithParent` as Gardener reads them.
-#[derive(Clone, Copy)]
-pub struct Startup<'a> {
-    pub bootstrap: &'a str,
-    pub merges_with_parent: bool,
-}
-
-impl<'a> Startup<'a> {
-    const DEFAULT: Self = Self { bootstrap: BY_TOKEN, merges_with_parent: true };
-
-    fn of(gardenlet: ManagedGardenlet<'a>, absent: Self) -> Self {
-        Self {
-            bootstrap: gardenlet.bootstrap().or(absent.bootstrap),
-            merges_with_parent: gardenlet.merge_with_parent().opt().unwrap_or(absent.merges_with_parent),
-        }
-    }
-}
-
 fn check_managed_seed(cx: &Context<'_>, check: &mut Check) -> Done {
     let managed_seed = cx.object::<ManagedSeed<'_>>()?;
     let spec = managed_seed.spec();
     let old = cx.old::<ManagedSeed<'_>>();
-    let stored = old.map(|old| Stored { metadata: old.metadata(), has_same_spec: spec.same(old.spec()) });
+    let stored = old.map(|old| BeforeUpdate { metadata: old.metadata(), has_same_spec: spec.same(old.spec()) });
     check_object(managed_seed, managed_seed.metadata(), check);
     check_operation(managed_seed.metadata(), stored, OPERATIONS, check);
     check.that(spec.shoot().name()).required();
@@ -53,27 +35,23 @@ fn check_managed_seed(cx: &Context<'_>, check: &mut Check) -> Done {
         // Without a Shoot the old manifest was never stored, and the change mends it.
         let was = old.shoot().name();
         check.that(spec.shoot().name()).when(was.is_set()).advising(&"create another ManagedSeed").immutable(was);
-        check_startup_is_kept(spec.gardenlet(), old.gardenlet(), Startup::DEFAULT, check);
+        check_startup_is_kept(spec.gardenlet(), old.gardenlet(), check);
     }
     Ok(())
 }
 
-/// `absent` is what a setting that is left out counts as.
+/// Checks `spec.gardenlet` of a ManagedSeed or of a set's template. A setting that is left out is taken from `absent`.
 pub fn check_gardenlet<'a>(gardenlet: ManagedGardenlet<'a>, absent: Startup<'a>, check: &mut Check) {
     let startup = Startup::of(gardenlet, absent);
     check.that(gardenlet.config().seed_config()).required();
     check.that(gardenlet.bootstrap()).one_of(&[BY_TOKEN, "ServiceAccount", NO_BOOTSTRAP]);
     check_deployment(gardenlet.deployment(), check);
-    check_connection(gardenlet.config(), startup.bootstrap, startup.merges_with_parent, check);
+    check_connection(gardenlet.config(), startup, check);
 }
 
-fn check_startup_is_kept<'a>(
-    gardenlet: ManagedGardenlet<'a>,
-    old: ManagedGardenlet<'a>,
-    absent: Startup<'a>,
-    check: &mut Check,
-) {
-    let [now, was] = [gardenlet, old].map(|gardenlet| Startup::of(gardenlet, absent));
+fn check_startup_is_kept<'a>(gardenlet: ManagedGardenlet<'a>, old: ManagedGardenlet<'a>, check: &mut Check) {
+    let now = Startup::of(gardenlet, Startup::DEFAULT);
+    let was = Startup::of(old, Startup::DEFAULT);
     check
         .that(gardenlet.bootstrap())
         .holds(now.bootstrap == was.bootstrap, format_args!("cannot be changed from {}", quoted(was.bootstrap)));

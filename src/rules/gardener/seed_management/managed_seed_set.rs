@@ -1,9 +1,9 @@
 //! ManagedSeedSet: a number of Shoots, each with its ManagedSeed.
 
 use super::check_object;
-use super::deployment::NO_BOOTSTRAP;
-use super::managed_seed::{Startup, check_gardenlet};
-use super::types::{ManagedSeedSet, SetSpec};
+use super::deployment::{NO_BOOTSTRAP, Startup};
+use super::managed_seed::check_gardenlet;
+use super::types::{ManagedSeedSet, ManagedSeedSetSpec};
 use crate::admission::Check;
 use crate::admission::meta::Object;
 use crate::document::View;
@@ -47,7 +47,7 @@ fn check_set(cx: &Context<'_>, check: &mut Check) -> Done {
     Ok(())
 }
 
-fn check_labels_are_selected(spec: SetSpec<'_>, check: &mut Check) {
+fn check_labels_are_selected(spec: ManagedSeedSetSpec<'_>, check: &mut Check) {
     check.that(spec.selector()).has_terms();
     check_selector(spec.selector(), check);
     for metadata in [spec.template().metadata(), spec.shoot_template().metadata()] {
@@ -62,11 +62,15 @@ fn check_labels_are_selected(spec: SetSpec<'_>, check: &mut Check) {
     }
 }
 
-fn check_update<'a>(spec: SetSpec<'a>, old: SetSpec<'a>, check: &mut Check) {
+fn check_update<'a>(spec: ManagedSeedSetSpec<'a>, old: ManagedSeedSetSpec<'a>, check: &mut Check) {
     check.that(spec.selector()).immutable(old.selector());
-    let [limit, was] = [spec, old].map(|spec| spec.revision_history_limit().opt().unwrap_or(DEFAULT_REVISIONS));
-    check.that(spec.revision_history_limit()).holds(limit == was, format_args!("cannot be changed from {was}"));
-    let [gardenlet, was] = [spec, old].map(|spec| spec.template().spec().gardenlet());
+    let limit = spec.revision_history_limit().opt().unwrap_or(DEFAULT_REVISIONS);
+    let old_limit = old.revision_history_limit().opt().unwrap_or(DEFAULT_REVISIONS);
+    check
+        .that(spec.revision_history_limit())
+        .holds(limit == old_limit, format_args!("cannot be changed from {old_limit}"));
+    let gardenlet = spec.template().spec().gardenlet();
+    let was = old.template().spec().gardenlet();
     check.that(gardenlet.bootstrap()).immutable(was.bootstrap());
     check.that(gardenlet.merge_with_parent()).immutable(was.merge_with_parent());
 }

@@ -8,12 +8,12 @@ views! {
     pub struct ManagedSeed: Object { spec: ManagedSeedSpec, status: Any }
     pub struct ManagedSeedSpec { shoot: LocalObjectReference = pointer, gardenlet: ManagedGardenlet }
     pub struct ManagedGardenlet {
-        deployment: Deployment = pointer, config: Configuration = pointer, bootstrap: Text = pointer,
+        deployment: GardenletDeployment = pointer, config: GardenletConfiguration = pointer, bootstrap: Text = pointer,
         merge_with_parent: Bool = pointer,
     }
 
-    pub struct ManagedSeedSet: Object { spec: SetSpec, status: Any }
-    pub struct SetSpec {
+    pub struct ManagedSeedSet: Object { spec: ManagedSeedSetSpec, status: Any }
+    pub struct ManagedSeedSetSpec {
         replicas: Int32 = pointer, selector: LabelSelector, template: ManagedSeedTemplate,
         shoot_template: ShootTemplate, update_strategy: UpdateStrategy = pointer,
         revision_history_limit: Int32 = pointer,
@@ -25,10 +25,10 @@ views! {
 
     pub struct Gardenlet: Object { spec: GardenletSpec, status: Any }
     pub struct GardenletSpec {
-        deployment: SelfDeployment, config: Configuration = pointer,
+        deployment: SelfDeployment, config: GardenletConfiguration = pointer,
         kubeconfig_secret_ref: LocalObjectReference = pointer,
     }
-    pub struct SelfDeployment: Deployment {
+    pub struct SelfDeployment: GardenletDeployment {
         helm: Helm, image_vector_overwrite: Text = pointer, component_image_vector_overwrite: Text = pointer,
     }
     pub struct Helm { oci_repository: OciRepository }
@@ -38,26 +38,26 @@ views! {
     }
 
     /// The parts of a pod have no type here, since they follow Gardener's version of Kubernetes.
-    pub struct Deployment {
+    pub struct GardenletDeployment {
         replica_count: Int32 = pointer, revision_history_limit: Int32 = pointer, service_account_name: Text = pointer,
-        image: Image = pointer, resources: {Any}, pod_labels: {Text}, pod_annotations: {Text},
+        image: GardenletImage = pointer, resources: {Any}, pod_labels: {Text}, pod_annotations: {Text},
         additional_volumes: [{Any}], additional_volume_mounts: [{Any}], env: [{Any}], tolerations: [{Any}],
         enable_health_probes: Bool = pointer,
     }
-    pub struct Image {
+    pub struct GardenletImage {
         repository: Text = pointer, tag: Text = pointer, pull_policy: Text = pointer, reference "ref": Text = pointer,
     }
 
     /// Only the settings that a rule reads have a type.
-    pub struct Configuration {
+    pub struct GardenletConfiguration {
         api_version: Text, kind: Text, garden_client_connection: Any = pointer, seed_client_connection: Any = pointer,
-        shoot_client_connection: Any = pointer, controllers: Any = pointer, resources: Resources = pointer,
+        shoot_client_connection: Any = pointer, controllers: Any = pointer, resources: SeedResources = pointer,
         leader_election: Any = pointer, log_level: Text, log_format: Text, server: Any, debugging: Any = pointer,
         feature_gates: {Bool}, seed_config: Any = pointer, logging: Any = pointer, sni: Any = pointer,
         etcd_config: Any = pointer, exposure_class_handlers: Any, monitoring: Any = pointer,
         node_toleration: Any = pointer,
     }
-    pub struct Resources { capacity: {Quantity}, reserved: {Quantity} }
+    pub struct SeedResources { capacity: {Quantity}, reserved: {Quantity} }
     /// The part of `gardenClientConnection` that says how gardenlet gets its kubeconfig.
     pub struct GardenConnection {
         kubeconfig: Text, bootstrap_kubeconfig: Any = pointer, kubeconfig_secret: Any = pointer,

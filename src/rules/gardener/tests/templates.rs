@@ -32,8 +32,8 @@ fn managed_seed(patch: &str) -> Value {
     managed("ManagedSeed", json!({"shoot": {"name": "eu-1"}, "gardenlet": {"config": configuration(patch)}}))
 }
 
-type Holder = fn(&str) -> Value;
-const HOLDERS: [(Holder, &str); 3] = [
+type MakeObject = fn(&str) -> Value;
+const KINDS_WITH_A_TEMPLATE: [(MakeObject, &str); 3] = [
     (configuration, "seedConfig"),
     (gardenlet, "spec.config.seedConfig"),
     (managed_seed, "spec.gardenlet.config.seedConfig"),
@@ -41,8 +41,8 @@ const HOLDERS: [(Holder, &str); 3] = [
 
 #[test]
 fn a_template_may_leave_out_its_provider_ranges_and_ingress() {
-    for (holder, _) in HOLDERS {
-        let played = empty_cluster().create(&holder("{apiVersion: core.gardener.cloud/v1beta1, kind: Seed}"));
+    for (with_template, _) in KINDS_WITH_A_TEMPLATE {
+        let played = empty_cluster().create(&with_template("{apiVersion: core.gardener.cloud/v1beta1, kind: Seed}"));
         assert!(played.decision.findings.is_empty() && played.decision.patch.is_empty(), "{:?}", played.errors());
     }
     let without_template = patched(&configuration("{}"), "seedConfig: null");
@@ -53,11 +53,11 @@ fn a_template_may_leave_out_its_provider_ranges_and_ingress() {
 fn findings_have_the_paths_that_the_user_wrote() {
     let faults =
         "spec: {networks: {pods: 10.0.0.0/8, nodes: 10.1.0.0/16}, dns: {internal: null}, secretRef: {name: a}}";
-    for (holder, at) in HOLDERS {
-        let played = empty_cluster().create(&holder(faults));
+    for (with_template, at) in KINDS_WITH_A_TEMPLATE {
+        let played = empty_cluster().create(&with_template(faults));
         assert_eq!(blamed(&played, Severity::Warning), [format!("{at}.spec.secretRef")]);
         assert_eq!(denied(played), [format!("{at}.spec.networks.nodes"), format!("{at}.spec.dns.internal")]);
-        assert_eq!(denied(empty_cluster().create(&holder("spec: {taints: 1}"))), [format!("{at}.spec.taints")]);
+        assert_eq!(denied(empty_cluster().create(&with_template("spec: {taints: 1}"))), [format!("{at}.spec.taints")]);
     }
 }
 
@@ -90,8 +90,11 @@ fn a_template_keeps_what_a_seed_keeps() {
     let world = empty_cluster();
     let first = "spec: {networks: {pods: 10.1.0.0/16}}";
     let second = "spec: {networks: {pods: 10.2.0.0/16}}";
-    for (holder, at) in &HOLDERS[1..] {
-        assert_eq!(denied(world.update(&holder(second), &holder(first))), [format!("{at}.spec.networks.pods")]);
+    for (with_template, at) in &KINDS_WITH_A_TEMPLATE[1..] {
+        assert_eq!(
+            denied(world.update(&with_template(second), &with_template(first))),
+            [format!("{at}.spec.networks.pods")]
+        );
     }
     assert_eq!(
         denied(world.update(&gardenlet("{}"), &gardenlet(first))),
@@ -106,8 +109,8 @@ fn a_template_keeps_what_a_seed_keeps() {
 fn the_name_that_a_seed_will_take_is_a_dns_label() {
     let world = empty_cluster();
     let dotted = "metadata: {name: eu.1}";
-    for holder in [gardenlet("{}"), managed_seed("{}")] {
-        assert_eq!(denied(world.create(&patched(&holder, dotted))), ["metadata.name"]);
+    for with_template in [gardenlet("{}"), managed_seed("{}")] {
+        assert_eq!(denied(world.create(&patched(&with_template, dotted))), ["metadata.name"]);
     }
     let played = world.create(&configuration(dotted));
     assert_eq!(blamed(&played, Severity::Warning), ["seedConfig.metadata.name"]);

@@ -8,13 +8,13 @@ use crate::document::Document;
 use crate::formats::text::{first_few, quoted};
 
 /// How many objects a message names.
-const NAMED: usize = 5;
+const MAX_NAMED: usize = 5;
 
-/// The first few objects in the way.
+/// The names of the first few objects that block a request.
 #[derive(Default)]
-pub struct Obstacles(BTreeSet<String>);
+pub struct Blockers(BTreeSet<String>);
 
-impl Obstacles {
+impl Blockers {
     /// The objects of a list that `is_in_the_way` accepts.
     pub async fn find(
         cluster: Lookups<'_>,
@@ -26,8 +26,9 @@ impl Obstacles {
             ObjectKey { namespace, name } if namespace.is_empty() || query.namespace.is_some() => name.to_owned(),
             ObjectKey { namespace, name } => format!("{namespace}/{name}"),
         };
-        let found = cluster.find(resource, query, NAMED + 1, |object| is_in_the_way(object).then(|| name(object)));
-        Ok(Self(found.await?.into_iter().collect()))
+        let pick = |object: &Document| if is_in_the_way(object) { Some(name(object)) } else { None };
+        let names = cluster.find(resource, query, MAX_NAMED + 1, pick).await?;
+        Ok(Self(names.into_iter().collect()))
     }
 
     pub fn add(&mut self, more: Self) {
@@ -39,8 +40,8 @@ impl Obstacles {
     }
 }
 
-impl Display for Obstacles {
+impl Display for Blockers {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&first_few(self.0.iter().take(NAMED).map(|name| quoted(name)), self.0.len() > NAMED))
+        f.write_str(&first_few(self.0.iter().take(MAX_NAMED).map(|name| quoted(name)), self.0.len() > MAX_NAMED))
     }
 }
