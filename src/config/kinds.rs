@@ -39,22 +39,24 @@ pub const CORE_RESOURCES: &[&str] = &[
     "poddisruptionbudgets.policy",
 ];
 
-/// `persistentvolumeclaims`, or `clusters.postgresql.cnpg.io`.
+/// A kind that is written as the full name of its resource, such as `persistentvolumeclaims` or
+/// `clusters.postgresql.cnpg.io`.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "String")]
-pub struct NamedResource(pub ResourceName);
+pub struct FullResourceName(pub ResourceName);
 
-/// `{apiVersion, kind, resource}`.
+/// An entry of `searchedKinds`, which is written as `{apiVersion, kind, resource}`.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "KindFields")]
 pub struct SearchedKind(pub Served);
 
-/// In either of the two forms above.
+/// An entry of `protectedKinds`, which is written as a [`FullResourceName`] or as a [`SearchedKind`].
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "Value")]
 pub struct ProtectedKind(pub ConfiguredKind);
 
-/// `group/Kind` or `group/plural`. It is written in either form above, or as `Kind.group`, and needs no `resource`.
+/// An entry of `disposableKinds`, held as `group/Kind` or `group/plural`. It is written as a [`ProtectedKind`] is, or
+/// as `Kind.group`, and needs no `resource`.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "Value")]
 pub struct DisposableKind(pub String);
@@ -71,7 +73,7 @@ fn is_well_formed(group: &str, name: &str) -> bool {
     DNS_LABEL.accepts(name) && (group.is_empty() || DNS_SUBDOMAIN.accepts(group))
 }
 
-impl TryFrom<String> for NamedResource {
+impl TryFrom<String> for FullResourceName {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
@@ -89,13 +91,13 @@ impl TryFrom<String> for NamedResource {
     }
 }
 
-/// As in `deployments.v1.apps`, which kubectl takes and RBAC does not.
+/// Whether `group` starts with a version, as in `deployments.v1.apps`. kubectl takes such a name, and RBAC does not.
 fn starts_with_version(group: &str) -> bool {
     let digits = group.strip_prefix('v').and_then(|rest| rest.split(['.', 'a', 'b']).next());
     digits.is_some_and(|digits| !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit()))
 }
 
-/// The resource that `typed` is a short name, a singular or a slip of.
+/// The resource that `typed` is a short name, a singular or a typo of.
 fn meant_resource(typed: &str) -> Option<String> {
     if let Some((_, full)) = SHORT_NAMES.iter().find(|(short, _)| typed.eq_ignore_ascii_case(short)) {
         return Some((*full).into());
@@ -112,9 +114,10 @@ impl TryFrom<KindFields> for SearchedKind {
     fn try_from(KindFields { api_version, kind, resource }: KindFields) -> Result<Self, String> {
         let (group, version) = split_api_version(&api_version);
         let plural = resource.as_deref().or(resources::known(group, &kind).map(|known| known.plural));
-        let plural = plural.ok_or_else(|| {
-            format!("kind {} needs its resource: the plural name that `kubectl api-resources` shows", quoted(&kind))
-        })?;
+        let Some(plural) = plural else {
+            let kind = quoted(&kind);
+            return Err(format!("kind {kind} needs its resource: the plural name that `kubectl api-resources` shows"));
+        };
         if !(DNS_LABEL.accepts(version) && is_well_formed(group, plural)) {
             return Err(format!("{} of {} is not a resource", quoted(plural), quoted(&api_version)));
         }
@@ -127,7 +130,7 @@ impl TryFrom<Value> for ProtectedKind {
 
     fn try_from(value: Value) -> Result<Self, String> {
         if let Value::String(name) = value {
-            return Ok(Self(ConfiguredKind { name: NamedResource::try_from(name)?.0, stated: None }));
+            return Ok(Self(ConfiguredKind { name: FullResourceName::try_from(name)?.0, stated: None }));
         }
         let SearchedKind(stated) = serde_json::from_value(value).map_err(|error| error.to_string())?;
         Ok(Self(ConfiguredKind { name: ResourceName::of(stated.resource()), stated: Some(stated) }))
@@ -144,7 +147,7 @@ impl TryFrom<Value> for DisposableKind {
                 (group, kind)
             }
             Value::String(text) => {
-                let ResourceName { group, plural } = NamedResource::try_from(text)?.0;
+                let ResourceName { group, plural } = FullResourceName::try_from(text)?.0;
                 (group, plural)
             }
             fields => {
@@ -152,7 +155,7 @@ impl TryFrom<Value> for DisposableKind {
                 (split_api_version(&fields.api_version).0.to_owned(), fields.kind)
             }
         };
-        // The name goes into CEL as it is.
+        // The name goes into CEL unescaped, so it must be well formed.
         if !is_well_formed(&group, &name.to_ascii_lowercase()) {
             return Err(format!("{} of the group {} is not a kind", quoted(&name), quoted(&group)));
         }

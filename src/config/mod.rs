@@ -65,7 +65,8 @@ pub enum FailurePolicy {
     Ignore,
 }
 
-/// Lifts denials of the requests that match every list given.
+/// An entry of `exemptions`. It lifts the denials of a request that matches in who makes it, in its namespace, and in
+/// the rule. A list that is left out matches everything.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "ExemptionLists")]
 pub struct Exemption(ExemptionLists);
@@ -80,6 +81,7 @@ struct ExemptionLists {
     families: Vec<Family>,
 }
 
+/// The id of a rule that exists.
 #[derive(Clone, Debug, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
 #[serde(try_from = "String")]
 pub struct RuleId(String);
@@ -103,7 +105,7 @@ impl Config {
     }
 
     pub fn parse(bytes: &[u8]) -> Result<Self, String> {
-        let text = encoding_rs::UTF_8.decode(bytes).0;
+        let (text, _encoding, _had_errors) = encoding_rs::UTF_8.decode(bytes);
         let options = serde_saphyr::options! { with_snippet: false, emit_comments: false };
         let config: Option<Self> =
             serde_saphyr::from_str_with_options(&text, options).map_err(|error| error.to_string())?;
@@ -115,14 +117,17 @@ impl Config {
     }
 
     pub fn mode_of(&self, rule: &Rule) -> Mode {
-        match (self.family(rule.family()), self.rules.get(&RuleId(rule.id.into()))) {
-            (FamilyConfig { enabled: false, .. }, _) => Mode::Off,
-            (_, Some(mode)) => *mode,
-            (family, None) => rule.mode.min(family.mode),
+        let family = self.family(rule.family());
+        if !family.enabled {
+            return Mode::Off;
+        }
+        match self.rules.get(&RuleId(rule.id.into())) {
+            Some(mode) => *mode,
+            None => rule.mode.min(family.mode),
         }
     }
 
-    /// What the rules read of it.
+    /// The part of the configuration that rules read.
     pub fn settings(&self, gates: Gates, own_namespace: Option<String>) -> Settings {
         let kruise_namespace = self.kruise_namespace.as_ref().map_or(DEFAULT_KRUISE_NAMESPACE, |name| &name.0).into();
         let searched_kinds = match &self.searched_kinds {
@@ -136,6 +141,7 @@ impl Config {
         let of_family = self.family(Family::Protection).namespace_selector.0.requirements;
         let mut policies = self.protect.0.clone();
         for policy in &mut policies {
+            // The terms of the family's selector go in front of the policy's own.
             policy.namespaces.requirements.splice(..0, of_family.clone());
         }
         protection::ProtectionOptions {
@@ -150,19 +156,24 @@ impl Config {
 }
 
 impl Exemption {
+    /// Whether it lifts the denials that `rule` makes of `request`.
     pub fn covers(&self, rule: &Rule, request: &Request) -> bool {
         let ExemptionLists { users, groups, .. } = &self.0;
         let user = &request.user_info;
         let is_named = users.contains(&user.username) || user.groups.iter().any(|group| groups.contains(group));
-        (is_named || users.is_empty() && groups.is_empty()) && self.applies_to(rule, request)
+        let is_for_everyone = users.is_empty() && groups.is_empty();
+        (is_named || is_for_everyone) && self.applies_to(rule, request)
     }
 
     /// Whether it would cover `request` if one of its users had made it.
     pub fn applies_to(&self, rule: &Rule, request: &Request) -> bool {
         let ExemptionLists { namespaces, rules, families, .. } = &self.0;
         let is_chosen = rules.iter().any(|id| id.0 == rule.id) || families.contains(&rule.family());
-        (is_chosen || rules.is_empty() && families.is_empty())
-            && (namespaces.is_empty() || namespaces.iter().any(|name| request.scope() == Some(name)))
+        let is_for_every_rule = rules.is_empty() && families.is_empty();
+        if !is_chosen && !is_for_every_rule {
+            return false;
+        }
+        namespaces.is_empty() || namespaces.iter().any(|name| request.scope() == Some(name))
     }
 
     /// Its users and groups, as a message names them.
@@ -187,7 +198,8 @@ impl TryFrom<String> for RuleId {
     type Error = String;
 
     fn try_from(id: String) -> Result<Self, String> {
-        rules::find(&id).map(|_| Self(id))
+        rules::find(&id)?;
+        Ok(Self(id))
     }
 }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::de::{DeserializeSeed, Error, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
-use super::kinds::NamedResource;
+use super::kinds::FullResourceName;
 use super::{NamespaceSelector, ObjectSelector};
 use crate::cluster::ResourceName;
 use crate::formats::duration;
@@ -14,19 +14,20 @@ use crate::formats::names::DNS_LABEL;
 use crate::formats::text::quoted;
 use crate::rules::protection::{ADMISSION_GROUP, ENDPOINTS, HOLDERS, ProtectionLevel, ProtectionPolicy, WORKLOADS};
 
-/// Each has a name of its own, since its webhook is named after it.
+/// The entries of `protect`. No two have the same name, since a policy's webhook is named after it.
 #[derive(Clone, Debug, Default)]
 pub struct Policies(pub Vec<ProtectionPolicy>);
 
+/// One entry of `protect`, once it has been checked.
 #[derive(Deserialize)]
 #[serde(try_from = "PolicyFields")]
-struct Entry(ProtectionPolicy);
+struct PolicyEntry(ProtectionPolicy);
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a policy, with a name and resources")]
 struct PolicyFields {
     name: PolicyName,
-    resources: Vec<NamedResource>,
+    resources: Vec<FullResourceName>,
     namespace_selector: Option<NamespaceSelector>,
     selector: Option<ObjectSelector>,
     level: Option<LevelName>,
@@ -75,7 +76,7 @@ impl<'de> DeserializeSeed<'de> for &Policies {
     type Value = ProtectionPolicy;
 
     fn deserialize<D: Deserializer<'de>>(self, source: D) -> Result<ProtectionPolicy, D::Error> {
-        let Entry(policy) = Entry::deserialize(source)?;
+        let PolicyEntry(policy) = PolicyEntry::deserialize(source)?;
         if self.0.iter().any(|earlier| earlier.name == policy.name) {
             return Err(D::Error::custom(format_args!("two policies are named {}", quoted(&policy.name))));
         }
@@ -83,7 +84,7 @@ impl<'de> DeserializeSeed<'de> for &Policies {
     }
 }
 
-impl TryFrom<PolicyFields> for Entry {
+impl TryFrom<PolicyFields> for PolicyEntry {
     type Error = String;
 
     fn try_from(fields: PolicyFields) -> Result<Self, String> {
@@ -95,10 +96,10 @@ impl TryFrom<PolicyFields> for Entry {
         if resources.is_empty() {
             return Err(format!("the policy {} needs at least one resource", quoted(&name)));
         }
-        if let Some((resource, why)) =
-            resources.iter().find_map(|resource| Some((resource, why_void(resource, level)?)))
-        {
-            return Err(format!("the policy {} cannot protect {resource}: {why}", quoted(&name)));
+        for resource in &resources {
+            if let Some(why) = why_void(resource, level) {
+                return Err(format!("the policy {} cannot protect {resource}: {why}", quoted(&name)));
+            }
         }
         Ok(Self(ProtectionPolicy {
             name,
@@ -113,6 +114,7 @@ impl TryFrom<PolicyFields> for Entry {
     }
 }
 
+/// Why a policy could not protect `resource` at `level`, if it could not.
 fn why_void(resource: &ResourceName, level: ProtectionLevel) -> Option<&'static str> {
     if resource.group == ADMISSION_GROUP {
         Some("the API server asks no webhook about them")
