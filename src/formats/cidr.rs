@@ -8,7 +8,7 @@ use super::Format;
 pub const IP_ADDRESS: Format =
     Format { expected: "an IP address like 10.9.8.7 or 2001:db8::7", accepts: |text| text.parse::<IpAddr>().is_ok() };
 
-/// In its older fields, Kubernetes takes any number of leading zeros.
+/// An address as Kubernetes takes it in its older fields: with any number of leading zeros.
 pub const LEGACY_IP_ADDRESS: Format =
     Format { expected: IP_ADDRESS.expected, accepts: |text| parse_legacy_address(text).is_some() };
 
@@ -25,6 +25,7 @@ const MAPPED_BITS: u32 = 96;
 #[derive(Clone, Copy, Debug)]
 pub struct Cidr {
     address: u128,
+    /// How many of the 128 bits of `address` the prefix fixes.
     fixed_bits: u32,
     /// The number after the slash.
     pub written_prefix: u32,
@@ -33,15 +34,22 @@ pub struct Cidr {
 impl Cidr {
     pub fn parse(text: &str) -> Option<Self> {
         let (address, prefix) = text.split_once('/')?;
-        // Leading zeros pass, and a sign does not.
-        let written_prefix = u32::from(prefix.parse::<u8>().ok().filter(|_| !prefix.starts_with('+'))?);
+        // Go takes leading zeros in the prefix, but not the sign that Rust would take.
+        if prefix.starts_with('+') {
+            return None;
+        }
+        let written_prefix = u32::from(prefix.parse::<u8>().ok()?);
         let (address, fixed_bits) = match address.parse().ok()? {
             IpAddr::V4(address) => (address.to_ipv6_mapped(), MAPPED_BITS + written_prefix),
             IpAddr::V6(address) => (address, written_prefix),
         };
-        (fixed_bits <= Ipv6Addr::BITS).then_some(Self { address: address.to_bits(), fixed_bits, written_prefix })
+        if fixed_bits > Ipv6Addr::BITS {
+            return None;
+        }
+        Some(Self { address: address.to_bits(), fixed_bits, written_prefix })
     }
 
+    /// Reads a range whose address may have leading zeros.
     pub fn parse_legacy(text: &str) -> Option<Self> {
         Self::parse(&with_plain_numbers(text))
     }
@@ -60,7 +68,7 @@ impl Cidr {
         self.address & !mask(self.fixed_bits) != 0
     }
 
-    /// Ranges of different families never overlap, even if one is `::/0`.
+    /// Whether the two share an address. Ranges of different families never do, even if one is `::/0`.
     pub fn overlaps(self, other: Self) -> bool {
         let shared = mask(self.fixed_bits.min(other.fixed_bits));
         self.is_ipv4() == other.is_ipv4() && self.address & shared == other.address & shared
@@ -71,7 +79,7 @@ impl Cidr {
     }
 }
 
-/// The usual spelling, from its first address.
+/// Writes the range in its usual spelling, from its first address.
 impl Display for Cidr {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let prefix = if self.is_ipv4() { self.fixed_bits - MAPPED_BITS } else { self.fixed_bits };
@@ -79,12 +87,13 @@ impl Display for Cidr {
     }
 }
 
-/// An IPv4 address that is mapped into IPv6 comes back as IPv4, as in Go.
+/// Reads an address that may have leading zeros. An IPv4 address that is mapped into IPv6 comes back as IPv4, as in Go.
 pub fn parse_legacy_address(text: &str) -> Option<IpAddr> {
     let address: IpAddr = text.parse().or_else(|_| with_plain_numbers(text).parse()).ok()?;
     Some(address.to_canonical())
 }
 
+/// `text` without the leading zeros of each of its groups of digits.
 fn with_plain_numbers(text: &str) -> String {
     text.split_inclusive(['.', ':']).map(without_leading_zeros).collect()
 }

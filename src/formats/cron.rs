@@ -7,9 +7,9 @@ use std::sync::LazyLock;
 use jiff::tz::TimeZoneDatabase;
 
 use super::text::{listed, nearest, quoted};
-use super::{Format, duration};
+use super::{Format, duration, split_off};
 
-/// jiff finds a zone in any letter case, and Go does not.
+/// The names of the time zones. They are compared exactly: jiff finds a zone in any letter case, and Go does not.
 static ZONES: LazyLock<HashSet<String>> =
     LazyLock::new(|| TimeZoneDatabase::bundled().available().map(|name| name.to_string()).collect());
 
@@ -18,16 +18,16 @@ pub const TIME_ZONE: Format =
 
 const SHORTHANDS: [&str; 7] = ["@yearly", "@annually", "@monthly", "@weekly", "@daily", "@midnight", "@hourly"];
 
-const MINUTE: Field = Field { name: "minute", range: 0..=59, words: &[] };
-const HOUR: Field = Field { name: "hour", range: 0..=23, words: &[] };
-const DAY: Field = Field { name: "day of the month", range: 1..=31, words: &[] };
-const MONTH: Field = Field {
+const MINUTE: CronField = CronField { name: "minute", range: 0..=59, words: &[] };
+const HOUR: CronField = CronField { name: "hour", range: 0..=23, words: &[] };
+const DAY: CronField = CronField { name: "day of the month", range: 1..=31, words: &[] };
+const MONTH: CronField = CronField {
     name: "month",
     range: 1..=12,
     words: &["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"],
 };
-const WEEKDAY: Field =
-    Field { name: "day of the week", range: 0..=6, words: &["sun", "mon", "tue", "wed", "thu", "fri", "sat"] };
+const WEEKDAY: CronField =
+    CronField { name: "day of the week", range: 0..=6, words: &["sun", "mon", "tue", "wed", "thu", "fri", "sat"] };
 
 const LONGEST_MONTHS: [u32; 12] = [31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
 
@@ -35,11 +35,11 @@ const LONGEST_MONTHS: [u32; 12] = [31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 3
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Due {
     Sometimes,
-    /// Such as the 30th of February.
+    /// The schedule names no moment that exists, such as the 30th of February.
     Never,
 }
 
-/// Reads on from the name of the field that holds the schedule.
+/// What is wrong with a schedule, as words that follow the name of its field in a message.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct BadSchedule(String);
@@ -48,21 +48,28 @@ macro_rules! bad {
     ($($problem:tt)*) => { BadSchedule(format!($($problem)*)) };
 }
 
-/// Five fields, a shorthand like `@daily`, or `@every 90m`; each may follow `TZ=zone` or `CRON_TZ=zone`.
+/// Reads five fields, a shorthand like `@daily`, or `@every 90m`. Each may follow `TZ=zone` or `CRON_TZ=zone`.
 pub fn parse(schedule: &str) -> Result<Due, BadSchedule> {
     let schedule = without_zone(schedule)?;
     if let Some(interval) = schedule.strip_prefix("@every ") {
-        let due = duration::parse(interval).map(|_| Due::Sometimes);
-        return due.ok_or_else(|| bad!("@every takes a duration like 90s or 1h30m, not {}", quoted(interval)));
+        if duration::parse(interval).is_none() {
+            return Err(bad!("@every takes a duration like 90s or 1h30m, not {}", quoted(interval)));
+        }
+        return Ok(Due::Sometimes);
+    }
+    if SHORTHANDS.contains(&schedule) {
+        return Ok(Due::Sometimes);
     }
     if schedule.starts_with('@') {
-        let due = SHORTHANDS.contains(&schedule).then_some(Due::Sometimes);
-        return due.ok_or_else(|| {
-            bad!("must be {} or @every with a duration, not {}", SHORTHANDS.join(", "), quoted(schedule))
-        });
+        return Err(bad!("must be {} or @every with a duration, not {}", SHORTHANDS.join(", "), quoted(schedule)));
     }
+    parse_five_fields(schedule)
+}
+
+fn parse_five_fields(schedule: &str) -> Result<Due, BadSchedule> {
     let mut words = schedule.split_whitespace();
-    let [Some(minute), Some(hour), Some(day), Some(month), Some(weekday), None] = [(); 6].map(|()| words.next()) else {
+    let first_six: [Option<&str>; 6] = std::array::from_fn(|_| words.next());
+    let [Some(minute), Some(hour), Some(day), Some(month), Some(weekday), None] = first_six else {
         let names = listed([MINUTE, HOUR, DAY, MONTH, WEEKDAY].map(|field| field.name), "and");
         return Err(bad!("must have 5 fields ({names}), not {}", schedule.split_whitespace().count()));
     };
@@ -72,15 +79,20 @@ pub fn parse(schedule: &str) -> Result<Due, BadSchedule> {
     let months = MONTH.parse(month)?;
     let weekdays = WEEKDAY.parse(weekday)?;
 
-    let mut lengths = MONTH.range.zip(LONGEST_MONTHS).filter(|(month, _)| months.bits & 1 << month != 0);
-    let date_exists = lengths.any(|(_, length)| days.bits.trailing_zeros() <= length);
     // A day must match both day fields, unless both are restricted: then either will do.
-    let day_comes = match days.is_wildcard || weekdays.is_wildcard {
-        true => date_exists && weekdays.bits != 0,
-        false => date_exists || weekdays.bits != 0,
+    let day_comes = if days.is_wildcard || weekdays.is_wildcard {
+        date_exists(days, months) && !weekdays.is_empty()
+    } else {
+        date_exists(days, months) || !weekdays.is_empty()
     };
-    let comes = day_comes && [minutes, hours, months].iter().all(|values| values.bits != 0);
+    let comes = day_comes && !minutes.is_empty() && !hours.is_empty() && !months.is_empty();
     Ok(if comes { Due::Sometimes } else { Due::Never })
+}
+
+/// Whether one of `months` is long enough for one of `days`.
+fn date_exists(days: ValueSet, months: ValueSet) -> bool {
+    let earliest_day = days.bits.trailing_zeros();
+    MONTH.range.zip(LONGEST_MONTHS).any(|(month, length)| months.contains(month) && earliest_day <= length)
 }
 
 /// The zone that `typed` is most likely a slip for.
@@ -101,58 +113,89 @@ fn without_zone(schedule: &str) -> Result<&str, BadSchedule> {
     }
 }
 
-struct Field {
+/// One of the five fields of a schedule.
+struct CronField {
     name: &'static str,
     range: RangeInclusive<u64>,
-    /// Names for the values, from the lowest.
+    /// The names of the values, from the lowest.
     words: &'static [&'static str],
 }
 
+/// The values that one field of a schedule matches.
 #[derive(Clone, Copy, Default)]
-struct Values {
+struct ValueSet {
+    /// Bit `n` is set if the field matches the value `n`.
     bits: u64,
+    /// Whether the field has a `*` or a `?` that no step restricts.
     is_wildcard: bool,
 }
 
-impl Field {
-    /// A list of `*`, `N` or `N-M`, each with an optional `/STEP`. Empty items are passed over.
-    fn parse(&self, list: &str) -> Result<Values, BadSchedule> {
-        let mut values = Values::default();
+impl ValueSet {
+    fn contains(self, value: u64) -> bool {
+        self.bits & (1 << value) != 0
+    }
+
+    fn is_empty(self) -> bool {
+        self.bits == 0
+    }
+}
+
+impl CronField {
+    /// Reads a list of `*`, `N` or `N-M`, each with an optional `/STEP`. Empty items are passed over.
+    fn parse(&self, list: &str) -> Result<ValueSet, BadSchedule> {
+        let mut values = ValueSet::default();
         for item in list.split(',').filter(|item| !item.is_empty()) {
-            let (span, step) = item.split_once('/').map_or((item, None), |(span, step)| (span, Some(step)));
-            let (first, last) = span.split_once('-').map_or((span, None), |(first, last)| (first, Some(last)));
-            // Whatever follows a wildcard and a dash goes unread.
-            let is_wildcard = matches!(first, "*" | "?");
-            let span = match last {
-                _ if is_wildcard => self.range.clone(),
-                Some(last) => self.value(first)?..=self.value(last)?,
-                None if step.is_some() => self.value(first)?..=*self.range.end(),
-                None => self.value(first).map(|value| value..=value)?,
-            };
-            if span.is_empty() {
-                return Err(bad!("the {} range {} runs backwards, and must be split in two", self.name, quoted(item)));
-            }
-            let step = step.map_or(Some(1), |step| step.parse::<isize>().ok()).filter(|step| *step > 0);
-            let step = step.ok_or_else(|| bad!("the step in {} must be a whole number above 0", quoted(item)))?;
-            values.bits = span.step_by(step.unsigned_abs()).fold(values.bits, |bits, value| bits | 1 << value);
-            values.is_wildcard |= is_wildcard && step == 1;
+            self.add_item(item, &mut values)?;
         }
         Ok(values)
     }
 
+    fn add_item(&self, item: &str, values: &mut ValueSet) -> Result<(), BadSchedule> {
+        let (span, step) = split_off(item, '/');
+        let (first, last) = split_off(span, '-');
+        let is_wildcard = matches!(first, "*" | "?");
+        let span = if is_wildcard {
+            // robfig/cron does not read what follows a wildcard and a dash.
+            self.range.clone()
+        } else {
+            let first = self.value(first)?;
+            match last {
+                Some(last) => first..=self.value(last)?,
+                None if step.is_some() => first..=*self.range.end(),
+                None => first..=first,
+            }
+        };
+        if span.is_empty() {
+            return Err(bad!("the {} range {} runs backwards, and must be split in two", self.name, quoted(item)));
+        }
+        let Ok(step @ 1..) = step.unwrap_or("1").parse::<isize>() else {
+            return Err(bad!("the step in {} must be a whole number above 0", quoted(item)));
+        };
+        for value in span.step_by(step.unsigned_abs()) {
+            values.bits |= 1 << value;
+        }
+        values.is_wildcard |= is_wildcard && step == 1;
+        Ok(())
+    }
+
+    /// Reads one value, which is a number or a name.
     fn value(&self, text: &str) -> Result<u64, BadSchedule> {
-        let named = self.range.clone().zip(self.words).find(|(_, word)| word.eq_ignore_ascii_case(text));
-        let value = named.map(|(value, _)| value).or_else(|| text.parse().ok());
-        value.filter(|value| self.range.contains(value)).ok_or_else(|| {
-            let words = match self.words {
-                [first, .., last] => format!(" or {first} to {last}"),
-                _ => String::new(),
-            };
-            let name = self.name;
-            let least = self.range.start();
-            let most = self.range.end();
-            bad!("the {name} must be from {least} to {most}{words}, not {}", quoted(text))
-        })
+        if let Some((value, _)) = self.range.clone().zip(self.words).find(|(_, word)| word.eq_ignore_ascii_case(text)) {
+            return Ok(value);
+        }
+        if let Ok(value) = text.parse::<u64>()
+            && self.range.contains(&value)
+        {
+            return Ok(value);
+        }
+        let words = match self.words {
+            [first, .., last] => format!(" or {first} to {last}"),
+            _ => String::new(),
+        };
+        let name = self.name;
+        let least = self.range.start();
+        let most = self.range.end();
+        Err(bad!("the {name} must be from {least} to {most}{words}, not {}", quoted(text)))
     }
 }
 

@@ -1,39 +1,57 @@
 //! Floating-point numbers as Go's `ParseFloat` reads them.
 
-/// Beyond Rust's syntax, Go takes hexadecimal and underscores between digits. It refuses what is out of range.
+/// Reads a number. Beyond Rust's syntax, Go takes hexadecimal, and underscores between digits. It refuses what is out
+/// of range.
 pub fn parse(text: &str) -> Option<f64> {
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
     if unsigned.starts_with(|c: char| c.is_ascii_alphabetic()) {
-        return text.parse().ok().filter(|value: &f64| !value.is_nan() || unsigned == text);
+        // It can only be a word for infinity or NaN, and Go takes no sign before NaN.
+        let value: f64 = text.parse().ok()?;
+        let has_sign = unsigned != text;
+        return if value.is_nan() && has_sign { None } else { Some(value) };
     }
-    let value = match unsigned.strip_prefix("0x").or(unsigned.strip_prefix("0X")) {
-        Some(hex) => {
-            let size = parse_hex(&without_underscores(
-                hex.strip_prefix('_').filter(|rest| !rest.starts_with('.')).unwrap_or(hex),
-                16,
-            )?)?;
-            if text.starts_with('-') { -size } else { size }
-        }
-        None if text.contains('_') => without_underscores(text, 10)?.parse().ok()?,
-        None => text.parse().ok()?,
+    let value = if let Some(hex) = unsigned.strip_prefix("0x").or(unsigned.strip_prefix("0X")) {
+        let size = parse_hex(hex)?;
+        if text.starts_with('-') { -size } else { size }
+    } else if text.contains('_') {
+        without_underscores(text, 10)?.parse().ok()?
+    } else {
+        text.parse().ok()?
     };
-    value.is_finite().then_some(value)
+    if value.is_finite() { Some(value) } else { None }
 }
 
+/// `text` without its underscores, or `None` if one of them does not stand between two digits.
 fn without_underscores(text: &str, radix: u32) -> Option<String> {
     let is_digit = |c: char| c.is_digit(radix);
-    let mut gaps = text.split('_').zip(text.split('_').skip(1));
-    gaps.all(|(before, after)| before.ends_with(is_digit) && after.starts_with(is_digit)).then(|| text.replace('_', ""))
+    for (before, after) in text.split('_').zip(text.split('_').skip(1)) {
+        if !before.ends_with(is_digit) || !after.starts_with(is_digit) {
+            return None;
+        }
+    }
+    Some(text.replace('_', ""))
 }
 
-/// `1.8p3`: the exponent is of two, and is required.
+/// Reads what follows `0x`, such as `1.8p3`. The exponent is a power of two, and is required.
 fn parse_hex(text: &str) -> Option<f64> {
+    // An underscore may also stand between `0x` and the first digit.
+    let text = match text.strip_prefix('_') {
+        Some(rest) if !rest.starts_with('.') => rest,
+        _ => text,
+    };
+    let text = without_underscores(text, 16)?;
     let (digits, exponent) = text.split_once(['p', 'P'])?;
     let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
-    let mut digits = whole.chars().chain(fraction.chars()).peekable();
-    digits.peek()?;
-    let size = digits.try_fold(0.0, |size, digit| Some(size * 16.0 + f64::from(digit.to_digit(16)?)))?;
-    Some(size * (f64::from(exponent.parse::<i32>().ok()?) - 4.0 * fraction.len() as f64).exp2())
+    if whole.is_empty() && fraction.is_empty() {
+        return None;
+    }
+    let mut mantissa = 0.0;
+    for digit in whole.chars().chain(fraction.chars()) {
+        mantissa = mantissa * 16.0 + f64::from(digit.to_digit(16)?);
+    }
+    // Each hexadecimal digit of the fraction stands for four bits.
+    let exponent = f64::from(exponent.parse::<i32>().ok()?) - 4.0 * fraction.len() as f64;
+    Some(mantissa * exponent.exp2())
 }
 
 #[cfg(test)]

@@ -4,11 +4,13 @@ mod latest;
 
 pub use latest::means_latest;
 
+use super::split_off;
+
 const MAX_NAME: usize = 255;
 const MAX_TAG: usize = 128;
 const DOCKER_HUB: &str = "docker.io";
 
-/// Completes "is not an image reference: ...".
+/// What is wrong with a reference, as words that complete "is not an image reference: ...".
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum BadImage {
     #[error("it is an image ID, which cannot be pulled")]
@@ -25,7 +27,8 @@ pub enum BadImage {
     Length,
 }
 
-/// `[registry/]repository[:tag][@digest]`, where a registry is `localhost` or has a dot or a port.
+/// Checks that `image` is `[registry/]repository[:tag][@digest]`, where a registry is `localhost` or has a dot or a
+/// port.
 pub fn check(image: &str) -> Result<(), BadImage> {
     let (registry, rest) = match image.split_once('/') {
         Some(("index.docker.io", rest)) => (DOCKER_HUB, rest),
@@ -46,10 +49,6 @@ pub fn check(image: &str) -> Result<(), BadImage> {
     require(registry.len() + implied.len() + repository.len() <= MAX_NAME, BadImage::Length)
 }
 
-fn split_off(text: &str, mark: char) -> (&str, Option<&str>) {
-    text.split_once(mark).map_or((text, None), |(head, tail)| (head, Some(tail)))
-}
-
 fn is_registry(registry: &str) -> bool {
     let (host, port) = split_off(registry, ':');
     host.split('.').all(|label| is_joined(label, |c| c.is_ascii_alphanumeric(), is_dashes)) && port.is_none_or(is_port)
@@ -60,13 +59,16 @@ fn is_port(port: &str) -> bool {
 }
 
 fn is_repository_part(part: &str) -> bool {
-    let plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
-    is_joined(part, plain, |joint| matches!(joint, "." | "_" | "__") || is_dashes(joint))
+    let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
+    is_joined(part, is_plain, |joint| matches!(joint, "." | "_" | "__") || is_dashes(joint))
 }
 
-/// It starts and ends with a `plain` character, and each run of others is a `joint`.
-fn is_joined(text: &str, plain: fn(char) -> bool, joint: fn(&str) -> bool) -> bool {
-    text.starts_with(plain) && text.ends_with(plain) && text.split(plain).all(|run| run.is_empty() || joint(run))
+/// Whether `text` starts and ends with a character that `is_plain` accepts, and `is_joint` accepts each run of other
+/// characters.
+fn is_joined(text: &str, is_plain: fn(char) -> bool, is_joint: fn(&str) -> bool) -> bool {
+    text.starts_with(is_plain)
+        && text.ends_with(is_plain)
+        && text.split(is_plain).all(|run| run.is_empty() || is_joint(run))
 }
 
 fn is_dashes(text: &str) -> bool {

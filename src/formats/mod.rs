@@ -1,4 +1,8 @@
 //! Value formats of Kubernetes and Go, as plain functions of text.
+//!
+//! Each file reads one format as the Go code that it names does, so that wicket takes and refuses the same values. A
+//! format that is only valid or not is a [`Format`], which checks use with `is`. One that has a value has a parser.
+//! `text` goes the other way: it puts users' text into messages.
 
 pub mod boolean;
 pub mod bytes;
@@ -29,10 +33,22 @@ impl Format {
         (self.accepts)(text)
     }
 
-    /// As Kubernetes checks a `generateName`: a last dash and the byte before it pass for one letter.
+    /// Whether `text` is valid as a `generateName`. If it ends with a dash, Kubernetes checks it with a letter in place
+    /// of that dash and of the byte before it.
     pub fn accepts_prefix(&self, text: &str) -> bool {
         let Some(stem) = text.strip_suffix('-') else { return self.accepts(text) };
-        self.accepts(stem)
-            || stem.strip_suffix(|c: char| c.is_ascii()).is_some_and(|rest| self.accepts(&format!("{rest}a")))
+        if self.accepts(stem) {
+            return true;
+        }
+        let Some(rest) = stem.strip_suffix(|c: char| c.is_ascii()) else { return false };
+        self.accepts(&format!("{rest}a"))
+    }
+}
+
+/// The text before the first `mark` and, if there is a mark, the text after it.
+fn split_off(text: &str, mark: char) -> (&str, Option<&str>) {
+    match text.split_once(mark) {
+        Some((head, tail)) => (head, Some(tail)),
+        None => (text, None),
     }
 }

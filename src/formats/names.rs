@@ -10,14 +10,14 @@ pub const DNS_LABEL: Format = Format {
     accepts: |text| text.len() <= 63 && is_dns_word(text),
 };
 
-/// Kubernetes bounds the whole name, and not each part of it.
+/// A DNS name. Kubernetes bounds the length of the whole name, and not of each part.
 pub const DNS_SUBDOMAIN: Format = Format {
     expected: "a DNS name: up to 253 lowercase letters, digits, '-' and '.', with a letter or digit at each end of \
                each part",
     accepts: |text| text.len() <= 253 && text.split('.').all(is_dns_word),
 };
 
-/// Label keys, taint keys, finalizers and resource names.
+/// The format of label keys, taint keys, finalizers and resource names.
 pub const QUALIFIED_NAME: Format = Format {
     expected: "a name like app or example.com/app: up to 63 letters, digits, '-', '_' and '.', with a letter or digit \
                at each end",
@@ -27,6 +27,7 @@ pub const QUALIFIED_NAME: Format = Format {
     },
 };
 
+/// A qualified name, in any letter case.
 pub const ANNOTATION_KEY: Format = Format {
     expected: QUALIFIED_NAME.expected,
     accepts: |text| QUALIFIED_NAME.accepts(text) || QUALIFIED_NAME.accepts(&text.to_lowercase()),
@@ -51,7 +52,7 @@ pub const PORT_NAME: Format = Format {
     },
 };
 
-/// The strict form, from before Kubernetes allowed any printable character.
+/// The name of an environment variable, as it was before Kubernetes allowed any printable character.
 pub const ENV_NAME: Format = Format {
     expected: "a variable name of letters, digits, '-', '_' and '.' that does not start with a digit or '..'",
     accepts: |text| is_file_name(text) && !text.starts_with(|c: char| c.is_ascii_digit()),

@@ -6,13 +6,14 @@ pub enum Count {
     Percent(i64),
 }
 
+/// Which strings count as a percentage. Each variant is one of Kubernetes' three readers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Spelling {
-    /// Digits and `%`: Go's `IsValidPercent`.
+    /// Digits and then `%`, as `IsValidPercent` reads them.
     Plain,
-    /// A sign is allowed: `GetScaledValueFromIntOrPercent`.
+    /// The same with an optional sign, as `GetScaledValueFromIntOrPercent` reads them.
     Signed,
-    /// Any string is a percentage, wherever its `%` are and even with none: `GetValueFromIntOrPercent`.
+    /// A signed number with any number of `%` anywhere in it, even none, as `GetValueFromIntOrPercent` reads it.
     Loose,
 }
 
@@ -32,7 +33,7 @@ impl Count {
         value
     }
 
-    /// A share is rounded up.
+    /// The count out of `total`: a number as it is, and a percentage of `total` rounded up.
     pub fn of(self, total: i64) -> i64 {
         let Self::Percent(percent) = self else { return self.face_value() };
         let share = percent as f64 * total as f64 / 100.0;

@@ -18,17 +18,19 @@ pub const MAX_SIZE: usize = 10_000;
 /// How deep groups and repetitions may nest.
 pub const MAX_NESTING: usize = 50;
 
+/// A user's regular expression, compiled.
 #[derive(Clone, Debug)]
 pub struct Pattern(Regex);
 
-/// A clause that quotes the part at fault.
+/// What is wrong with a pattern, as a clause that quotes the part at fault.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct BadPattern(String);
 
 impl Pattern {
     pub fn new(text: &str) -> Result<Self, BadPattern> {
-        let regex = RegexBuilder::new(&parse::translate(text)?.text).unicode(false).build();
+        let translation = parse::translate(text)?;
+        let regex = RegexBuilder::new(&translation.text).unicode(false).build();
         regex.map(Self).map_err(|_| BadPattern("it is too large to compile".into()))
     }
 

@@ -6,6 +6,7 @@ use std::fmt::{self, Display};
 use super::names::{LABEL_VALUE, QUALIFIED_NAME};
 use super::text::quoted;
 
+/// A set of labels that a selector can be matched against.
 pub trait Labels {
     fn label(&self, key: &str) -> Option<&str>;
 }
@@ -47,6 +48,7 @@ impl Operator {
     }
 }
 
+/// One term of a selector.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Requirement {
     pub key: String,
@@ -85,7 +87,7 @@ impl Requirement {
     }
 }
 
-/// All of its requirements at once. With none, it matches everything.
+/// A selector matches the labels that satisfy all of its requirements. With none, it matches everything.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Selector {
     pub requirements: Vec<Requirement>,
@@ -108,7 +110,7 @@ impl Selector {
     }
 }
 
-/// The syntax of `kubectl --selector`.
+/// Writes the term in the syntax of `kubectl --selector`.
 impl Display for Requirement {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let key = &self.key;

@@ -5,13 +5,18 @@ use std::fmt::{self, Display};
 
 const QUOTED_CHARS: usize = 100;
 
-/// In double quotes, escaped, and cut short if long.
+/// `text` in double quotes, escaped, and cut short if it is long.
 pub fn quoted(text: &str) -> impl Display {
     fmt::from_fn(move |f| write!(f, "{:?}", shortened(text, QUOTED_CHARS)))
 }
 
+/// `text`, or its first `chars` characters and three dots if it has more.
 pub fn shortened(text: &str, chars: usize) -> Cow<'_, str> {
-    match (text.len() > chars).then(|| text.char_indices().nth(chars)).flatten() {
+    // A text with few enough bytes has few enough characters, and need not be walked.
+    if text.len() <= chars {
+        return text.into();
+    }
+    match text.char_indices().nth(chars) {
         Some((end, _)) => format!("{}...", &text[..end]).into(),
         None => text.into(),
     }
@@ -20,14 +25,15 @@ pub fn shortened(text: &str, chars: usize) -> Cow<'_, str> {
 /// Escapes what could end a line, a header or a log record, or drive a terminal.
 pub fn one_line(text: &str) -> Cow<'_, str> {
     let breaks = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    // The first test has no early exit, so it runs on many bytes at once.
-    if text.bytes().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~')) || !text.contains(breaks) {
+    // Unlike `all`, this has no early exit, so it runs on many bytes at once.
+    let is_printable_ascii = text.bytes().fold(true, |so_far, byte| so_far & matches!(byte, b' '..=b'~'));
+    if is_printable_ascii || !text.contains(breaks) {
         return text.into();
     }
     text.chars().map(|c| if breaks(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
 }
 
-/// One word of a POSIX shell command.
+/// `text` as one word of a POSIX shell command, in single quotes if it needs them.
 pub fn shell_word(text: &str) -> Cow<'_, str> {
     if !text.is_empty() && text.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_./:=@".contains(&b)) {
         return text.into();
@@ -35,12 +41,12 @@ pub fn shell_word(text: &str) -> Cow<'_, str> {
     format!("'{}'", text.replace('\'', r"'\''")).into()
 }
 
-/// "1 object" or "2 objects".
+/// A count with its noun, such as "1 object" or "2 objects".
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// "a, b or c", with `last` as the word before the last item.
+/// Joins `items` as in "a, b or c", with `last` as the word before the last item.
 pub fn listed(items: impl IntoIterator<Item = impl Display>, last: &str) -> String {
     let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
     match items.split_last() {
@@ -50,9 +56,10 @@ pub fn listed(items: impl IntoIterator<Item = impl Display>, last: &str) -> Stri
     }
 }
 
-/// "a and b" or, if there are others, "a, b and more".
+/// Joins `items` as in "a and b" or, if there are others, as in "a, b and more".
 pub fn first_few(items: impl IntoIterator<Item = impl Display>, has_more: bool) -> String {
-    listed(items.into_iter().map(|item| item.to_string()).chain(has_more.then(|| "more".into())), "and")
+    let more = if has_more { Some("more".to_owned()) } else { None };
+    listed(items.into_iter().map(|item| item.to_string()).chain(more), "and")
 }
 
 /// The name that `typed` is most likely a slip for.
@@ -60,7 +67,8 @@ pub fn nearest<'n>(typed: &str, names: impl IntoIterator<Item = &'n str>) -> Opt
     let typed = shortened(typed, QUOTED_CHARS).to_lowercase();
     let slips = |name: &str| strsim::osa_distance(&typed, &name.to_lowercase());
     let (count, name) = names.into_iter().map(|name| (slips(name), name)).min_by_key(|(count, _)| *count)?;
-    (count <= (name.len() / 4).clamp(1, 3)).then_some(name)
+    let most_slips = (name.len() / 4).clamp(1, 3);
+    if count <= most_slips { Some(name) } else { None }
 }
 
 #[cfg(test)]

@@ -6,11 +6,15 @@ pub fn in_seconds(time: Timestamp) -> String {
     format!("{time:.0}")
 }
 
-/// Go takes RFC 3339 in one spelling only: an upper-case `T`, seconds, and `Z` or an offset in hours and minutes.
+/// Reads a time. Go takes RFC 3339 in one spelling only, and jiff takes more: so the text must have an upper-case `T`,
+/// seconds, and `Z` or an offset in hours and minutes.
 pub fn parse(text: &str) -> Option<Timestamp> {
-    let marked = |at: usize, mark: u8| text.as_bytes().get(at) == Some(&mark);
-    let zoned = text.ends_with('Z') || [b'+', b'-'].iter().any(|sign| marked(text.len().saturating_sub(6), *sign));
-    if marked(4, b'-') && marked(10, b'T') && marked(16, b':') && zoned { text.parse().ok() } else { None }
+    let has_at = |at: usize, mark: u8| text.as_bytes().get(at) == Some(&mark);
+    // These are the places of the marks in `2006-01-02T15:04:05`.
+    let has_date_and_seconds = has_at(4, b'-') && has_at(10, b'T') && has_at(16, b':');
+    let offset_start = text.len().saturating_sub("+07:00".len());
+    let has_zone = text.ends_with('Z') || has_at(offset_start, b'+') || has_at(offset_start, b'-');
+    if has_date_and_seconds && has_zone { text.parse().ok() } else { None }
 }
 
 pub fn now() -> String {

@@ -11,11 +11,12 @@ pub const URL_REFERENCE: Format = Format {
 
 /// The scheme of a well-formed URL that names a host. It is empty in `//host`.
 pub fn scheme_if_it_has_a_host(text: &str) -> Option<&str> {
-    let (scheme, rest) = text.split_once(':').filter(|(scheme, _)| is_scheme(scheme)).unwrap_or(("", text));
-    let address = rest.strip_prefix("//")?.split(['/', '?', '#']).next()?.rsplit('@').next()?;
-    // Since Go 1.26, only other schemes may list several hosts and ports.
+    let (scheme, rest) = split_scheme(text);
+    let authority = rest.strip_prefix("//")?.split(['/', '?', '#']).next()?;
+    let address = authority.rsplit('@').next()?;
+    // Since Go 1.26, only a scheme other than http and https may list several hosts and ports.
     let is_ambiguous = is_web(scheme) && !address.starts_with('[') && address.matches(':').count() > 1;
-    (is_reference(text) && !address.is_empty() && !is_ambiguous).then_some(scheme)
+    if is_reference(text) && !address.is_empty() && !is_ambiguous { Some(scheme) } else { None }
 }
 
 pub fn is_web(scheme: &str) -> bool {
@@ -25,49 +26,66 @@ pub fn is_web(scheme: &str) -> bool {
 fn is_reference(text: &str) -> bool {
     let (url, fragment) = text.split_once('#').unwrap_or((text, ""));
     let before_query = url.split('?').next().unwrap_or_default();
-    let (has_scheme, rest) = match before_query.split_once(':') {
-        Some((scheme, rest)) if is_scheme(scheme) => (true, rest),
-        _ => (false, before_query),
-    };
+    let (scheme, rest) = split_scheme(before_query);
     let is_well_formed = match rest.strip_prefix("//") {
         Some(rest) => {
             let (authority, path) = rest.split_once('/').unwrap_or((rest, ""));
             is_authority(authority) && has_whole_escapes(path)
         }
-        // Like `mailto:x`, which Go does not look into.
-        None if has_scheme && !rest.starts_with('/') => true,
-        None => !rest.split('/').next().unwrap_or_default().contains(':') && has_whole_escapes(rest),
+        // Go does not look into an opaque URL such as `mailto:x`.
+        None if !scheme.is_empty() && !rest.starts_with('/') => true,
+        None => {
+            let first_segment = rest.split('/').next().unwrap_or_default();
+            !first_segment.contains(':') && has_whole_escapes(rest)
+        }
     };
     is_well_formed && !url.bytes().any(|b| b.is_ascii_control()) && has_whole_escapes(fragment)
+}
+
+/// The scheme, which is empty if `text` has none, and what follows it.
+fn split_scheme(text: &str) -> (&str, &str) {
+    match text.split_once(':') {
+        Some((scheme, rest)) if is_scheme(scheme) => (scheme, rest),
+        _ => ("", text),
+    }
 }
 
 fn is_scheme(text: &str) -> bool {
     text.starts_with(|c: char| c.is_ascii_alphabetic()) && is_made_of(text, "+-.")
 }
 
+/// Whether `text` is `[user@]host[:port]`.
 fn is_authority(text: &str) -> bool {
     let (user, address) = text.rsplit_once('@').unwrap_or(("", text));
-    let is_bare_literal = address.starts_with('[') && address.ends_with(']');
-    let (host, port) = address.rsplit_once(':').filter(|_| !is_bare_literal).unwrap_or((address, ""));
-    let is_host = match host.strip_prefix('[').and_then(|host| host.strip_suffix(']')) {
-        Some(literal) => match literal.split_once("%25") {
-            Some((address, zone)) => address.parse::<Ipv6Addr>().is_ok() && is_zone(zone),
-            None => literal.parse::<Ipv6Addr>().is_ok(),
-        },
-        // Only what is outside ASCII may be escaped, and the percent sign itself.
-        None => is_host_text(host) && host.split('%').skip(1).all(|escape| escape >= "8" || escape.starts_with("25")),
+    // The colons inside the brackets of an IPv6 address start no port.
+    let is_ipv6_without_port = address.starts_with('[') && address.ends_with(']');
+    let (host, port) = match address.rsplit_once(':') {
+        Some(host_and_port) if !is_ipv6_without_port => host_and_port,
+        _ => (address, ""),
     };
-    is_host
+    is_host(host)
         && port.bytes().all(|b| b.is_ascii_digit())
         && is_made_of(user, "-._:~!$&'()*+,;=%@")
         && has_whole_escapes(text)
+}
+
+fn is_host(host: &str) -> bool {
+    if let Some(ipv6) = host.strip_prefix('[').and_then(|host| host.strip_suffix(']')) {
+        return match ipv6.split_once("%25") {
+            Some((address, zone)) => address.parse::<Ipv6Addr>().is_ok() && is_zone(zone),
+            None => ipv6.parse::<Ipv6Addr>().is_ok(),
+        };
+    }
+    // A name may escape only the bytes outside ASCII, whose first hex digit is 8 or more, and the percent sign itself.
+    is_host_text(host) && host.split('%').skip(1).all(|escape| escape >= "8" || escape.starts_with("25"))
 }
 
 fn is_host_text(text: &str) -> bool {
     is_made_of(&text.replace(|c: char| !c.is_ascii(), ""), "-._~!$&'()*+,;=:]<>\"%")
 }
 
-/// The zone of an IPv6 address may escape only a space, and the ASCII that a host can hold as it is.
+/// Whether `text` is the zone of an IPv6 address. It may escape only a space, and the ASCII that a host can hold as it
+/// is.
 fn is_zone(text: &str) -> bool {
     let escaped = |escape: &str| u8::from_str_radix(escape.get(..2)?, 16).ok().filter(u8::is_ascii).map(char::from);
     let may_escape = |c: char| " [".contains(c) || is_host_text(c.encode_utf8(&mut [0; 4]));
@@ -80,6 +98,7 @@ fn is_made_of(text: &str, signs: &str) -> bool {
     text.chars().all(|c| c.is_ascii_alphanumeric() || signs.contains(c))
 }
 
+/// Whether two hex digits follow each `%`.
 fn has_whole_escapes(text: &str) -> bool {
     let is_hex = |digits: &[u8]| digits.iter().all(u8::is_ascii_hexdigit);
     text.split('%').skip(1).all(|escape| escape.as_bytes().get(..2).is_some_and(is_hex))

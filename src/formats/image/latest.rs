@@ -7,16 +7,15 @@ use super::{DOCKER_HUB, is_digest, is_hex, is_port, is_registry, is_repository_p
 
 const MAX_PATH: usize = 255;
 
-/// It has the tag `latest`, or neither a tag nor a digest. A reference that does not parse has no tag at all.
+/// Whether `image` has the tag `latest`, or neither a tag nor a digest. A reference that does not parse is not `latest`.
 pub fn means_latest(image: &str) -> bool {
-    let name = match image.split_once('@') {
-        Some((tagged, digest)) => tagged.strip_suffix(":latest").filter(|_| is_digest(digest)),
-        None if is_hex(image, 64) => None,
-        None => Some(image.strip_suffix(":latest").unwrap_or(image)),
-    };
-    name.is_some_and(is_name)
+    match image.split_once('@') {
+        Some((tagged, digest)) => tagged.strip_suffix(":latest").is_some_and(|name| is_digest(digest) && is_name(name)),
+        None => !is_hex(image, 64) && is_name(image.strip_suffix(":latest").unwrap_or(image)),
+    }
 }
 
+/// Whether `name` is a valid `[host/]path`, with no tag or digest.
 fn is_name(name: &str) -> bool {
     let looks_like_host = |first: &str| first == "localhost" || first.contains(|c| matches!(c, '.' | ':' | 'A'..='Z'));
     let (host, path) = name.split_once('/').filter(|(first, _)| looks_like_host(first)).unwrap_or((DOCKER_HUB, name));

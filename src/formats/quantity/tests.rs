@@ -102,8 +102,8 @@ proptest! {
 
     #[test]
     fn the_short_way_agrees_with_the_long_one(text in "[1-9][0-9]{0,8}([numkMGTPE]|[KMGTPE]i|e-?[0-9])?") {
-        let written = Written::split(&text).unwrap();
-        prop_assert_eq!(written.short_size(), Some(written.rounded_size()));
+        let parts = QuantityParts::split(&text).unwrap();
+        prop_assert_eq!(parts.short_size(), Some(parts.rounded_size()));
     }
 
     #[test]

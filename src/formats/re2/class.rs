@@ -3,7 +3,10 @@
 use std::fmt::{self, Display};
 use std::ops::BitOr;
 
-/// Bit `n` stands for the character with code `n`.
+/// The only characters outside ASCII whose case folds into it, with their letters: the long s and the Kelvin sign.
+const FOLDS_INTO_ASCII: [(u32, u8); 2] = [(0x17f, b's'), (0x212a, b'k')];
+
+/// A set of ASCII characters. Bit `n` stands for the character with code `n`.
 #[derive(Clone, Copy, Default)]
 pub struct Class(u128);
 
@@ -12,15 +15,20 @@ impl Class {
         Self((0..128).filter(|code| test(*code)).fold(0, |bits, code| bits | 1 << code))
     }
 
+    /// The characters with the codes from `low` to `high`, both included.
     pub fn range(low: u32, high: u32, ignores_case: bool) -> Self {
-        let from = |code: u32| u128::MAX.checked_shl(code).unwrap_or(0);
-        // The long s and the Kelvin sign are the only other characters whose case folds into ASCII.
-        let folds = [(0x17f, b's'), (0x212a, b'k')].into_iter();
-        let folds = folds.filter(|(code, _)| ignores_case && (low..=high).contains(code));
-        Self(folds.fold(from(low) & !from(high + 1), |bits, (_, letter)| bits | 1 << letter)).folded(ignores_case)
+        let mut bits = codes_from(low) & !codes_from(high + 1);
+        if ignores_case {
+            for (code, letter) in FOLDS_INTO_ASCII {
+                if (low..=high).contains(&code) {
+                    bits |= 1 << letter;
+                }
+            }
+        }
+        Self(bits).folded(ignores_case)
     }
 
-    /// `\d`, `\s` or `\w`, by its letter in lower case.
+    /// The class `\d`, `\s` or `\w`, by its letter in lower case.
     pub fn perl(letter: char) -> Option<Self> {
         match letter {
             'd' => Self::posix("digit"),
@@ -51,7 +59,7 @@ impl Class {
         Some(Self::of(|c| test(&c)))
     }
 
-    /// A general category or a script.
+    /// The class of a Unicode general category or script.
     pub fn unicode(name: &str) -> Option<Self> {
         let is_among = |names: &str| names.split(' ').any(|known| known == name);
         match name {
@@ -59,14 +67,20 @@ impl Class {
             "Latin" => Self::posix("alpha"),
             "Common" => Some(Self::of(|c| !c.is_ascii_alphabetic())),
             _ if is_among(CATEGORIES) => Some(Self::of(|c| category(c).starts_with(name))),
-            _ => is_among(SCRIPTS).then(Self::default),
+            // No other script has a member in ASCII.
+            _ if is_among(SCRIPTS) => Some(Self::default()),
+            _ => None,
         }
     }
 
-    /// With each letter in both cases, if `ignores_case`.
+    /// The class with each of its letters in both cases, if `ignores_case`.
     pub fn folded(self, ignores_case: bool) -> Self {
-        let letters = (self.0 >> b'A' | self.0 >> b'a') & ((1 << 26) - 1);
-        if ignores_case { Self(self.0 | letters << b'A' | letters << b'a') } else { self }
+        if !ignores_case {
+            return self;
+        }
+        // Bit 0 of `letters` stands for `a` in either case, and bit 25 for `z`.
+        let letters = ((self.0 >> b'A') | (self.0 >> b'a')) & ((1 << 26) - 1);
+        Self(self.0 | (letters << b'A') | (letters << b'a'))
     }
 
     pub fn negated(self, is_negated: bool) -> Self {
@@ -82,21 +96,30 @@ impl BitOr for Class {
     }
 }
 
-/// In the syntax of the `regex` crate.
+/// Writes the class in the syntax of the `regex` crate, with a range for each run of members.
 impl Display for Class {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if self.0 == 0 { r"[^\x00-\xff" } else { "[" })?;
-        let mut left = self.0;
-        while left != 0 {
-            let low = left.trailing_zeros();
-            let end = low + (left >> low).trailing_ones();
+        if self.0 == 0 {
+            return f.write_str(r"[^\x00-\xff]");
+        }
+        f.write_str("[")?;
+        let mut unwritten = self.0;
+        while unwritten != 0 {
+            let low = unwritten.trailing_zeros();
+            let end = low + (unwritten >> low).trailing_ones();
             write!(f, r"\x{low:02x}-\x{:02x}", end - 1)?;
-            left &= u128::MAX.checked_shl(end).unwrap_or(0);
+            unwritten &= codes_from(end);
         }
         f.write_str("]")
     }
 }
 
+/// The bits of the ASCII characters from `code` up.
+fn codes_from(code: u32) -> u128 {
+    u128::MAX.checked_shl(code).unwrap_or(0)
+}
+
+/// The Unicode general category of an ASCII character.
 fn category(c: u8) -> &'static str {
     match c {
         b'A'..=b'Z' => "Lu",
@@ -118,7 +141,7 @@ fn category(c: u8) -> &'static str {
 const CATEGORIES: &str =
     "C Cc Cf Co Cs L Ll Lm Lo Lt Lu M Mc Me Mn N Nd Nl No P Pc Pd Pe Pf Pi Po Ps S Sc Sk Sm So Z Zl Zp Zs";
 
-/// Those of Unicode 15.
+/// The names of the scripts of Unicode 15.
 const SCRIPTS: &str = "\
     Adlam Ahom Anatolian_Hieroglyphs Arabic Armenian Avestan Balinese Bamum Bassa_Vah Batak Bengali Bhaiksuki \
     Bopomofo Brahmi Braille Buginese Buhid Canadian_Aboriginal Carian Caucasian_Albanian Chakma Cham Cherokee \
