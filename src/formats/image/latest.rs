@@ -7,7 +7,8 @@ use super::{DOCKER_HUB, is_digest, is_hex, is_port, is_registry, is_repository_p
 
 const MAX_PATH: usize = 255;
 
-/// Whether `image` has the tag `latest`, or neither a tag nor a digest. A reference that does not parse is not `latest`.
+/// Whether `image` has the tag `latest`, or neither a tag nor a digest. A reference that does not parse is not
+/// `latest`.
 pub fn means_latest(image: &str) -> bool {
     match image.split_once('@') {
         Some((tagged, digest)) => tagged.strip_suffix(":latest").is_some_and(|name| is_digest(digest) && is_name(name)),

@@ -73,7 +73,8 @@ fn check_nesting(levels: usize) -> Result<(), BadPattern> {
     Ok(())
 }
 
-/// The extent of the parts that have been read in one group. The last atom is kept apart, since a repetition may follow.
+/// The extent of the parts that have been read in one group. The last atom is kept apart, since a repetition may
+/// follow.
 struct Sequence {
     earlier: Extent,
     last_atom: Option<Extent>,

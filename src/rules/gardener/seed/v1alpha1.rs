@@ -10,8 +10,8 @@ views! {
     pub struct Seed: Object { spec: Spec, status: Any }
     pub struct Spec {
         backup: Backup = pointer, block_cidrs "blockCIDRs": [Text], dns: Dns, networks: Networks, provider: Provider,
-        secret_ref: SecretReference = pointer, taints: [Taint], volume: SeedVolume = pointer, settings: SeedSettings = pointer,
-        ingress: Ingress = pointer,
+        secret_ref: SecretReference = pointer, taints: [Taint], volume: SeedVolume = pointer,
+        settings: SeedSettings = pointer, ingress: Ingress = pointer,
     }
     pub struct Provider { type_: Text, provider_config: Any = pointer, region: Text }
     pub struct Backup {

@@ -20,7 +20,8 @@ pub const RULE: Rule = Rule {
 };
 
 const OPERATIONS: &[&str] = &["force-redeploy", RECONCILE, RENEW_KUBECONFIG];
-/// A Gardenlet has neither `bootstrap` nor `mergeWithParent`. Its gardenlet is always issued a kubeconfig, and has no parent.
+/// A Gardenlet has neither `bootstrap` nor `mergeWithParent`. Its gardenlet is always issued a kubeconfig, and has no
+/// parent.
 const STARTUP: Startup<'static> = Startup { bootstrap: BY_TOKEN, merges_with_parent: false };
 
 fn check_gardenlet(cx: &Context<'_>, check: &mut Check) -> Done {
