@@ -1,7 +1,7 @@
 //! The configuration file. `docs/configuration.md` describes each key.
 //!
-//! Each value is checked as it is read, by a type of its own, so that an error has its line. A [`Config`] gives the mode
-//! of each rule, the exemptions, and the [`Settings`] that rules read.
+//! Each value is checked as it is read, by a type of its own, so that an error has its line. A [`Config`] gives the
+//! mode of each rule, the exemptions, and the [`Settings`] that rules read.
 
 pub mod kinds;
 mod protect;

@@ -69,7 +69,8 @@ async fn check_confirmed(cx: &Context<'_>, check: &mut Check) -> Done {
             .deny_request(format_args!("the deletion of {} {} is not confirmed", resource.kind, quoted(name)))
             .remedy(format_args!("to confirm it, run `{}`", command(resource, namespace, name)))
             .remedy_in_files(format_args!(
-                "put it back; to delete it, annotate it with {CONFIRMATION}: \"true\" in one change, and remove it in the next"
+                "put it back; to delete it, annotate it with {CONFIRMATION}: \"true\" in one change, and remove it \
+                 in the next"
             ));
     } else if is_item_of_collection {
         // The API server asks about a collection item by item, and would delete those before the first refusal.

@@ -16,9 +16,9 @@ use crate::rules::{Action, Context, Done, Need, Rule, Target, rule};
 pub const DEPENDENTS: Rule = Rule {
     summary: "An owner cannot be deleted from over a protected object",
     why: "The object would survive, but the garbage collector would try for ever to delete it, and succeed on the day \
-          that wicket is removed. The rule covers workloads and the custom kinds in `protectedKinds` or a policy, and follows \
-          owners of owners. A delete that orphans its dependents passes. The rule fails open, as each dependent is \
-          still protected by itself.",
+          that wicket is removed. The rule covers workloads and the custom kinds in `protectedKinds` or a policy, and \
+          follows owners of owners. A delete that orphans its dependents passes. The rule fails open, as each \
+          dependent is still protected by itself.",
     targets: &TARGETS,
     gates: GATES,
     needs: &[LIST_CONFIGURED_KINDS, Need::Records, DELETE_REFUSED],

@@ -36,8 +36,8 @@ pub struct Found<'a> {
     pub listed: HashSet<ResourceName>,
     /// The first failure that leaves the answer unknown.
     pub failure: Option<LookupError>,
-    /// The first failure to discover or list a kind that the configuration does not name. It is only a warning, since the
-    /// memory covers such kinds.
+    /// The first failure to discover or list a kind that the configuration does not name. It is only a warning, since
+    /// the memory covers such kinds.
     pub discovery_failure: Option<LookupError>,
 }
 

@@ -1,4 +1,4 @@
-//! What makes `secondPerson` hold: a record of who unlocked that cannot be forged, and no way out by a change of labels.
+//! Keeps one person from getting round `secondPerson`, by forging the record of who unlocked or by changing labels.
 
 use super::inquiry::Inquiry;
 use super::kinds::is_kubernetes_controller;
@@ -17,9 +17,9 @@ use crate::rules::{Action, Context, Done, Need, Rule, Target, rule};
 
 pub const UNLOCKED_BY_RULE: Rule = Rule {
     summary: "An unlock records who wrote it",
-    why: "While a policy has `secondPerson: true`, whoever sets or changes `wicket.internal/unlock-until` on any object \
-          is recorded in `wicket.internal/unlocked-by`. The record goes when the unlock does. A manifest that leaves \
-          the record out, and a controller that copies annotations, get the true one back.",
+    why: "While a policy has `secondPerson: true`, whoever sets or changes `wicket.internal/unlock-until` on any \
+          object is recorded in `wicket.internal/unlocked-by`. The record goes when the unlock does. A manifest that \
+          leaves the record out, and a controller that copies annotations, get the true one back.",
     targets: &[Target::writes(Target::ANY_KIND).with_subresources().through(&UNLOCKERS)],
     gates: GATES,
     action: Action::Mutate(record_unlocker),

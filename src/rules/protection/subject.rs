@@ -14,8 +14,8 @@ use crate::rules::resources::{PERSISTENT_VOLUME_CLAIM, UNITED_DEPLOYMENT, likely
 use crate::rules::{Context, Stop};
 
 views! {
-    struct Replicated { spec: ReplicatedSpec }
-    struct ReplicatedSpec { replicas: Int32 = pointer }
+    struct WithReplicas { spec: SpecWithReplicas }
+    struct SpecWithReplicas { replicas: Int32 = pointer }
 }
 
 /// An object and its kind, which an item of a list does not state. It is read without a check of its types: a fault
@@ -86,7 +86,7 @@ impl<'a> Subject<'a> {
     /// `spec.replicas`, or its default: 1, except for a UnitedDeployment, which has none and counts as 0.
     pub fn replicas(&self) -> i64 {
         let default = if self.is(UNITED_DEPLOYMENT) { 0 } else { 1 };
-        self.document.view::<Replicated<'a>>().spec().replicas().opt().unwrap_or(default)
+        self.document.view::<WithReplicas<'a>>().spec().replicas().opt().unwrap_or(default)
     }
 
     /// Whether a controller must be free to discard it. Neither the label nor a policy protects such an object.

@@ -19,9 +19,9 @@ use crate::rules::{Action, Context, Done, Mode, Need, Rule, Stop, Survey, Target
 
 pub const TEMPLATE_LABEL: Rule = Rule {
     summary: "A Deployment's pod template is not labelled Always",
-    why: "A Deployment gives the labels of its pod template to its ReplicaSets. Each is then protected, so the old ones \
-          pile up, and the Deployment cannot be deleted. The pods are not protected. Kustomize's `commonLabels` puts a \
-          label there.",
+    why: "A Deployment gives the labels of its pod template to its ReplicaSets. Each is then protected, so the old \
+          ones pile up, and the Deployment cannot be deleted. The pods are not protected. Kustomize's `commonLabels` \
+          puts a label there.",
     targets: &[Target::writes(DEPLOYMENT).through(&TEMPLATE_LABELS)],
     gates: GATES,
     mode: Mode::Warn,

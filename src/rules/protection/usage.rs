@@ -73,8 +73,8 @@ async fn users_of_namespace(name: &str, cluster: Lookups<'_>) -> Lookup<Vec<Stri
     }
 }
 
-/// The titles of objects that are not being deleted and that `counts` accepts. It stops at one more than a denial names,
-/// which is enough to know that there are more.
+/// The titles of objects that are not being deleted and that `counts` accepts. It stops at one more than a denial
+/// names, which is enough to know that there are more.
 async fn live_titles(
     cluster: Lookups<'_>,
     resource: Resource<'_>,

@@ -16,10 +16,10 @@ pub const DESTRUCTIVE_POLICIES: &[&str] = &["Delete", "Recycle"];
 
 pub static VOLUME: Rule = Rule {
     summary: "A bound volume and its claim are protected together",
-    why: "A volume with the reclaim policy `Delete` is destroyed when its claim goes, before any webhook is asked about \
-          the volume. So a protected volume keeps its claim and the claim's namespace, and a protected claim keeps \
-          its volume. A protected volume cannot be switched to `Delete`, and a retained one lets its claim go. While \
-          wicket is down, no bound claim or volume can be deleted: `off` lifts that.",
+    why: "A volume with the reclaim policy `Delete` is destroyed when its claim goes, before any webhook is asked \
+          about the volume. So a protected volume keeps its claim and the claim's namespace, and a protected claim \
+          keeps its volume. A protected volume cannot be switched to `Delete`, and a retained one lets its claim go. \
+          While wicket is down, no bound claim or volume can be deleted: `off` lifts that.",
     targets: &[
         Target::deletes(PERSISTENT_VOLUME_CLAIM).through(&VOLUMES),
         Target::deletes(PERSISTENT_VOLUME).through(&VOLUMES),

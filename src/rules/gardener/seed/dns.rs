@@ -1,7 +1,7 @@
 //! A Seed's ingress and domains.
 
 use super::judged::{JudgedSeed, judge};
-use super::types::{Domain, Ingress};
+use super::types::{Domain, SeedIngress};
 use super::v1alpha1::{self, check_secret_reference};
 use super::{CREDENTIALS, SEEDS_AND_TEMPLATES};
 use crate::admission::Check;
@@ -43,7 +43,7 @@ fn check_dns(judged: JudgedSeed<'_>, check: &mut Check) {
     check.unique(dns.defaults().iter().map(|default| default.domain()));
 }
 
-fn check_ingress<'a>(judged: JudgedSeed<'a>, ingress: Ingress<'a>, check: &mut Check) {
+fn check_ingress<'a>(judged: JudgedSeed<'a>, ingress: SeedIngress<'a>, check: &mut Check) {
     let domain = ingress.domain();
     let provider = judged.spec().dns().provider();
     check.that(domain).when(!judged.leaves_to_shoot(domain)).required().is(DNS_SUBDOMAIN);

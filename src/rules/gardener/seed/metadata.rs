@@ -12,9 +12,9 @@ use crate::rules::{Action, Rule, rule};
 pub const METADATA: Rule = Rule {
     summary: "A Seed has a valid name, labels and annotations, and asks for one known operation at a time",
     why: "The name of a `v1beta1` Seed is a DNS label, with no dots. The annotation `gardener.cloud/operation` names \
-          something that gardenlet can do, and is not overwritten before gardenlet has taken it up, except by `reconcile` \
-          with the spec unchanged. The template in a Gardenlet, a ManagedSeed or a ManagedSeedSet has no name of its \
-          own.",
+          something that gardenlet can do, and is not overwritten before gardenlet has taken it up, except by \
+          `reconcile` with the spec unchanged. The template in a Gardenlet, a ManagedSeed or a ManagedSeedSet has no \
+          name of its own.",
     targets: SEEDS_AND_TEMPLATES,
     action: Action::Validate(|cx, check| judge(cx, check, check_metadata)),
     ..rule!("gardener/seed-metadata")

@@ -10,7 +10,7 @@ views! {
     pub struct SeedTemplate { metadata: ObjectMeta, spec: Spec }
     pub struct Spec {
         backup: Backup = pointer, dns: Dns, networks: Networks, provider: Provider, taints: [Taint],
-        volume: SeedVolume = pointer, settings: SeedSettings = pointer, ingress: Ingress = pointer,
+        volume: SeedVolume = pointer, settings: SeedSettings = pointer, ingress: SeedIngress = pointer,
         access_restrictions: [AccessRestriction], extensions: [Extension], resources: [NamedResourceReference],
         secret_ref: Any, block_cidrs "blockCIDRs": Any,
     }
@@ -41,7 +41,7 @@ views! {
         secret_ref: Any, domains: Any, zones: Any,
     }
     pub struct Domain { type_: Text, domain: Text, zone: Text = pointer, credentials_ref: ObjectReference = pointer }
-    pub struct Ingress { domain: Text, controller: IngressController }
+    pub struct SeedIngress { domain: Text, controller: IngressController }
     pub struct IngressController { kind: Text, provider_config: Any = pointer }
 
     pub struct SeedSettings {

@@ -1,6 +1,6 @@
 //! A `v1alpha1` Seed. Where it agrees with `v1beta1`, rules read it through the views of that version.
 
-use super::types::{Ingress, Scheduling, SeedVolume, ShootNetworks, Switch, Taint};
+use super::types::{Scheduling, SeedIngress, SeedVolume, ShootNetworks, Switch, Taint};
 use crate::admission::Check;
 use crate::admission::meta::Object;
 use crate::document::views;
@@ -11,7 +11,7 @@ views! {
     pub struct Spec {
         backup: Backup = pointer, block_cidrs "blockCIDRs": [Text], dns: Dns, networks: Networks, provider: Provider,
         secret_ref: SecretReference = pointer, taints: [Taint], volume: SeedVolume = pointer,
-        settings: SeedSettings = pointer, ingress: Ingress = pointer,
+        settings: SeedSettings = pointer, ingress: SeedIngress = pointer,
     }
     pub struct Provider { type_: Text, provider_config: Any = pointer, region: Text }
     pub struct Backup {
