@@ -12,7 +12,7 @@ use crate::rules::{Context, Need};
 
 pub const NAME: &str = "kruise-configuration";
 /// What a rule that calls [`setting`] needs.
-pub const NEED: Need = Need::Watch(Configuration::WATCH);
+pub const NEED: Need = Need::Watch(WatchedConfiguration::WATCH);
 
 views! {
     pub struct ConfigMap { data: {Text} }
@@ -27,27 +27,35 @@ pub trait Setting: Any + Send + Sync + Sized {
     fn compile(json: &Document) -> Result<Self, String>;
 }
 
-/// Each key is compiled once, when a rule first asks for it.
-struct Configuration(HashMap<String, (String, OnceLock<Arc<dyn Any + Send + Sync>>)>);
+/// The stored ConfigMap's settings, by key.
+struct WatchedConfiguration(HashMap<String, StoredSetting>);
 
-impl Compiled for Configuration {
+struct StoredSetting {
+    text: String,
+    /// The `Result` of compiling the text as its [`Setting`]. It is made once, when a rule first asks for it.
+    compiled: OnceLock<Arc<dyn Any + Send + Sync>>,
+}
+
+impl Compiled for WatchedConfiguration {
     const WATCH: Watch = Watch { only_name: Some(NAME), ..Watch::all::<ByName<Self>>(CONFIG_MAP) };
 
     fn compile(object: &Document) -> Self {
         let data = object.view::<ConfigMap<'_>>().data();
-        Self(data.pairs().map(|(key, text)| (key.to_owned(), (text.to_owned(), OnceLock::new()))).collect())
+        let stored = |text: &str| StoredSetting { text: text.to_owned(), compiled: OnceLock::new() };
+        Self(data.pairs().map(|(key, text)| (key.to_owned(), stored(text))).collect())
     }
 }
 
-/// `None` if the ConfigMap or the key is absent, and an inner error if the value is broken.
+/// The setting `S`. It is `None` if the ConfigMap or the key is absent, and an inner error if the value is broken.
 pub fn setting<S: Setting>(cx: &Context<'_>) -> Lookup<Option<Arc<Result<S, String>>>> {
     let namespace = &cx.settings.kruise_namespace;
-    let Some(configuration) = cx.cluster.read(|index: &ByName<Configuration>| index.get(namespace, NAME).cloned())?
-    else {
-        return cx.cluster.trust_absence(format_args!("ConfigMap {namespace}/{NAME}")).map(|()| None);
+    let configuration = cx.cluster.read(|index: &ByName<WatchedConfiguration>| index.get(namespace, NAME).cloned())?;
+    let Some(configuration) = configuration else {
+        cx.cluster.trust_absence(format_args!("ConfigMap {namespace}/{NAME}"))?;
+        return Ok(None);
     };
-    Ok(configuration.0.get(S::KEY).and_then(|(text, compiled)| {
-        let compiled = compiled.get_or_init(|| Arc::new(decode(text, S::SHAPE).and_then(|json| S::compile(&json))));
-        Arc::clone(compiled).downcast().ok()
-    }))
+    let Some(stored) = configuration.0.get(S::KEY) else { return Ok(None) };
+    let compile = || decode(&stored.text, S::SHAPE).and_then(|json| S::compile(&json));
+    let compiled = stored.compiled.get_or_init(|| Arc::new(compile()));
+    Ok(Arc::clone(compiled).downcast().ok())
 }

@@ -17,6 +17,7 @@ pub fn decode(text: &str, shape: &'static Shape) -> Result<Document, String> {
     }
 }
 
+/// Gives each key that names a field of `shape`, in any letter case, that field's own spelling.
 fn respell_fields(value: &mut Value, shape: &Shape) {
     match (value, shape) {
         (Value::Array(items), Shape::List(item)) => {

@@ -12,18 +12,21 @@ use crate::formats::text::quoted;
 /// Up to this many labels, searching them costs less than indexing them.
 const FEW_LABELS: usize = 16;
 
-/// Labels that a long selector can be matched against. Many are indexed when the first is asked for.
-pub struct IndexedLabels<'a>(Map<'a, Text<'a>>, OnceLock<HashMap<&'a str, &'a str>>);
+/// Labels that a long selector can be matched against. If there are many, they are indexed when one is first asked for.
+pub struct IndexedLabels<'a> {
+    labels: Map<'a, Text<'a>>,
+    index: OnceLock<HashMap<&'a str, &'a str>>,
+}
 
 impl<'a> From<Map<'a, Text<'a>>> for IndexedLabels<'a> {
     fn from(labels: Map<'a, Text<'a>>) -> Self {
-        Self(labels, OnceLock::new())
+        Self { labels, index: OnceLock::new() }
     }
 }
 
 impl Labels for IndexedLabels<'_> {
     fn label(&self, key: &str) -> Option<&str> {
-        let Self(labels, index) = self;
+        let Self { labels, index } = self;
         if labels.len() <= FEW_LABELS {
             return labels.get(key);
         }
@@ -31,7 +34,8 @@ impl Labels for IndexedLabels<'_> {
     }
 }
 
-/// `labels` satisfy the object's `spec.selector`. Whether that is well formed is `check_selector`'s to say.
+/// Checks that `labels` satisfy the object's `spec.selector`. It leaves to `check_selector` whether the selector is
+/// well formed.
 pub fn check_selected<'a>(labels: Map<'a, Text<'a>>, selector: LabelSelector<'a>, check: &mut Check) {
     let indexed = IndexedLabels::from(labels);
     for (key, value) in selector.match_labels().iter() {

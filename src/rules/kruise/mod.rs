@@ -32,7 +32,8 @@ use super::{Hook, Namespaces, Rule, Target};
 use crate::cluster::Resource;
 use crate::rules::resources::{CONTAINER_RECREATE_REQUEST, POD};
 
-/// The groups that change pods come in kruise-manager's order: each reads what those before it wrote.
+/// The family's rules, in groups. Those that change pods come in kruise-manager's order: each reads what those before
+/// it wrote.
 pub const RULES: &[&[&Rule]] = &[
     release::RULES,
     templates::RULES,
@@ -53,13 +54,14 @@ pub const RULES: &[&[&Rule]] = &[
     spread::RULES,
 ];
 
+/// The kinds whose creation fills in fields that a user may not set.
 pub const FILLED_IN_ON_CREATE: &[Resource<'static>] = &[CONTAINER_RECREATE_REQUEST];
 
 /// The configuration that holds kruise-manager's own mutating webhooks.
 pub const MUTATING_CONFIGURATION: &str = "kruise-mutating-webhook-configuration";
 pub const VALIDATING_CONFIGURATION: &str = "kruise-validating-webhook-configuration";
 
-/// Every rule on pods comes through this hook, and has the gate `PodWebhook` or one that it overrules.
+/// The hook of every rule on pods. Each such rule has the gate `PodWebhook`, or a gate that `PodWebhook` overrules.
 const PODS: Hook =
     Hook { namespaces: Namespaces::Workloads, runs_after: Some(MUTATING_CONFIGURATION), ..Hook::named("pods") };
 const NEW_PODS: Target = Target::creates(POD).through(&PODS);

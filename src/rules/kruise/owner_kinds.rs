@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use super::owners::TargetRef;
+use super::owners::{NamedKind, TargetRef};
 use super::{configuration, spread};
 use crate::cluster::{Lookup, Lookups, Query, Served};
 use crate::document::{Document, views};
 use crate::rules::resources::{CONFIG_MAP, POD_UNAVAILABLE_BUDGET, WORKLOAD_SPREAD};
 
 views! {
+    /// The one field that a budget and a spread have in common.
     struct Targeting { spec: TargetingSpec }
     struct TargetingSpec { target_ref: TargetRef = pointer }
 }
@@ -17,7 +18,7 @@ views! {
 pub async fn in_use(cluster: Lookups<'_>, kruise_namespace: &str) -> Lookup<Vec<Served>> {
     let target_of = |object: &Document| {
         let target = object.view::<Targeting<'_>>().spec().target_ref();
-        Some((target.api_version().opt()?.to_owned(), target.kind().opt()?.to_owned()))
+        Some(NamedKind { api_version: target.api_version().opt()?.to_owned(), kind: target.kind().opt()?.to_owned() })
     };
     let mut named = BTreeSet::new();
     for resource in [POD_UNAVAILABLE_BUDGET, WORKLOAD_SPREAD] {
@@ -27,7 +28,7 @@ pub async fn in_use(cluster: Lookups<'_>, kruise_namespace: &str) -> Lookup<Vec<
         named.extend(spread::listed_kinds(config_map.view()));
     }
     let mut served = Vec::new();
-    for (api_version, kind) in &named {
+    for NamedKind { api_version, kind } in &named {
         served.extend(cluster.discover(api_version, kind).await?);
     }
     Ok(served)

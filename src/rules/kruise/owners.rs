@@ -21,7 +21,14 @@ views! {
     pub struct TargetRef { api_version: Text = always, kind: Text = always, name: Text = always }
 }
 
-/// A workload in the request's namespace. The version is no part of what it is.
+/// A kind as an object or a setting names it. The cluster may not serve it.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct NamedKind {
+    pub api_version: String,
+    pub kind: String,
+}
+
+/// A workload in the request's namespace. Two are equal if their group, kind and name are, whatever their versions.
 #[derive(Clone, Copy)]
 pub struct WorkloadRef<'a> {
     pub api_version: &'a str,
@@ -30,12 +37,15 @@ pub struct WorkloadRef<'a> {
 }
 
 /// A [`WorkloadRef`] that an index keeps.
-pub struct KeptWorkloadRef([String; 3]);
+pub struct KeptWorkloadRef {
+    api_version: String,
+    kind: String,
+    name: String,
+}
 
 impl KeptWorkloadRef {
     pub fn get(&self) -> WorkloadRef<'_> {
-        let [api_version, kind, name] = &self.0;
-        WorkloadRef { api_version, kind, name }
+        WorkloadRef { api_version: &self.api_version, kind: &self.kind, name: &self.name }
     }
 }
 
@@ -44,11 +54,12 @@ impl<'a> TargetRef<'a> {
         WorkloadRef { api_version: self.api_version().get(), kind: self.kind().get(), name: self.name().get() }
     }
 
-    /// True if it names a workload in full.
+    /// Checks all three fields, and returns whether they name a workload in full.
     pub fn check(&self, check: &mut Check) -> bool {
-        check.that(self.api_version()).required().is(API_VERSION).ok()
-            & check.that(self.kind()).required().ok()
-            & check.that(self.name()).required().ok()
+        let has_version = check.that(self.api_version()).required().is(API_VERSION).ok();
+        let has_kind = check.that(self.kind()).required().ok();
+        let has_name = check.that(self.name()).required().ok();
+        has_version && has_kind && has_name
     }
 }
 
@@ -64,19 +75,19 @@ impl<'a> WorkloadRef<'a> {
     }
 
     pub fn keep(self) -> KeptWorkloadRef {
-        KeptWorkloadRef([self.api_version, self.kind, self.name].map(Into::into))
+        KeptWorkloadRef { api_version: self.api_version.into(), kind: self.kind.into(), name: self.name.into() }
     }
 
-    /// `None` if its `apiVersion` is malformed.
+    /// This reference, or `None` if its `apiVersion` is malformed.
     pub fn if_well_formed(self) -> Option<Self> {
-        API_VERSION.accepts(self.api_version).then_some(self)
+        if API_VERSION.accepts(self.api_version) { Some(self) } else { None }
     }
 
     pub fn is_a(&self, resource: Resource<'_>) -> bool {
         self.kind == resource.kind && self.group() == resource.group
     }
 
-    /// `None` if it does not exist, or if the cluster does not serve its kind.
+    /// The workload as it is now. It is `None` if it does not exist, or if the cluster does not serve its kind.
     pub async fn fetch(&self, cx: &Context<'_>) -> Lookup<Option<Arc<Document>>> {
         self.read(cx, Freshness::Current).await
     }
@@ -95,8 +106,8 @@ impl<'a> WorkloadRef<'a> {
     }
 }
 
-/// As [`WorkloadRef::fetch`], for a caller that reads only who owns the owner. That hardly ever changes, so the pods that
-/// a workload makes within a second share one reading of it.
+/// Fetches `owner` for a caller that reads only who owns it in turn. That hardly ever changes, so the pods that a
+/// workload makes within a second share one reading of it.
 pub async fn fetch_owner(cx: &Context<'_>, owner: OwnerReference<'_>) -> Lookup<Option<Arc<Document>>> {
     let workload = WorkloadRef::from(owner);
     match workload.read(cx, Freshness::Recent).await? {

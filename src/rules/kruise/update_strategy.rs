@@ -33,22 +33,23 @@ views! {
     pub struct WeightTerm { weight: Int32 = always, match_selector: LabelSelector = always }
     pub struct ScatterTerm { key: Text = always, value: Text = always }
 
-    struct Updated { spec: Spec }
+    struct RolledOutObject { spec: Spec }
     struct Spec { update_strategy: Strategy }
-    struct Strategy: Ordering { type_: Text, rolling_update: RollingUpdate = pointer }
-    struct RollingUpdate { unordered_update: Ordering = pointer }
-    struct Ordering { priority_strategy: PriorityStrategy = pointer, scatter_strategy: [ScatterTerm] }
+    struct Strategy: PodOrder { type_: Text, rolling_update: RollingUpdate = pointer }
+    struct RollingUpdate { unordered_update: PodOrder = pointer }
+    struct PodOrder { priority_strategy: PriorityStrategy = pointer, scatter_strategy: [ScatterTerm] }
 }
 
-/// Where this kind keeps its ordering, if its type of update reads it.
-fn ordering<'a>(cx: &Context<'a>) -> Result<Option<Ordering<'a>>, Stop> {
-    let strategy = cx.object::<Updated<'a>>()?.spec().update_strategy();
+/// The fields in which this kind orders its pods, or `None` if its type of update does not read them.
+fn ordering<'a>(cx: &Context<'a>) -> Result<Option<PodOrder<'a>>, Stop> {
+    let strategy = cx.object::<RolledOutObject<'a>>()?.spec().update_strategy();
     let rolls = strategy.type_().or("RollingUpdate") == "RollingUpdate";
-    cx.by_kind(&[
-        (CLONE_SET, Some(*strategy)),
-        (SIDECAR_SET, rolls.then_some(*strategy)),
-        (ADVANCED_STATEFUL_SET, rolls.then(|| strategy.rolling_update().unordered_update())),
-    ])
+    let (order, is_read) = cx.by_kind(&[
+        (CLONE_SET, (*strategy, true)),
+        (SIDECAR_SET, (*strategy, rolls)),
+        (ADVANCED_STATEFUL_SET, (strategy.rolling_update().unordered_update(), rolls)),
+    ])?;
+    Ok(if is_read { Some(order) } else { None })
 }
 
 fn check_priority(cx: &Context<'_>, check: &mut Check) -> Done {

@@ -30,7 +30,7 @@ enum QosClass {
 impl Disruption {
     pub const ALL: [Self; 4] = [Self::Delete, Self::Evict, Self::Update, Self::Resize];
 
-    /// As a budget's annotation lists it.
+    /// The word for it in a budget's annotation.
     pub fn name(self) -> &'static str {
         match self {
             Self::Delete => "DELETE",
@@ -40,7 +40,8 @@ impl Disruption {
         }
     }
 
-    /// `None` for an update that leaves the pod available. Specs are compared as written, so `1Gi` is not `1073741824`.
+    /// The disruption that an update is, or `None` if it leaves the pod available. Specs are compared as written, so
+    /// `1Gi` is not `1073741824`.
     pub fn of_update(old: Pod<'_>, new: Pod<'_>) -> Option<Self> {
         if is_marked_unavailable(new) && !is_marked_unavailable(old) {
             return Some(Self::Update);
@@ -67,10 +68,12 @@ fn differ_only_in_resources(old: Pod<'_>, new: Pod<'_>) -> bool {
         && pairs.all(|(old, new)| old.node().equals_but_for(new.node(), &["resources"]))
 }
 
+/// Whether kubelet got the pod from somewhere other than the API server.
 fn is_static(pod: Pod<'_>) -> bool {
     pod.metadata().annotation(SOURCE_ANNOTATION).is_some_and(|source| source != "api")
 }
 
+/// Whether a container changes only in resources that it can be given without a restart.
 fn keeps_running<'a>(old: Container<'a>, new: Container<'a>) -> bool {
     let needs_no_restart = |resource: &&str| {
         let policy = new.resize_policy().iter().filter(|policy| policy.resource_name() == *resource).last();
@@ -86,14 +89,26 @@ fn keeps_running<'a>(old: Container<'a>, new: Container<'a>) -> bool {
 }
 
 fn qos_class<'a>(pod: Pod<'a>) -> QosClass {
-    let all = || pod.spec().containers().iter().chain(pod.spec().init_containers()).map(|it| it.resources());
     let nanos = |amount: Quantity<'a>| amount.get().in_units(-9).unwrap_or(i128::MAX).max(0);
-    let requests = RESIZABLE.map(|name| all().map(|it| nanos(it.requests().entry(name))).fold(0, i128::saturating_add));
-    let limits = RESIZABLE.map(|name| all().map(|it| nanos(it.limits().entry(name))).fold(0, i128::saturating_add));
-    let all_are_limited = all().all(|it| RESIZABLE.iter().all(|name| nanos(it.limits().entry(name)) > 0));
-    match (requests, limits) {
-        ([0, 0], [0, 0]) => QosClass::BestEffort,
-        _ if all_are_limited && requests == limits => QosClass::Guaranteed,
-        _ => QosClass::Burstable,
+    let mut has_amounts = false;
+    let mut is_guaranteed = true;
+    for name in RESIZABLE {
+        let mut requested = 0_i128;
+        let mut limited = 0_i128;
+        for container in pod.spec().containers().iter().chain(pod.spec().init_containers()) {
+            let limit = nanos(container.resources().limits().entry(name));
+            is_guaranteed &= limit > 0;
+            limited = limited.saturating_add(limit);
+            requested = requested.saturating_add(nanos(container.resources().requests().entry(name)));
+        }
+        has_amounts |= requested > 0 || limited > 0;
+        is_guaranteed &= requested == limited;
+    }
+    if !has_amounts {
+        QosClass::BestEffort
+    } else if is_guaranteed {
+        QosClass::Guaranteed
+    } else {
+        QosClass::Burstable
     }
 }

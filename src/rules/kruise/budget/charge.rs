@@ -3,15 +3,16 @@
 use std::sync::Arc;
 
 use super::change::Disruption;
-use super::{Budget, OPERATIONS_ANNOTATION, Scope};
+use super::{OPERATIONS_ANNOTATION, PodUnavailableBudget, WatchedBudget};
 use crate::cluster::{ByName, Lookups, StatusChange};
 use crate::document::{Document, Edits};
 use crate::formats::time::now;
 
-/// Keeps the status small enough to store while Kruise's controller, which clears these entries, is down.
+/// How many pods a status may list. The limit keeps it small enough to store while Kruise's controller, which clears
+/// these entries, is down.
 const MAX_LISTED_PODS: usize = 2000;
 
-/// Takes one from the budget, and lists the pod so that it is not charged twice.
+/// One disruption of a pod. It takes one from the budget, and lists the pod so that it is not charged twice.
 pub struct Charge {
     pub pod: String,
     pub disruption: Disruption,
@@ -19,49 +20,50 @@ pub struct Charge {
     pub resize_is_update: bool,
 }
 
-pub enum Answer {
+pub enum ChargeOutcome {
     Allowed,
     Spent { desired_available: i64 },
     TooManyListed(usize),
 }
 
 impl Charge {
-    fn applies_to(&self, budget: Budget<'_>) -> bool {
+    /// Whether `budget` guards against this kind of disruption.
+    fn applies_to(&self, budget: PodUnavailableBudget<'_>) -> bool {
         let listed = budget.metadata().annotations().entry(OPERATIONS_ANNOTATION);
         let listed = if listed.is_empty() { "DELETE,EVICT,UPDATE" } else { listed.get() };
         let lists = |disruption: Disruption| listed.split(',').any(|word| word == disruption.name());
         lists(self.disruption)
-            || self.disruption == Disruption::Resize && self.resize_is_update && lists(Disruption::Update)
+            || (self.disruption == Disruption::Resize && self.resize_is_update && lists(Disruption::Update))
     }
 }
 
 impl StatusChange for Charge {
-    type Output = Answer;
+    type Output = ChargeOutcome;
 
     fn watched(cluster: Lookups<'_>, namespace: &str, name: &str) -> Option<Arc<Document>> {
-        cluster.read(|all: &ByName<Scope>| Some(Arc::clone(&all.get(namespace, name)?.object))).ok()?
+        cluster.read(|all: &ByName<WatchedBudget>| Some(Arc::clone(&all.get(namespace, name)?.object))).ok()?
     }
 
-    fn decide(&self, object: &Document, edits: &mut Edits) -> serde_json::Result<Answer> {
-        let budget = object.view::<Budget<'_>>();
+    fn decide(&self, object: &Document, edits: &mut Edits) -> serde_json::Result<ChargeOutcome> {
+        let budget = object.view::<PodUnavailableBudget<'_>>();
         let status = budget.status();
         let desired_available = status.desired_available().get();
         let has_paid =
             status.disrupted_pods().contains_key(&self.pod) || status.unavailable_pods().contains_key(&self.pod);
         if has_paid || desired_available == 0 || !self.applies_to(budget) {
-            return Ok(Answer::Allowed);
+            return Ok(ChargeOutcome::Allowed);
         }
         if status.unavailable_allowed().get() <= 0 {
-            return Ok(Answer::Spent { desired_available });
+            return Ok(ChargeOutcome::Spent { desired_available });
         }
         let listed = status.disrupted_pods().len() + status.unavailable_pods().len();
         if listed > MAX_LISTED_PODS {
-            return Ok(Answer::TooManyListed(listed));
+            return Ok(ChargeOutcome::TooManyListed(listed));
         }
         let list =
             if self.disruption == Disruption::Update { status.unavailable_pods() } else { status.disrupted_pods() };
         edits.set(list.entry(&self.pod), now());
         edits.set(status.unavailable_allowed(), status.unavailable_allowed().get() - 1);
-        Ok(Answer::Allowed)
+        Ok(ChargeOutcome::Allowed)
     }
 }

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{BUDGET_ANNOTATION, BUDGETS, Scope, is_enabled};
-use crate::admission::meta::OwnerReference;
+use super::{BUDGET_ANNOTATION, BUDGETS, WatchedBudget, is_enabled};
+use crate::admission::meta::{ObjectMeta, OwnerReference};
 use crate::cluster::{ByName, Lookup, LookupError};
 use crate::document::{Document, Edits};
 use crate::rules::kruise::NEW_PODS;
@@ -45,13 +45,9 @@ async fn annotate(cx: &Context<'_>, edits: &mut Edits) -> Done {
     }
     let metadata = cx.document()?.metadata();
     let labels = IndexedLabels::from(metadata.labels());
-    let owner = || metadata.controller().map(WorkloadRef::from);
-    let may_cover = |budget: &&Arc<Scope>| match (budget.target(), &budget.selector) {
-        (Some(target), _) => owner().is_some_and(|it| it == target || it.is_a(REPLICA_SET) && target.is_a(DEPLOYMENT)),
-        (None, selector) => selector.as_ref().is_some_and(|selector| selector.matches(&labels)),
-    };
-    let candidates: Vec<Arc<Scope>> =
-        cx.cluster.read(|all: &ByName<Scope>| all.in_namespace(cx.namespace()).filter(may_cover).cloned().collect())?;
+    let candidates: Vec<Arc<WatchedBudget>> = cx.cluster.read(|all: &ByName<WatchedBudget>| {
+        all.in_namespace(cx.namespace()).filter(|budget| may_cover(budget, metadata, &labels)).cloned().collect()
+    })?;
     let Some(first) = candidates.first() else { return Ok(()) };
     if !cx.has(Difference::BudgetsForAnyPod) && !Box::pin(can_be_scaled(cx, metadata.controller())).await? {
         return Ok(());
@@ -66,11 +62,21 @@ async fn annotate(cx: &Context<'_>, edits: &mut Edits) -> Done {
     Ok(())
 }
 
+/// Whether `budget` covers the pod, as far as can be told without a lookup.
+fn may_cover(budget: &WatchedBudget, pod: ObjectMeta<'_>, labels: &IndexedLabels<'_>) -> bool {
+    let Some(target) = budget.target() else {
+        return budget.selector.as_ref().is_some_and(|selector| selector.matches(labels));
+    };
+    let Some(owner) = pod.controller().map(WorkloadRef::from) else { return false };
+    // Only a lookup can tell which Deployment a ReplicaSet belongs to.
+    owner == target || (owner.is_a(REPLICA_SET) && target.is_a(DEPLOYMENT))
+}
+
 /// Whether `owner` exists and has replicas. A custom kind is taken to have them, even if wicket may not read it.
 async fn can_be_scaled(cx: &Context<'_>, owner: Option<OwnerReference<'_>>) -> Lookup<bool> {
     let Some(owner) = owner else { return Ok(false) };
-    if [JOB, DAEMON_SET, ADVANCED_DAEMON_SET, BROADCAST_JOB].into_iter().any(|kind| WorkloadRef::from(owner).is_a(kind))
-    {
+    let without_replicas = [JOB, DAEMON_SET, ADVANCED_DAEMON_SET, BROADCAST_JOB];
+    if without_replicas.into_iter().any(|kind| WorkloadRef::from(owner).is_a(kind)) {
         return Ok(false);
     }
     match fetch_owner(cx, owner).await {
@@ -82,27 +88,34 @@ async fn can_be_scaled(cx: &Context<'_>, owner: Option<OwnerReference<'_>>) -> L
 /// The first of `candidates` that has a selector, or that targets the workload behind `reference`.
 async fn first_covering<'c>(
     cx: &Context<'_>,
-    candidates: &'c [Arc<Scope>],
+    candidates: &'c [Arc<WatchedBudget>],
     reference: OwnerReference<'_>,
-) -> Lookup<Option<&'c Arc<Scope>>> {
+) -> Lookup<Option<&'c Arc<WatchedBudget>>> {
     let owner = WorkloadRef::from(reference);
     let first_for = |workload: Option<WorkloadRef<'_>>| {
         candidates.iter().find(|budget| budget.target().is_none_or(|target| Some(target) == workload))
     };
     match fetch_owner(cx, reference).await {
-        Ok(Some(found)) if owner.is_a(REPLICA_SET) => Ok(first_for(deployment_of(cx, &found).await?.or(Some(owner)))),
-        Ok(found) => Ok(first_for(found.map(|_| owner))),
+        Ok(Some(found)) if owner.is_a(REPLICA_SET) => {
+            let deployment = deployment_of(cx, &found).await?;
+            Ok(first_for(Some(deployment.unwrap_or(owner))))
+        }
+        Ok(Some(_)) => Ok(first_for(Some(owner))),
+        Ok(None) => Ok(first_for(None)),
         // A budget may target any kind. One that wicket may not read is taken at the pod's word, and so protected.
         Err(LookupError::Forbidden { .. }) if !owner.is_a(REPLICA_SET) => Ok(first_for(Some(owner))),
         Err(error) => Err(error),
     }
 }
 
-/// `None` unless the very Deployment that made `replica_set` still exists.
+/// The Deployment that made `replica_set`, if it still exists. A later one of the same name does not count.
 async fn deployment_of<'r>(cx: &Context<'_>, replica_set: &'r Document) -> Lookup<Option<WorkloadRef<'r>>> {
-    let owner = replica_set.metadata().controller();
-    let Some(owner) = owner.filter(|owner| WorkloadRef::from(*owner).is_a(DEPLOYMENT)) else { return Ok(None) };
-    let found = fetch_owner(cx, owner).await?;
-    let is_same = |found: Arc<Document>| found.metadata().uid().get() == owner.uid().get();
-    Ok(found.is_some_and(|found| owner.uid().is_empty() || is_same(found)).then(|| owner.into()))
+    let Some(reference) = replica_set.metadata().controller() else { return Ok(None) };
+    let owner = WorkloadRef::from(reference);
+    if !owner.is_a(DEPLOYMENT) {
+        return Ok(None);
+    }
+    let Some(found) = fetch_owner(cx, reference).await? else { return Ok(None) };
+    let is_same = reference.uid().is_empty() || found.metadata().uid().get() == reference.uid().get();
+    Ok(if is_same { Some(owner) } else { None })
 }

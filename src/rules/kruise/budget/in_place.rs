@@ -12,17 +12,20 @@ use crate::rules::kruise::injection::{INJECTED_LIST, VERSION_VARIABLES, counts_a
 use crate::rules::pod_spec::types::{Container, ContainerStatus, EnvVar, Pod, ResourceRequirements};
 use crate::rules::{Difference, Gate, Gates, Release};
 
-/// Each with the key that older versions of Kruise used.
-const GRACE: [&str; 2] = ["apps.kruise.io/inplace-update-grace", "inplace-update-grace"];
-const STATE: [&str; 2] = ["apps.kruise.io/inplace-update-state", "inplace-update-state"];
-/// What kruise-daemon has seen of the running containers.
-const RUNTIME: &str = "apps.kruise.io/runtime-containers-meta";
+/// The annotation that is there while an update waits out its grace period, and the key that older versions of Kruise
+/// used for it.
+const GRACE_KEYS: [&str; 2] = ["apps.kruise.io/inplace-update-grace", "inplace-update-grace"];
+/// The annotation that holds an [`InPlaceUpdateState`], and the key that older versions of Kruise used for it.
+const STATE_KEYS: [&str; 2] = ["apps.kruise.io/inplace-update-state", "inplace-update-state"];
+/// The annotation that holds what kruise-daemon has seen of the running containers.
+const DAEMON_REPORTS: &str = "apps.kruise.io/runtime-containers-meta";
+/// The annotation that holds an [`InPlaceUpdateState`] for each SidecarSet.
 const SIDECAR_STATES: &str = "kruise.io/sidecarset-inplace-update-state";
 /// Many variables can read one large annotation. A pod whose variables read more than this counts as still updating.
 const MAX_HASHED_ENV_BYTES: usize = 2 << 20;
 
 views! {
-    struct State {
+    struct InPlaceUpdateState {
         revision: Text, update_timestamp: Time, last_container_statuses: {LastStatus}, update_env_from_metadata: Bool,
         update_resources: Bool, update_images: Bool, next_container_images: {Text},
         next_container_ref_metadata: {ObjectMeta}, next_container_resources: {ResourceRequirements},
@@ -31,15 +34,17 @@ views! {
     struct PreCheck { containers_required_ready: [Text] }
     struct Batch { timestamp: Time, containers: [Text] }
     struct LastStatus { image_id "imageID": Text }
-    struct Runtime { containers: [Running] }
-    struct Running { name: Text, container_id "containerID": Text, restart_count: Int32, hashes: Hashes }
-    struct Hashes { plain_hash: Uint64, extracted_env_from_metadata_hash: Uint64 }
-    /// What kubelet hashes of a container.
-    struct Essentials { image: Text = always, name: Text = always }
+    struct DaemonReports { containers: [ContainerReport] }
+    struct ContainerReport {
+        name: Text, container_id "containerID": Text, restart_count: Int32, hashes: ReportedHashes,
+    }
+    struct ReportedHashes { plain_hash: Uint64, extracted_env_from_metadata_hash: Uint64 }
+    /// What kubelet hashes of a container since Kubernetes 1.31.
+    struct HashedContainer { image: Text = always, name: Text = always }
 }
 
 /// A pod, with its containers and their statuses by name.
-struct Observed<'a> {
+struct IndexedPod<'a> {
     pod: Pod<'a>,
     containers: HashMap<&'a str, Container<'a>>,
     statuses: HashMap<&'a str, ContainerStatus<'a>>,
@@ -47,92 +52,136 @@ struct Observed<'a> {
 
 /// Whether the pod runs what its spec says.
 pub fn is_settled(pod: Pod<'_>, gates: Gates) -> bool {
-    let observed = Observed {
+    let indexed = IndexedPod {
         pod,
-        containers: pod.spec().containers().iter().map(|it| (it.name().get(), it)).collect(),
-        statuses: pod.status().container_statuses().iter().map(|it| (it.name().get(), it)).collect(),
+        containers: pod.spec().containers().iter().map(|container| (container.name().get(), container)).collect(),
+        statuses: pod.status().container_statuses().iter().map(|status| (status.name().get(), status)).collect(),
     };
     let mut all_are_pinned = true;
-    for (name, container) in &observed.containers {
-        let running = observed.statuses.get(name).map_or("", |status| status.image_id().get());
-        match pin(container.image().get()) {
-            None => all_are_pinned = false,
-            wanted if wanted == pin(running.split("://").nth(1).unwrap_or(running)) => {}
-            _ => return false,
+    for (name, container) in &indexed.containers {
+        let Some(wanted) = PinnedImage::parse(container.image().get()) else {
+            all_are_pinned = false;
+            continue;
+        };
+        let image_id = indexed.statuses.get(name).map_or("", |status| status.image_id().get());
+        // An image ID may start with a scheme, such as `docker-pullable://`.
+        let running = image_id.split("://").nth(1).unwrap_or(image_id);
+        if PinnedImage::parse(running) != Some(wanted) {
+            return false;
         }
     }
-    all_are_pinned || observed.sidecars_are_updated() && observed.workload_is_updated(gates)
+    // If every image is pinned to a digest, the digests alone show that the update is done.
+    all_are_pinned || (indexed.sidecars_are_updated() && indexed.workload_is_updated(gates))
 }
 
-/// The repository, as written, and the digest of an image that has one.
-fn pin(image: &str) -> Option<(&str, &str)> {
-    let (name, digest) = image.split_once('@')?;
-    image::check(image).ok()?;
-    Some((name.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).map_or(name, |(untagged, _)| untagged), digest))
+/// An image that is named with its digest. Its tag, if it has one, makes no difference.
+#[derive(PartialEq)]
+struct PinnedImage<'i> {
+    /// The repository, as it was written.
+    repository: &'i str,
+    digest: &'i str,
 }
 
-impl Observed<'_> {
+impl<'i> PinnedImage<'i> {
+    fn parse(image: &'i str) -> Option<Self> {
+        let (name, digest) = image.split_once('@')?;
+        image::check(image).ok()?;
+        // A colon that a slash follows is that of a registry's port, not of a tag.
+        let repository = match name.rsplit_once(':') {
+            Some((untagged, tag)) if !tag.contains('/') => untagged,
+            _ => name,
+        };
+        Some(Self { repository, digest })
+    }
+}
+
+impl IndexedPod<'_> {
+    /// Whether each sidecar that a SidecarSet has updated in place runs its new image.
     fn sidecars_are_updated(&self) -> bool {
-        let annotation = |key| self.pod.metadata().annotation(key);
         let sidecars: Vec<_> = self.containers.values().filter(|container| counts_as_sidecar(**container)).collect();
-        let sets = annotation(INJECTED_LIST).filter(|sets| !sets.is_empty() && !sidecars.is_empty());
-        let Some((sets, states)) = sets.zip(annotation(SIDECAR_STATES)) else { return true };
-        let Ok(states) = decode(states, Map::<State<'_>>::SHAPE) else { return false };
-        let states: HashMap<_, _> = states.view::<Map<'_, State<'_>>>().iter().collect();
+        let sets = self.pod.metadata().annotation(INJECTED_LIST).unwrap_or_default();
+        if sidecars.is_empty() || sets.is_empty() {
+            return true;
+        }
+        let Some(states) = self.pod.metadata().annotation(SIDECAR_STATES) else { return true };
+        let Ok(states) = decode(states, Map::<InPlaceUpdateState<'_>>::SHAPE) else { return false };
+        let states: HashMap<_, _> = states.view::<Map<'_, InPlaceUpdateState<'_>>>().iter().collect();
         let listed = BTreeSet::from_iter(sets.split(',')).into_iter().filter_map(|name| states.get(name));
         let before: HashMap<_, _> = listed.flat_map(|state| state.last_container_statuses().iter()).collect();
         sidecars.into_iter().all(|sidecar| {
             let name = sidecar.name().get();
-            let seen = before.get(name).zip(self.statuses.get(name));
-            seen.is_none_or(|(before, now)| has_new_image(*before, *now, sidecar.image().get()))
+            match (before.get(name), self.statuses.get(name)) {
+                (Some(before), Some(now)) => has_new_image(*before, *now, sidecar.image().get()),
+                _ => true,
+            }
         })
     }
 
+    /// Whether the last update in place by the pod's workload, if there was one, has ended.
     fn workload_is_updated(&self, gates: Gates) -> bool {
         let annotation = |keys: &[&str]| keys.iter().find_map(|key| self.pod.metadata().annotation(key));
-        if annotation(&GRACE).is_some() {
+        if annotation(&GRACE_KEYS).is_some() {
             return false;
         }
-        let Some(state) = annotation(&STATE) else { return true };
-        let runtime = annotation(&[RUNTIME]).map_or_else(|| Ok(Document::default()), |it| decode(it, Runtime::SHAPE));
-        let (Ok(state), Ok(runtime)) = (decode(state, State::SHAPE), runtime) else { return false };
-        let state = state.view::<State<'_>>();
-        let runtime = runtime.view::<Runtime<'_>>();
-        let has_more_batches = ["nextContainerImages", "nextContainerRefMetadata", "nextContainerResources"]
-            .iter()
-            .any(|it| state.has(it));
-        let follows_resizes = gates.is_on(Gate::InPlaceWorkloadVerticalScaling);
-        !has_more_batches
-            && (!state.update_env_from_metadata().get() || self.env_is_updated(runtime))
-            && (!(follows_resizes && state.update_resources().get()) || self.resources_are_updated())
-            && (self.specs_are_running(runtime, gates.release()) || self.images_are_updated(state))
+        let Some(state) = annotation(&STATE_KEYS) else { return true };
+        let Ok(state) = decode(state, InPlaceUpdateState::SHAPE) else { return false };
+        let reports = match annotation(&[DAEMON_REPORTS]) {
+            Some(text) => decode(text, DaemonReports::SHAPE),
+            None => Ok(Document::default()),
+        };
+        let Ok(reports) = reports else { return false };
+        let state = state.view::<InPlaceUpdateState<'_>>();
+        let reports = reports.view::<DaemonReports<'_>>();
+
+        let next_batch = ["nextContainerImages", "nextContainerRefMetadata", "nextContainerResources"];
+        if next_batch.iter().any(|field| state.has(field)) {
+            return false;
+        }
+        if state.update_env_from_metadata().get() && !self.env_is_updated(reports) {
+            return false;
+        }
+        let is_resized = gates.is_on(Gate::InPlaceWorkloadVerticalScaling) && state.update_resources().get();
+        if is_resized && !self.resources_are_updated() {
+            return false;
+        }
+        self.specs_are_running(reports, gates.release()) || self.images_are_updated(state)
     }
 
     /// Whether kruise-daemon has reported on each container as it runs now, with hashes that pass `test`.
-    fn all_reported(&self, runtime: Runtime<'_>, test: impl Fn(Container<'_>, Hashes<'_>) -> bool) -> bool {
-        let reports: HashMap<_, _> = runtime.containers().iter().map(|it| (it.name().get(), it)).collect();
+    fn all_reported(
+        &self,
+        reports: DaemonReports<'_>,
+        test: impl Fn(Container<'_>, ReportedHashes<'_>) -> bool,
+    ) -> bool {
+        let reports: HashMap<_, _> = reports.containers().iter().map(|report| (report.name().get(), report)).collect();
         self.containers.iter().all(|(name, container)| {
-            reports.get(name).zip(self.statuses.get(name)).is_some_and(|(report, status)| {
-                report.container_id().get() == status.container_id().get() && test(*container, report.hashes())
-            })
+            let Some(report) = reports.get(name) else { return false };
+            let Some(status) = self.statuses.get(name) else { return false };
+            report.container_id().get() == status.container_id().get() && test(*container, report.hashes())
         })
     }
 
-    fn env_is_updated(&self, runtime: Runtime<'_>) -> bool {
+    /// Whether each container was started with the labels and annotations that its variables read now.
+    fn env_is_updated(&self, reports: DaemonReports<'_>) -> bool {
         let sources = EnvSources::of(self.pod.metadata());
-        let values = self.containers.values().flat_map(|it| it.env()).filter_map(|it| sources.value(it));
+        let values = self
+            .containers
+            .values()
+            .flat_map(|container| container.env())
+            .filter_map(|variable| sources.value(variable));
         values.map(str::len).sum::<usize>() <= MAX_HASHED_ENV_BYTES
-            && self.all_reported(runtime, |container, hashes| {
+            && self.all_reported(reports, |container, hashes| {
                 sources.hash(container) == Some(hashes.extracted_env_from_metadata_hash().get())
             })
     }
 
-    /// Before Kubernetes 1.31, kubelet hashed the whole container.
-    fn specs_are_running(&self, runtime: Runtime<'_>, release: Release) -> bool {
-        self.all_reported(runtime, |container, hashes| {
+    /// Whether the hash that kubelet has of each running container is that of its spec. Before Kubernetes 1.31, kubelet
+    /// hashed the whole container.
+    fn specs_are_running(&self, reports: DaemonReports<'_>, release: Release) -> bool {
+        self.all_reported(reports, |container, hashes| {
             let reported = hashes.plain_hash().get();
-            let is_short_hash = reported == kubelet_hash(container.cast::<Essentials<'_>>());
-            is_short_hash && release.has(Difference::ShortContainerHash) || reported == kubelet_hash(container)
+            let is_short_hash = reported == kubelet_hash(container.cast::<HashedContainer<'_>>());
+            (is_short_hash && release.has(Difference::ShortContainerHash)) || reported == kubelet_hash(container)
         })
     }
 
@@ -144,7 +193,7 @@ impl Observed<'_> {
             })
     }
 
-    fn images_are_updated(&self, state: State<'_>) -> bool {
+    fn images_are_updated(&self, state: InPlaceUpdateState<'_>) -> bool {
         state.last_container_statuses().iter().all(|(name, before)| {
             let image = self.containers.get(name).map_or("", |container| container.image().get());
             let implied = if image.contains(':') || image.is_empty() { "" } else { ":latest" };
@@ -153,45 +202,74 @@ impl Observed<'_> {
     }
 }
 
-/// A new tag may name the very image that ran before.
+/// Whether a container has left the image that it ran `before`. A new tag may name that very image, so it is enough
+/// that the status shows the `wanted` name.
 fn has_new_image(before: LastStatus<'_>, now: ContainerStatus<'_>, wanted: &str) -> bool {
     before.image_id().get() != now.image_id().get() || now.image() == wanted
 }
 
-/// The labels and annotations that a container's variables can read, by the start of their field paths.
-struct EnvSources<'a>([(&'static str, HashMap<&'a str, &'a str>); 2]);
+/// The labels and annotations that a container's variables can read.
+struct EnvSources<'a> {
+    labels: HashMap<&'a str, &'a str>,
+    annotations: HashMap<&'a str, &'a str>,
+}
 
 impl<'a> EnvSources<'a> {
     fn of(metadata: ObjectMeta<'a>) -> Self {
-        let labels = metadata.labels().pairs().collect();
-        let annotations = metadata.annotations().pairs().collect();
-        Self([("metadata.labels['", labels), ("metadata.annotations['", annotations)])
+        Self { labels: metadata.labels().pairs().collect(), annotations: metadata.annotations().pairs().collect() }
     }
 
+    /// The label or annotation that `variable` reads. It is `None` for a variable that kruise-daemon does not hash.
     fn value(&self, variable: EnvVar<'_>) -> Option<&'a str> {
         let path = variable.value_from().field_ref().field_path().get().strip_suffix("']")?;
-        let is_hashed = VERSION_VARIABLES.iter().all(|version| variable.name() != version.name);
-        let (key, values) = self.0.iter().find_map(|(start, values)| Some((path.strip_prefix(start)?, values)))?;
-        (is_hashed && variable.value().is_empty()).then(|| values.get(key).copied().unwrap_or_default())
+        let is_version = VERSION_VARIABLES.iter().any(|version| variable.name() == version.name);
+        if is_version || !variable.value().is_empty() {
+            return None;
+        }
+        let value = match path.split_once("['")? {
+            ("metadata.labels", key) => self.labels.get(key),
+            ("metadata.annotations", key) => self.annotations.get(key),
+            _ => return None,
+        };
+        Some(value.copied().unwrap_or_default())
     }
 
+    /// The hash that kruise-daemon takes of the variables that `container` reads from these sources.
     fn hash(&self, container: Container<'_>) -> Option<i64> {
+        let variables = container.env().iter();
         let mut read: Vec<_> =
-            container.env().iter().filter_map(|it| Some((it.name().get(), self.value(it)?))).collect();
+            variables.filter_map(|variable| Some((variable.name().get(), self.value(variable)?))).collect();
         read.sort_by_key(|(name, _)| *name);
-        let variables = read.iter().map(|(name, value)| json!({"name": name, "value": value}));
-        let list = Document::from_value(&if read.is_empty() { Value::Null } else { variables.collect() }).ok()?;
+        // Go writes a list that nothing was added to as `null`.
+        let list = if read.is_empty() {
+            Value::Null
+        } else {
+            read.iter().map(|(name, value)| json!({"name": name, "value": value})).collect()
+        };
+        let list = Document::from_value(&list).ok()?;
         Some(kubelet_hash(list.view::<List<'_, EnvVar<'_>>>()))
     }
 }
 
-/// FNV-1a, of the bytes of the JSON as Go's debug printer spells them: `([]uint8)[110 117 108 108]`.
+/// The FNV-1a hash that kubelet takes of `view`. Its input is the bytes of the JSON as Go's debug printer spells them:
+/// `null` is `([]uint8)[110 117 108 108]`.
 fn kubelet_hash<'a>(view: impl View<'a>) -> i64 {
-    let fold = |hash: u32, text: &str| {
-        text.bytes().fold(hash, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
+    const FNV_OFFSET_BASIS: u32 = 0x811c_9dc5;
+    const FNV_PRIME: u32 = 0x0100_0193;
+
+    let mut hash = FNV_OFFSET_BASIS;
+    let mut feed = |text: &str| {
+        for byte in text.bytes() {
+            hash = (hash ^ u32::from(byte)).wrapping_mul(FNV_PRIME);
+        }
     };
-    let json = encoded(view, &[]).to_string();
-    let start = fold(0x811c_9dc5, "([]uint8)[");
-    let spell = |hash, (at, byte): (usize, u8)| fold(fold(hash, if at == 0 { "" } else { " " }), &byte.to_string());
-    fold(json.bytes().enumerate().fold(start, spell), "]").into()
+    feed("([]uint8)[");
+    for (position, byte) in encoded(view, &[]).to_string().bytes().enumerate() {
+        if position > 0 {
+            feed(" ");
+        }
+        feed(&byte.to_string());
+    }
+    feed("]");
+    hash.into()
 }

@@ -1,7 +1,8 @@
 //! PodUnavailableBudgets, and the pods that they cover.
 //!
-//! A new pod is annotated with the name of its budget. From then on, whatever would make it unavailable takes one from
-//! `status.unavailableAllowed`, which Kruise's controller counts up again.
+//! A new pod is annotated with the name of its budget. From then on, a request that would make it unavailable is a
+//! *disruption*. Each disruption is *charged* to the budget: it takes one from `status.unavailableAllowed`, which
+//! Kruise's controller counts up again. At zero the budget is *spent*, and disruptions are refused.
 
 mod change;
 mod charge;
@@ -26,16 +27,16 @@ use crate::rules::{Context, Gate, Need, Rule, Target};
 pub const RULES: &[&Rule] =
     &[&spec::RULE, &spec::IMMUTABLE_PODS, &overlap::RULE, &coverage::RULE, &spending::REMOVAL, &spending::UPDATE];
 
-/// On a pod: the name of its budget.
+/// The annotation of a pod that names its budget.
 const BUDGET_ANNOTATION: &str = "kruise.io/related-pub";
-/// On a budget: which of [`change::Disruption`] it guards against.
+/// The annotation of a budget that lists each [`change::Disruption`] that it guards against.
 const OPERATIONS_ANNOTATION: &str = "kruise.io/pub-protect-operations";
 
 const WRITES: &[Target] = &[Target::writes(POD_UNAVAILABLE_BUDGET)];
-const BUDGETS: Need = Need::Watch(Scope::WATCH);
+const BUDGETS: Need = Need::Watch(WatchedBudget::WATCH);
 
 views! {
-    struct Budget { metadata: ObjectMeta, spec: Spec, status: Status }
+    struct PodUnavailableBudget { metadata: ObjectMeta, spec: Spec, status: Status }
     pub struct Spec {
         selector: LabelSelector = pointer, target_ref: TargetRef = pointer where [NoneRequired],
         max_unavailable: IntOrString = pointer, min_available: IntOrString = pointer,
@@ -45,22 +46,22 @@ views! {
     }
 }
 
-/// Which pods a budget covers.
-struct Scope {
+/// A stored budget, with what is needed to tell which pods it covers.
+struct WatchedBudget {
     /// The budget as it was last watched. Its counts may be behind.
     object: Arc<Document>,
     name: String,
     target: Option<KeptWorkloadRef>,
-    /// `None` for one that is empty or broken, which covers no pod.
+    /// The selector of its pods. It is `None` if that is empty or broken, and so covers no pod.
     selector: Option<Selector>,
-    terms: overlap::Terms,
+    terms: overlap::TermsByKey,
 }
 
-impl Compiled for Scope {
+impl Compiled for WatchedBudget {
     const WATCH: Watch = Watch::all::<ByName<Self>>(POD_UNAVAILABLE_BUDGET);
 
     fn compile(object: &Document) -> Self {
-        let budget = object.view::<Budget<'_>>();
+        let budget = object.view::<PodUnavailableBudget<'_>>();
         let target = budget.spec().target_ref().if_set();
         let selector = budget.spec().selector();
         Self {
@@ -68,12 +69,12 @@ impl Compiled for Scope {
             name: budget.metadata().name().get().into(),
             target: target.map(|target| target.workload().keep()),
             selector: selector.compile_if_selective(),
-            terms: overlap::Terms::of(selector),
+            terms: overlap::TermsByKey::of(selector),
         }
     }
 }
 
-impl Scope {
+impl WatchedBudget {
     fn target(&self) -> Option<WorkloadRef<'_>> {
         self.target.as_ref().map(KeptWorkloadRef::get)
     }

@@ -1,8 +1,8 @@
-//! Budgets that claim the same pods.
+//! Budgets that cover the same pods.
 
 use std::collections::HashMap;
 
-use super::{BUDGETS, Budget, Scope, WRITES};
+use super::{BUDGETS, PodUnavailableBudget, WRITES, WatchedBudget};
 use crate::admission::Check;
 use crate::admission::meta::LabelSelector;
 use crate::cluster::ByName;
@@ -24,12 +24,13 @@ pub const RULE: Rule = Rule {
 };
 
 /// One term for each key of a selector, as Kruise picks it: the one in `matchLabels`, or else the last expression.
-pub struct Terms(HashMap<String, Requirement>);
+pub struct TermsByKey(HashMap<String, Requirement>);
 
-impl Terms {
+impl TermsByKey {
     pub fn of(selector: LabelSelector<'_>) -> Self {
         let mut terms = selector.compile().unwrap_or_default().requirements;
         let labels = selector.match_labels().len().min(terms.len());
+        // The terms of `matchLabels` are compiled first. They move to the end, since the last term of a key wins.
         terms.rotate_left(labels);
         Self(terms.into_iter().map(|term| (term.key.clone(), term)).collect())
     }
@@ -52,25 +53,26 @@ fn can_agree(one: &Requirement, other: &Requirement) -> bool {
 }
 
 fn check_overlap(cx: &Context<'_>, check: &mut Check) -> Done {
-    let budget = cx.object::<Budget<'_>>()?;
+    let budget = cx.object::<PodUnavailableBudget<'_>>()?;
     let selector = budget.spec().selector();
     let target_ref = budget.spec().target_ref();
-    let terms = Terms::of(selector);
+    let terms = TermsByKey::of(selector);
     let target = target_ref.if_set().map(|target| target.workload());
-    Ok(cx.cluster.read(|budgets: &ByName<Scope>| {
+    Ok(cx.cluster.read(|budgets: &ByName<WatchedBudget>| {
         for other in budgets.in_namespace(cx.namespace()).filter(|other| other.name != budget.metadata().name().get()) {
             let name = quoted(&other.name);
             if let Some(target) = target.filter(|target| other.target() == Some(*target)) {
                 check.deny(target_ref, format_args!("{target} already has the budget {name}")).remedy("edit that one");
             }
-            match (terms.all_met_by(&other.terms), other.terms.all_met_by(&terms)) {
-                (true, true) => check
+            let fits_other = terms.all_met_by(&other.terms);
+            let other_fits = other.terms.all_met_by(&terms);
+            if fits_other && other_fits {
+                check
                     .deny(selector, format_args!("selects the same pods as the budget {name}"))
-                    .remedy("edit that one, or select on a value that it does not"),
-                (false, false) => continue,
-                _ => check
-                    .warn(selector, format_args!("shares pods with the budget {name}, and each pod spends only one")),
-            };
+                    .remedy("edit that one, or select on a value that it does not");
+            } else if fits_other || other_fits {
+                check.warn(selector, format_args!("shares pods with the budget {name}, and each pod spends only one"));
+            }
         }
     })?)
 }

@@ -1,7 +1,7 @@
 //! The checks of a budget by itself.
 
 use super::change::Disruption;
-use super::{Budget, OPERATIONS_ANNOTATION, WRITES, is_enabled};
+use super::{OPERATIONS_ANNOTATION, PodUnavailableBudget, WRITES, is_enabled};
 use crate::admission::Check;
 use crate::admission::meta::ObjectMeta;
 use crate::document::View;
@@ -39,12 +39,14 @@ fn check_spec(cx: &Context<'_>, check: &mut Check) -> Done {
             .remedy(Gate::PodUnavailableBudgetDeleteGate.how_to_turn_on());
         return Ok(());
     }
-    let budget = cx.object::<Budget<'_>>()?;
+    let budget = cx.object::<PodUnavailableBudget<'_>>()?;
     let spec = budget.spec();
-    let selector = budget.spec().selector();
+    let selector = spec.selector();
     check_annotations(budget.metadata(), cx.release(), check);
     if check.exactly_one(spec, &["selector", "targetRef"]) {
-        check.that(selector).must_be("a selector with matchLabels or matchExpressions", |it| !it.is_empty());
+        check
+            .that(selector)
+            .must_be("a selector with matchLabels or matchExpressions", |selector| !selector.is_empty());
         check_selector(selector, check);
         if let Some(target) = spec.target_ref().if_set() {
             target.check(check);
@@ -60,7 +62,8 @@ fn check_spec(cx: &Context<'_>, check: &mut Check) -> Done {
 }
 
 fn check_annotations(metadata: ObjectMeta<'_>, release: Release, check: &mut Check) {
-    let [operations, total] = [OPERATIONS_ANNOTATION, TOTAL_ANNOTATION].map(|key| metadata.annotations().entry(key));
+    let operations = metadata.annotations().entry(OPERATIONS_ANNOTATION);
+    let total = metadata.annotations().entry(TOTAL_ANNOTATION);
     check.that(operations).must_be("some of DELETE, EVICT, UPDATE and RESIZE, joined by commas alone", |list| {
         list.get().split(',').all(|word| Disruption::ALL.iter().any(|known| known.name() == word))
     });
@@ -77,7 +80,8 @@ fn check_annotations(metadata: ObjectMeta<'_>, release: Release, check: &mut Che
 }
 
 fn check_same_pods(cx: &Context<'_>, check: &mut Check) -> Done {
-    let (new, Some(old)) = (cx.object::<Budget<'_>>()?.spec(), cx.old::<Budget<'_>>()) else { return Ok(()) };
+    let new = cx.object::<PodUnavailableBudget<'_>>()?.spec();
+    let Some(old) = cx.old::<PodUnavailableBudget<'_>>() else { return Ok(()) };
     let remedy = "create a new budget instead";
     check.that(new.selector()).advising(&remedy).immutable(old.spec().selector());
     check.that(new.target_ref()).advising(&remedy).immutable(old.spec().target_ref());

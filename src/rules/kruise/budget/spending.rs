@@ -1,8 +1,8 @@
-//! Taking one from a budget, or refusing because it has none left.
+//! Charges a disruption to its pod's budget, or refuses it because the budget is spent.
 
 use super::change::{Disruption, is_marked_unavailable};
-use super::charge::{Answer, Charge};
-use super::{BUDGET_ANNOTATION, BUDGETS, Scope, in_place};
+use super::charge::{Charge, ChargeOutcome};
+use super::{BUDGET_ANNOTATION, BUDGETS, WatchedBudget, in_place};
 use crate::admission::Check;
 use crate::admission::Operation::{Create, Delete, Update};
 use crate::cluster::{ByName, Lookup, ObjectRef};
@@ -16,7 +16,7 @@ const NO_PROTECT_ANNOTATION: &str = "pub.kruise.io/no-protect";
 
 const READ: Need = Need::Get(POD_UNAVAILABLE_BUDGET);
 const WRITE: Need = Need::UpdateStatus(POD_UNAVAILABLE_BUDGET);
-/// Kruise gives this reason to an update that is refused too. An eviction is a create.
+/// The Event of a refusal. Kruise gives this reason to a refused update too, and an eviction is a create.
 const EVENT: Need = Need::Event { reason: "PubPreventPodDeletion", operations: &[Create, Update, Delete] };
 
 pub const REMOVAL: Rule = Rule {
@@ -76,21 +76,24 @@ async fn check_update(cx: &Context<'_>, check: &mut Check) -> Done {
         return Ok(());
     }
     let new = cx.document()?.view::<Pod<'_>>();
-    let Some(old) = budget_name(new).and_then(|_| cx.old::<Pod<'_>>()) else { return Ok(()) };
+    if budget_name(new).is_none() {
+        return Ok(());
+    }
+    let Some(old) = cx.old::<Pod<'_>>() else { return Ok(()) };
     let Some(disruption) = Disruption::of_update(old, new) else { return Ok(()) };
     let disruption = if cx.has(Difference::BudgetResize) { disruption } else { Disruption::Update };
     Box::pin(spend(cx, old, disruption, check)).await
 }
 
 fn has_budgets(cx: &Context<'_>) -> Lookup<bool> {
-    cx.cluster.read(|budgets: &ByName<Scope>| budgets.in_namespace(cx.namespace()).next().is_some())
+    cx.cluster.read(|budgets: &ByName<WatchedBudget>| budgets.in_namespace(cx.namespace()).next().is_some())
 }
 
 fn budget_name(pod: Pod<'_>) -> Option<&str> {
     pod.metadata().annotation(BUDGET_ANNOTATION).filter(|name| !name.is_empty())
 }
 
-/// Whether the budget counts on this pod.
+/// Whether the pod is available, and so needs its budget's leave to be disrupted.
 fn is_protected(cx: &Context<'_>, pod: Pod<'_>) -> bool {
     pod.metadata().annotation(NO_PROTECT_ANNOTATION) != Some("true")
         && pod.status().phase() == "Running"
@@ -111,12 +114,12 @@ async fn spend(cx: &Context<'_>, pod: Pod<'_>, disruption: Disruption, check: &m
         Charge { pod: pod_name.into(), disruption, resize_is_update: !cx.gate(Gate::InPlacePodVerticalScaling) };
     let Some(settled) = cx.cluster.settle(budget, charge).await? else { return Ok(()) };
     let (reason, remedy) = match settled.answer {
-        Answer::Allowed => return Ok(()),
-        Answer::Spent { desired_available } => (
+        ChargeOutcome::Allowed => return Ok(()),
+        ChargeOutcome::Spent { desired_available } => (
             format!("is spent, and needs {desired_available} pods available"),
             "wait until more are ready, or annotate the pod pub.kruise.io/no-protect=true",
         ),
-        Answer::TooManyListed(listed) => {
+        ChargeOutcome::TooManyListed(listed) => {
             (format!("lists {listed} disruptions that are not yet confirmed"), "check that kruise-manager is running")
         }
     };

@@ -38,8 +38,8 @@ fn a_resize_restarts_nothing_and_keeps_the_qos_class() {
             Some(Update),
         ),
     ] {
-        let [before, after] = [old, new].map(|it| {
-            document(&pod(json!({"name": "app", "resources": yaml(it), "resizePolicy": restarts_for_memory})))
+        let [before, after] = [old, new].map(|resources| {
+            document(&pod(json!({"name": "app", "resources": yaml(resources), "resizePolicy": restarts_for_memory})))
         });
         assert_eq!(Disruption::of_update(before.view(), after.view()), expected, "{old} to {new}");
     }
@@ -47,7 +47,7 @@ fn a_resize_restarts_nothing_and_keeps_the_qos_class() {
 
 #[test]
 fn a_hash_from_kubelet_shows_that_an_update_is_done() {
-    // Of the name and the image, then of the whole container, then of something else.
+    // The first hash is of the name and the image, the second of the whole container, and the third of neither.
     for (hash, is_settled) in [(2_495_818_050_u32, true), (1_760_462_987, true), (1, false)] {
         let mut pod = pod(json!({"name": "app", "image": "registry.example.com/shop:2.0"}));
         let runtime = json!({"containers": [{"name": "app", "containerID": "1", "hashes": {"plainHash": hash}}]});

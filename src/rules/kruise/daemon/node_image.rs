@@ -38,10 +38,11 @@ fn fill_defaults(cx: &Context<'_>, edits: &mut Edits, _: &mut Check) -> Done {
         tag.pull_policy().fill_defaults(&mut defaults);
     }
     let filled = cx.document()?.with_edits(&defaults)?;
-    // One edit for each image, since every operation of a patch spells out the image's name, which can be any length.
+    // Each image gets one edit at most, since every operation of a patch spells out the image's name, which can be any
+    // length.
     for ((_, image), (_, filled)) in images.iter().zip(filled.view::<NodeImage<'_>>().spec().images().iter()) {
         let is_sorted = image.tags().iter().is_sorted_by_key(|tag| tag.tag().get());
-        if !is_sorted || !defaults.is_empty() && !filled.same(image) {
+        if !is_sorted || (!defaults.is_empty() && !filled.same(image)) {
             let mut tags = Vec::from_iter(filled.tags());
             tags.sort_by_cached_key(|tag| tag.tag().get());
             edits.set(image.tags(), Value::from_iter(tags.iter().map(View::to_value)));

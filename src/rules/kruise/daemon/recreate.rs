@@ -4,9 +4,9 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::{Value, json};
 
-use super::types::{Hook, RecreateEntry, RecreateRequest};
+use super::types::{RecreateEntry, RecreateHook, RecreateRequest};
 use crate::admission::Check;
-use crate::document::{Any, Edits, View};
+use crate::document::{Any, Edits, Text, View};
 use crate::rules::pod_spec::types::{Container, ContainerStatus, Pod};
 use crate::rules::resources::{CONTAINER_RECREATE_REQUEST, NODE, POD};
 use crate::rules::{Action, Context, Difference, Done, Gate, Need, Rule, Target, rule};
@@ -15,9 +15,12 @@ const ACTIVE: &str = "crr.apps.kruise.io/active";
 const POD_UID: &str = "crr.apps.kruise.io/pod-uid";
 const NODE_NAME: &str = "crr.apps.kruise.io/node-name";
 const UNREADY_ACQUIRED: &str = "crr.apps.kruise.io/unready-acquired";
-const VIRTUAL_NODE: (&str, &str) = ("type", "virtual-kubelet");
+/// A virtual node has the label `type: virtual-kubelet`.
+const NODE_TYPE: &str = "type";
+const VIRTUAL_KUBELET: &str = "virtual-kubelet";
 
-/// Each entry gets a copy of its container's hook, so repeats could multiply a large one without end.
+/// How many entries may repeat a container. Each gets a copy of its container's hook, so repeats could multiply a large
+/// one without end.
 const MAX_REPEATS: usize = 32;
 
 pub const POD_FACTS: Rule = Rule {
@@ -65,14 +68,7 @@ async fn tie_to_pod(cx: &Context<'_>, edits: &mut Edits, check: &mut Check) -> D
     };
     let pod = pod.view::<Pod<'_>>();
     let node_name = pod.spec().node_name();
-    // The sidecar terminator ends a pod first, and then asks for its sidecars to be stopped.
-    let is_ending = pod.status().conditions().iter().any(|condition| condition.type_() == "SidecarTerminated");
-    let is_running = check
-        .that(name)
-        .holds(pod.is_active() || is_ending, format_args!("pod {name} has finished, or is being deleted"))
-        .holds(node_name.is_set(), format_args!("pod {name} is not on a node yet"))
-        .ok();
-    if !is_running {
+    if !check_is_running(name, pod, check) {
         return Ok(());
     }
     if cx.has(Difference::RecreateReadsNode) {
@@ -80,8 +76,8 @@ async fn tie_to_pod(cx: &Context<'_>, edits: &mut Edits, check: &mut Check) -> D
             check.deny(name, format_args!("pod {name} is on node {node_name}, which does not exist"));
             return Ok(());
         };
-        if node.metadata().label(VIRTUAL_NODE.0) == Some(VIRTUAL_NODE.1) {
-            edits.set(labels.entry(VIRTUAL_NODE.0), VIRTUAL_NODE.1);
+        if node.metadata().label(NODE_TYPE) == Some(VIRTUAL_KUBELET) {
+            edits.set(labels.entry(NODE_TYPE), VIRTUAL_KUBELET);
         }
     }
 
@@ -94,6 +90,17 @@ async fn tie_to_pod(cx: &Context<'_>, edits: &mut Edits, check: &mut Check) -> D
     }
     tie_to_containers(request, pod, edits, check);
     Ok(())
+}
+
+/// Denies `name` unless the pod that it names can have containers restarted, and returns whether it can.
+fn check_is_running(name: Text<'_>, pod: Pod<'_>, check: &mut Check) -> bool {
+    // The sidecar terminator ends a pod first, and then asks for its sidecars to be stopped.
+    let is_ending = pod.status().conditions().iter().any(|condition| condition.type_() == "SidecarTerminated");
+    check
+        .that(name)
+        .holds(pod.is_active() || is_ending, format_args!("pod {name} has finished, or is being deleted"))
+        .holds(pod.spec().node_name().is_set(), format_args!("pod {name} is not on a node yet"))
+        .ok()
 }
 
 fn tie_to_containers<'a>(request: RecreateRequest<'a>, pod: Pod<'a>, edits: &mut Edits, check: &mut Check) {
@@ -111,24 +118,31 @@ fn tie_to_containers<'a>(request: RecreateRequest<'a>, pod: Pod<'a>, edits: &mut
 
     for entry in entries {
         let name = entry.name();
-        match (containers.get(name.get()), statuses.get(name.get()).filter(|status| status.container_id().is_set())) {
-            (Some(container), Some(status)) if is_tied && entry.describes(*container, *status) => {}
-            (Some(container), Some(status)) => entry.describe(*container, *status, edits, check),
-            (Some(_), None) => _ = check.deny(name, format_args!("{name} is an init container, or has not started")),
-            (None, _) => _ = check.deny(name, format_args!("the pod has no container {name}")),
+        let Some(&container) = containers.get(name.get()) else {
+            check.deny(name, format_args!("the pod has no container {name}"));
+            continue;
+        };
+        let Some(&status) = statuses.get(name.get()).filter(|status| status.container_id().is_set()) else {
+            check.deny(name, format_args!("{name} is an init container, or has not started"));
+            continue;
+        };
+        if !(is_tied && entry.is_filled_from(container, status)) {
+            entry.fill_from(container, status, edits, check);
         }
     }
 }
 
 impl<'a> RecreateEntry<'a> {
-    fn describes(&self, container: Container<'a>, status: ContainerStatus<'a>) -> bool {
-        let hook = container.lifecycle().pre_stop().cast::<Hook<'a>>();
+    /// Whether the entry holds just what [`Self::fill_from`] would give it.
+    fn is_filled_from(&self, container: Container<'a>, status: ContainerStatus<'a>) -> bool {
+        let hook = container.lifecycle().pre_stop().cast::<RecreateHook<'a>>();
         let ports_agree =
             if hook.http_get().is_set() { self.ports().same(container.ports()) } else { self.ports().is_empty() };
         ports_agree && self.pre_stop().same(hook) && self.status_context().same(status.cast())
     }
 
-    fn describe(&self, container: Container<'a>, status: ContainerStatus<'a>, edits: &mut Edits, check: &mut Check) {
+    /// Copies the container's ID, restart count and hook into the entry, and denies any that the user wrote.
+    fn fill_from(&self, container: Container<'a>, status: ContainerStatus<'a>, edits: &mut Edits, check: &mut Check) {
         for field in ["preStop", "ports", "statusContext"].map(|key| self.cast::<Any<'a>>().field(key)) {
             check.that(field).advising(&"remove it").holds(!field.is_present(), "is filled in from the pod");
         }
@@ -159,14 +173,14 @@ fn check_spec(cx: &Context<'_>, check: &mut Check) -> Done {
 }
 
 fn check_immutable(cx: &Context<'_>, check: &mut Check) -> Done {
-    let (new, Some(old)) = (cx.object::<RecreateRequest<'_>>()?, cx.old::<RecreateRequest<'_>>()) else {
-        return Ok(());
-    };
+    let new = cx.object::<RecreateRequest<'_>>()?;
+    let Some(old) = cx.old::<RecreateRequest<'_>>() else { return Ok(()) };
     check.that(new.spec()).advising(&"create another ContainerRecreateRequest").immutable(old.spec());
     for key in [POD_UID, NODE_NAME] {
         check.that(new.metadata().labels().entry(key)).immutable(old.metadata().labels().entry(key));
     }
-    let [acquired, was] = [new, old].map(|request| request.metadata().annotations().entry(UNREADY_ACQUIRED));
+    let acquired = new.metadata().annotations().entry(UNREADY_ACQUIRED);
+    let was = old.metadata().annotations().entry(UNREADY_ACQUIRED);
     check.that(acquired).when(!was.is_empty()).immutable(was);
     Ok(())
 }

@@ -7,8 +7,8 @@ use crate::rules::pod_spec::types::{ContainerPort, ExecAction, HTTPGetAction, TC
 
 views! {
     pub struct NodeImage { spec: NodeImageSpec }
-    pub struct NodeImageSpec { images: {Image} }
-    pub struct Image { pull_secrets: [PullSecret], tags: [Tag] = always, sandbox_config: SandboxConfig = pointer }
+    pub struct NodeImageSpec { images: {ImageToPull} }
+    pub struct ImageToPull { pull_secrets: [PullSecret], tags: [Tag] = always, sandbox_config: SandboxConfig = pointer }
     pub struct PullSecret { namespace: Text, name: Text, mode: Text where [OnlyIn("v1beta1")] }
     pub struct Tag {
         tag: Text = always, created_at: Time = pointer, pull_policy: TagPolicy = pointer,
@@ -29,13 +29,14 @@ views! {
         active_deadline_seconds: Int64 = pointer, ttl_seconds_after_finished: Int32 = pointer,
     }
     pub struct RecreateEntry {
-        name: Text = always, pre_stop: Hook = pointer, ports: [ContainerPort], status_context: Instance = pointer,
+        name: Text = always, pre_stop: RecreateHook = pointer, ports: [ContainerPort],
+        status_context: ContainerInstance = pointer,
     }
     /// A container's hook, less the `sleep` that the daemon cannot run.
-    pub struct Hook {
+    pub struct RecreateHook {
         exec: ExecAction = pointer, http_get: HTTPGetAction = pointer, tcp_socket: TCPSocketAction = pointer,
     }
-    pub struct Instance { container_id "containerID": Text = always, restart_count: Int32 = always }
+    pub struct ContainerInstance { container_id "containerID": Text = always, restart_count: Int32 = always }
     pub struct RecreateStrategy {
         failure_policy: Text, ordered_recreate: Bool, force_recreate: Bool, min_started_seconds: Int32,
         termination_grace_period_seconds: Int64 = pointer, unready_grace_period_seconds: Int64 = pointer,

@@ -24,7 +24,7 @@ const BUDGET: &str = "PodUnavailableBudget";
 const SPREAD: &str = "WorkloadSpread";
 
 #[derive(Clone, Debug)]
-enum Fault {
+enum ClusterFault {
     Get(&'static str, LookupError),
     Write(&'static str, LookupError),
     /// Getting this kind never ends.
@@ -32,10 +32,11 @@ enum Fault {
     StallWrite(&'static str),
 }
 
-/// Holds the pod `web-1`, its budget and its spread. It notes the kinds that are fetched and written, and stores nothing.
+/// A cluster that holds the pod `web-1`, its budget and its spread. It notes the kinds that are fetched and written,
+/// and stores nothing.
 struct Recorder {
     objects: Snapshot,
-    fault: Option<Fault>,
+    fault: Option<ClusterFault>,
     fetched: Mutex<Vec<String>>,
     written: Mutex<Vec<String>>,
 }
@@ -52,8 +53,8 @@ impl Cluster for Recorder {
     fn get<'a>(&'a self, of: Resource<'a>, within: &'a str, name: &'a str) -> BoxFuture<'a, Lookup<Option<Document>>> {
         self.fetched.lock().unwrap().push(of.kind.into());
         match &self.fault {
-            Some(Fault::Get(kind, error)) if *kind == of.kind => ready(Err(error.clone())).boxed(),
-            Some(Fault::Stall(kind)) if *kind == of.kind => pending().boxed(),
+            Some(ClusterFault::Get(kind, error)) if *kind == of.kind => ready(Err(error.clone())).boxed(),
+            Some(ClusterFault::Stall(kind)) if *kind == of.kind => pending().boxed(),
             _ => self.objects.get(of, within, name),
         }
     }
@@ -68,8 +69,8 @@ impl Cluster for Recorder {
 
     fn update_status<'a>(&'a self, of: Resource<'a>, object: &'a Value) -> BoxFuture<'a, Lookup<StatusWrite>> {
         match &self.fault {
-            Some(Fault::Write(kind, error)) if *kind == of.kind => return ready(Err(error.clone())).boxed(),
-            Some(Fault::StallWrite(kind)) if *kind == of.kind => return pending().boxed(),
+            Some(ClusterFault::Write(kind, error)) if *kind == of.kind => return ready(Err(error.clone())).boxed(),
+            Some(ClusterFault::StallWrite(kind)) if *kind == of.kind => return pending().boxed(),
             _ => {}
         }
         self.written.lock().unwrap().push(of.kind.into());
@@ -93,7 +94,7 @@ fn pod() -> Value {
 }
 
 /// A cluster whose budget has `room` left.
-fn cluster(room: u32, fault: Option<Fault>) -> Recorder {
+fn cluster(room: u32, fault: Option<ClusterFault>) -> Recorder {
     let budget = json!({
         "apiVersion": "policy.kruise.io/v1alpha1", "kind": BUDGET, "metadata": {"name": "web"},
         "spec": {"selector": {"matchLabels": {"app": "web"}}, "maxUnavailable": 1},
@@ -134,8 +135,8 @@ fn eviction() -> Value {
 /// The status code that the client gets.
 async fn send(request: &Value, config: &str, cluster: &Recorder) -> u64 {
     let policy = Policy::new(Config::parse(config.as_bytes()).unwrap(), GATES.parse().unwrap(), None);
-    let stalls = matches!(cluster.fault, Some(Fault::Stall(_) | Fault::StallWrite(_)));
-    let deadline = stalls.then(|| Instant::now() + Duration::from_millis(600));
+    let stalls = matches!(cluster.fault, Some(ClusterFault::Stall(_) | ClusterFault::StallWrite(_)));
+    let deadline = if stalls { Some(Instant::now() + Duration::from_millis(600)) } else { None };
     let engine = Engine { policy: &policy, cluster, writes: true, deadline };
     let body = json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request});
     let mut review = Review::parse(body.to_string().as_bytes()).unwrap();
@@ -164,17 +165,22 @@ async fn a_refusal_frees_no_room_and_only_an_eviction_is_told_to_retry() {
 #[tokio::test]
 async fn an_eviction_whose_lookup_fails_answers_429() {
     let down = || LookupError::Failed("etcd is down".into());
-    for fault in
-        [Fault::Get("Pod", down()), Fault::Stall("Pod"), Fault::Write(BUDGET, down()), Fault::StallWrite(BUDGET)]
-    {
+    for fault in [
+        ClusterFault::Get("Pod", down()),
+        ClusterFault::Stall("Pod"),
+        ClusterFault::Write(BUDGET, down()),
+        ClusterFault::StallWrite(BUDGET),
+    ] {
         assert_eq!(send(&eviction(), "{}", &cluster(1, Some(fault.clone()))).await, 429, "{fault:?}");
     }
-    assert_eq!(send(&deletion(), "{}", &cluster(0, Some(Fault::Get(BUDGET, down())))).await, 403);
+    assert_eq!(send(&deletion(), "{}", &cluster(0, Some(ClusterFault::Get(BUDGET, down())))).await, 403);
 }
 
 #[tokio::test]
 async fn a_spread_that_cannot_be_written_does_not_waste_the_budget() {
-    for fault in [Fault::Write(SPREAD, LookupError::Failed("etcd is down".into())), Fault::StallWrite(SPREAD)] {
+    for fault in
+        [ClusterFault::Write(SPREAD, LookupError::Failed("etcd is down".into())), ClusterFault::StallWrite(SPREAD)]
+    {
         let cluster = cluster(1, Some(fault.clone()));
         assert_eq!(send(&eviction(), "{}", &cluster).await, 200, "{fault:?}");
         assert_eq!(cluster.written.into_inner().unwrap(), [BUDGET]);
@@ -190,8 +196,10 @@ async fn an_eviction_fetches_its_pod_once() {
 
 #[tokio::test]
 async fn a_drain_does_not_wait_for_a_missing_permission() {
-    let forbidden =
-        Fault::Get("Pod", LookupError::Forbidden { verb: "get", resource: "pods".into(), message: "no role".into() });
+    let forbidden = ClusterFault::Get(
+        "Pod",
+        LookupError::Forbidden { verb: "get", resource: "pods".into(), message: "no role".into() },
+    );
     assert_eq!(send(&eviction(), "{}", &cluster(1, Some(forbidden))).await, 403);
 }
 

@@ -20,8 +20,15 @@ views! {
     struct Secret: Object { immutable: Bool, type_: Text, data: Any, string_data: Any }
 }
 
-/// Each key's place and its bytes, which are `None` if they were denied.
-type Contents<'a> = HashMap<&'a str, (Any<'a>, Option<Cow<'a, [u8]>>)>;
+/// The data of a Secret or a ConfigMap, from all the fields that hold some.
+type DataByKey<'a> = HashMap<&'a str, DecodedValue<'a>>;
+
+/// The value of one key.
+struct DecodedValue<'a> {
+    field: Any<'a>,
+    /// Its decoded bytes, or `None` if they could not be decoded and were denied.
+    bytes: Option<Cow<'a, [u8]>>,
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Encoding {
@@ -50,11 +57,11 @@ pub fn check_object(object: Object<'_>, check: &mut Check) {
     } else {
         check_config_map(object.cast(), check)
     };
-    let size: usize = contents.values().filter_map(|(_, bytes)| bytes.as_deref()).map(<[u8]>::len).sum();
+    let size: usize = contents.values().filter_map(|value| value.bytes.as_deref()).map(<[u8]>::len).sum();
     check.that(object).holds(size <= MAX_BYTES, format_args!("must hold at most 1 MiB of data, not {size} bytes"));
 }
 
-fn check_config_map<'a>(config_map: ConfigMap<'a>, check: &mut Check) -> Contents<'a> {
+fn check_config_map<'a>(config_map: ConfigMap<'a>, check: &mut Check) -> DataByKey<'a> {
     check_fields(config_map, check);
     let mut contents = read(config_map.data(), Encoding::Plain, check);
     for (key, value) in config_map.binary_data().cast::<Map<'a, Any<'a>>>().iter() {
@@ -64,21 +71,31 @@ fn check_config_map<'a>(config_map: ConfigMap<'a>, check: &mut Check) -> Content
     contents
 }
 
-fn check_secret<'a>(secret: Secret<'a>, check: &mut Check) -> Contents<'a> {
+fn check_secret<'a>(secret: Secret<'a>, check: &mut Check) -> DataByKey<'a> {
     check_fields(secret, check);
     let mut contents = read(secret.data(), Encoding::Base64, check);
     contents.extend(read(secret.string_data(), Encoding::Plain, check));
+    check_keys_of_type(secret, &contents, check);
+    contents
+}
 
+/// Checks that a Secret has what its type calls for.
+fn check_keys_of_type(secret: Secret<'_>, contents: &DataByKey<'_>, check: &mut Check) {
     let type_ = secret.type_();
-    let mut require = |key: &'static str, expected: &str, test: fn(&[u8]) -> bool| match contents.get(key) {
-        Some((place, bytes)) => _ = check.that(*place).holds(bytes.as_deref().is_none_or(test), expected),
-        None => _ = check.deny(secret.data().field(key), format_args!("is required in a Secret of type {type_}")),
+    let mut require = |key: &'static str, problem: &str, is_valid: fn(&[u8]) -> bool| match contents.get(key) {
+        Some(value) => {
+            check.that(value.field).holds(value.bytes.as_deref().is_none_or(is_valid), problem);
+        }
+        None => {
+            check.deny(secret.data().field(key), format_args!("is required in a Secret of type {type_}"));
+        }
     };
     match type_.get() {
         "kubernetes.io/dockercfg" => require(".dockercfg", "must hold a JSON object", is_json_object),
         "kubernetes.io/dockerconfigjson" => require(".dockerconfigjson", "must hold a JSON object", is_json_object),
         "kubernetes.io/ssh-auth" => require("ssh-privatekey", "must not be empty", |key| !key.is_empty()),
         "kubernetes.io/tls" => {
+            // Both keys must be there, but the API server accepts any value.
             for key in ["tls.crt", "tls.key"] {
                 require(key, "", |_| true);
             }
@@ -91,7 +108,6 @@ fn check_secret<'a>(secret: Secret<'a>, check: &mut Check) -> Contents<'a> {
         }
         _ => {}
     }
-    contents
 }
 
 fn check_fields<'a>(object: impl View<'a>, check: &mut Check) {
@@ -100,7 +116,8 @@ fn check_fields<'a>(object: impl View<'a>, check: &mut Check) {
         .as_warnings(|check| check.known_fields(object, "is not a field of this kind, so the copies will not have it"));
 }
 
-fn read<'a>(data: Any<'a>, encoding: Encoding, check: &mut Check) -> Contents<'a> {
+/// Checks the keys and values of one field of data, and returns them decoded.
+fn read<'a>(data: Any<'a>, encoding: Encoding, check: &mut Check) -> DataByKey<'a> {
     check.that(data).holds(matches!(data.node().json(), Json::Map | Json::Null), "must be an object");
     let data = data.cast::<Map<'a, Any<'a>>>();
     check_keys(data, CONFIG_KEY, check);
@@ -108,12 +125,13 @@ fn read<'a>(data: Any<'a>, encoding: Encoding, check: &mut Check) -> Contents<'a
         Encoding::Plain => ("must be a string", &"put it in quotes"),
         Encoding::Base64 => ("must be base64", &"encode it, with its padding"),
     };
-    let decoded = data.iter().map(|(key, value)| {
-        let bytes = decode(value, encoding);
-        check.that(value).advising(remedy).holds(bytes.is_some(), problem);
-        (key, (value, bytes))
-    });
-    decoded.collect()
+    let mut contents = DataByKey::new();
+    for (key, field) in data.iter() {
+        let bytes = decode(field, encoding);
+        check.that(field).advising(remedy).holds(bytes.is_some(), problem);
+        contents.insert(key, DecodedValue { field, bytes });
+    }
+    contents
 }
 
 fn decode(value: Any<'_>, encoding: Encoding) -> Option<Cow<'_, [u8]>> {
@@ -129,7 +147,7 @@ fn decode(value: Any<'_>, encoding: Encoding) -> Option<Cow<'_, [u8]>> {
     }
 }
 
-/// Go takes `null` for an object, and reads past bytes that are not UTF-8.
+/// Whether Go can decode `bytes` into a map. It takes `null` for one, and reads past bytes that are not UTF-8.
 fn is_json_object(bytes: &[u8]) -> bool {
     let text = String::from_utf8_lossy(bytes);
     text.trim_start().starts_with(['{', 'n']) && serde_json::from_str::<IgnoredAny>(&text).is_ok()

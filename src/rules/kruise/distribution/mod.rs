@@ -1,4 +1,7 @@
 //! ResourceDistribution: one Secret or ConfigMap, copied to many namespaces.
+//!
+//! `spec.resource` holds that object whole, and [`embedded`] checks it as the API server would. `spec.targets` chooses
+//! the namespaces, by name or by their labels.
 
 mod embedded;
 #[cfg(test)]
@@ -41,11 +44,11 @@ views! {
     /// `resource` has no type here, since a finding on a wrong type would quote it.
     pub struct Spec { resource: Any = always where [AnyObject, WithMetadata], targets: Targets = nullable }
     pub struct Targets {
-        all_namespaces: Bool, included_namespaces: Namespaces, excluded_namespaces: Namespaces,
+        all_namespaces: Bool, included_namespaces: TargetNamespaces, excluded_namespaces: TargetNamespaces,
         namespace_label_selector: LabelSelector,
     }
-    pub struct Namespaces { list: [Namespace] }
-    pub struct Namespace { name: Text }
+    pub struct TargetNamespaces { list: [TargetNamespace] }
+    pub struct TargetNamespace { name: Text }
 }
 
 fn check_resource(cx: &Context<'_>, check: &mut Check) -> Done {
@@ -66,8 +69,8 @@ fn check_resource(cx: &Context<'_>, check: &mut Check) -> Done {
 
 fn check_targets(cx: &Context<'_>, check: &mut Check) -> Done {
     let targets = cx.object::<Distribution<'_>>()?.spec().targets();
-    let [included, excluded] = [targets.included_namespaces(), targets.excluded_namespaces()]
-        .map(|namespaces| namespaces.list().iter().map(|namespace| namespace.name()));
+    let included = targets.included_namespaces().list().iter().map(|namespace| namespace.name());
+    let excluded = targets.excluded_namespaces().list().iter().map(|namespace| namespace.name());
     for name in included.clone().chain(excluded.clone()) {
         check.that(name).required().is(DNS_LABEL);
     }

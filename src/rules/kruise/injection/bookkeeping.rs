@@ -175,7 +175,7 @@ fn set_entry(entries: &mut HashesBySet, recipe: &Recipe, hash: &str, revision: &
     }
 }
 
-/// Notes that the first container of each hot pair is at work, with version 1, and that the second idles with version 0.
+/// Notes that the first container of each hot pair is at work with version 1, and the second idles with version 0.
 fn write_hot_pairs(recipes: &[Arc<Recipe>], annotations: &mut PodAnnotations<'_>) {
     let sidecars = || recipes.iter().flat_map(|recipe| &recipe.sidecars);
     if sidecars().all(|sidecar| sidecar.hot_pair.is_none()) {

@@ -278,8 +278,8 @@ fn any_pod() -> impl Strategy<Value = Value> {
     let rest = some_of("{initContainers: [{name: own, future: 1}], imagePullSecrets: [{name: pull}], future: [1]}");
     (containers, 1..=3_usize, annotations, rest, any::<bool>()).prop_map(|(all, count, annotations, spec, is_named)| {
         let mut pod = pod(&json!(all[..count]).to_string());
-        let metadata =
-            json!({"name": is_named.then_some("shop-0"), "generateName": "shop-", "annotations": annotations});
+        let name = if is_named { Some("shop-0") } else { None };
+        let metadata = json!({"name": name, "generateName": "shop-", "annotations": annotations});
         json_patch::merge(&mut pod, &json!({"metadata": metadata, "spec": spec}));
         pod["spec"]["volumes"] = json!([{"name": "data", "future": 1}]);
         pod

@@ -25,7 +25,7 @@ pub const SPEC: Rule = Rule {
           `broadcastjob-name` and `broadcastjob-controller-uid` are the controller's. A job that never completes takes \
           no deadline or time to live. An unknown policy, or a `parallelism` that would start no pod, draws a warning.",
     targets: &[Target::writes(BROADCAST_JOB)],
-    action: Action::Validate(|cx, check| cx.object::<BroadcastJob<'_>>().map(|job| check_spec(job.spec(), check))),
+    action: Action::Validate(check_job),
     ..rule!("kruise/broadcastjob-spec")
 };
 
@@ -37,6 +37,11 @@ fn fill_defaults(cx: &Context<'_>, edits: &mut Edits, _: &mut Check) -> Done {
     if !cx.has(Difference::NoJobRestartDefault) {
         edits.fill(spec.template().spec().restart_policy(), "OnFailure");
     }
+    Ok(())
+}
+
+fn check_job(cx: &Context<'_>, check: &mut Check) -> Done {
+    check_spec(cx.object::<BroadcastJob<'_>>()?.spec(), check);
     Ok(())
 }
 

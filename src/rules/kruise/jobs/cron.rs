@@ -1,6 +1,6 @@
 //! AdvancedCronJob: a Job, a BroadcastJob or an ImageListPullJob on a schedule.
 
-use super::types::{CronJob, Job, JobSettings};
+use super::types::{AdvancedCronJob, Job, JobSettings};
 use super::{broadcast, image_pull};
 use crate::admission::Check;
 use crate::admission::meta::ObjectMeta;
@@ -57,7 +57,7 @@ views! {
 }
 
 fn fill_defaults(cx: &Context<'_>, edits: &mut Edits, _: &mut Check) -> Done {
-    let spec = cx.object::<CronJob<'_>>()?.spec();
+    let spec = cx.object::<AdvancedCronJob<'_>>()?.spec();
     let pull = spec.pull_template(cx);
     edits.fill(spec.concurrency_policy(), if pull.is_some() { "Replace" } else { "Allow" });
     edits.fill(spec.paused(), false);
@@ -74,12 +74,16 @@ fn fill_defaults(cx: &Context<'_>, edits: &mut Edits, _: &mut Check) -> Done {
 }
 
 fn check_schedule(cx: &Context<'_>, check: &mut Check) -> Done {
-    let spec = cx.object::<CronJob<'_>>()?.spec();
+    let spec = cx.object::<AdvancedCronJob<'_>>()?.spec();
     let schedule = spec.schedule();
     let zone = spec.time_zone();
     match cron::parse(schedule.get()) {
-        Err(problem) => _ = check.deny(schedule, problem),
-        Ok(Due::Never) => _ = check.warn(schedule, format_args!("{schedule} never comes due")),
+        Err(problem) => {
+            check.deny(schedule, problem);
+        }
+        Ok(Due::Never) => {
+            check.warn(schedule, format_args!("{schedule} never comes due"));
+        }
         Ok(Due::Sometimes) => {}
     }
     if zone.is_set() {
@@ -87,7 +91,9 @@ fn check_schedule(cx: &Context<'_>, check: &mut Check) -> Done {
         check.that(schedule).advising(&"keep one").holds(!is_zoned, "names a time zone, and so does timeZone");
         if !TIME_ZONE.accepts(zone.get()) {
             let denial = check.deny(zone, format_args!("must be {}, not {zone}", TIME_ZONE.expected));
-            cron::nearest_zone(zone.get()).map(|real| denial.remedy(format_args!("did you mean {real}?")));
+            if let Some(nearest) = cron::nearest_zone(zone.get()) {
+                denial.remedy(format_args!("did you mean {nearest}?"));
+            }
         }
     }
     check.that(spec.concurrency_policy()).one_of(&["Allow", "Forbid", "Replace"]);
@@ -98,10 +104,12 @@ fn check_schedule(cx: &Context<'_>, check: &mut Check) -> Done {
 }
 
 fn check_template(cx: &Context<'_>, check: &mut Check) -> Done {
-    let template = cx.object::<CronJob<'_>>()?.spec().template();
+    let template = cx.object::<AdvancedCronJob<'_>>()?.spec().template();
     if cx.version() == "v1alpha1" {
         check.exactly_one(template, &["jobTemplate", "broadcastJobTemplate"]);
-        check.as_warnings(|check| _ = check.that(template.image_list_pull_job_template()).unset("before v1beta1"));
+        check.as_warnings(|check| {
+            check.that(template.image_list_pull_job_template()).unset("before v1beta1");
+        });
     } else {
         check.exactly_one(template, &["jobTemplate", "broadcastJobTemplate", "imageListPullJobTemplate"]);
     }
@@ -116,7 +124,7 @@ fn check_template(cx: &Context<'_>, check: &mut Check) -> Done {
     Ok(())
 }
 
-/// The common reasons for Kubernetes to refuse a Job.
+/// Checks for the common reasons why Kubernetes refuses a Job.
 fn check_job(job: Job<'_>, check: &mut Check) {
     let spec = job.spec();
     check.known_fields(job.cast::<JobOutline<'_>>(), "is not a field that Kruise knows, so its jobs will not have it");
@@ -131,8 +139,8 @@ fn check_job(job: Job<'_>, check: &mut Check) {
 }
 
 fn check_immutable(cx: &Context<'_>, check: &mut Check) -> Done {
-    let new = cx.object::<CronJob<'_>>()?.spec().template();
-    let Some(old) = cx.old::<CronJob<'_>>().map(|old| old.spec().template()) else { return Ok(()) };
+    let new = cx.object::<AdvancedCronJob<'_>>()?.spec().template();
+    let Some(old) = cx.old::<AdvancedCronJob<'_>>().map(|old| old.spec().template()) else { return Ok(()) };
     let remedy = &"delete the AdvancedCronJob and create it again";
     check.that(new.job_template()).advising(remedy).immutable(old.job_template());
     check.that(new.broadcast_job_template()).advising(remedy).immutable(old.broadcast_job_template());

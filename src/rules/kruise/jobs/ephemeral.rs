@@ -24,10 +24,10 @@ views! {
     struct EphemeralJob { spec: Spec = pointer }
     pub struct Spec {
         selector: LabelSelector = nullable, replicas: Int32 = pointer, parallelism: Int32 = pointer,
-        template: Template = always, paused: Bool, active_deadline_seconds: Int64 = pointer,
+        template: EphemeralTemplate = always, paused: Bool, active_deadline_seconds: Int64 = pointer,
         ttl_seconds_after_finished: Int32 = pointer,
     }
-    pub struct Template { ephemeral_containers: [EphemeralContainer] = always where [Schemaless] }
+    pub struct EphemeralTemplate { ephemeral_containers: [EphemeralContainer] = always where [Schemaless] }
 }
 
 fn check_spec(cx: &Context<'_>, check: &mut Check) -> Done {

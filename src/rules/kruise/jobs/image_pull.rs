@@ -1,7 +1,7 @@
 //! ImagePullJob, ImageListPullJob, and the AdvancedCronJobs that make ImageListPullJobs.
 
 use super::types::{
-    CronJob, DEFAULT_PULL_SECONDS, ImageListPullJob, ImageListPullSpec, ImagePullJob, ImagePullSpec, PullSpec,
+    AdvancedCronJob, DEFAULT_PULL_SECONDS, ImageListPullJob, ImageListPullSpec, ImagePullJob, ImagePullSpec, PullSpec,
 };
 use crate::admission::Check;
 use crate::document::{Edits, IntOrString, Text, View};
@@ -69,28 +69,41 @@ pub const SECRETS: Rule = Rule {
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
+enum PullKind {
+    /// An ImagePullJob.
     Single,
+    /// An ImageListPullJob.
     List,
+    /// The template of an ImageListPullJob in an AdvancedCronJob.
     Scheduled,
 }
 
+/// An image pull, and the kind of object that describes it.
+struct Pull<'a> {
+    kind: PullKind,
+    spec: PullSpec<'a>,
+}
+
 /// The pull that the object describes, if it describes one.
-fn pull<'a>(cx: &Context<'a>) -> Result<Option<(Kind, PullSpec<'a>)>, Stop> {
-    let kinds =
-        [(IMAGE_PULL_JOB, Kind::Single), (IMAGE_LIST_PULL_JOB, Kind::List), (ADVANCED_CRON_JOB, Kind::Scheduled)];
-    Ok(match cx.by_kind(&kinds)? {
-        Kind::Single => Some((Kind::Single, *cx.object::<ImagePullJob<'a>>()?.spec())),
-        Kind::List => Some((Kind::List, *cx.object::<ImageListPullJob<'a>>()?.spec())),
-        Kind::Scheduled => cx.object::<CronJob<'a>>()?.spec().pull_template(cx).map(|spec| (Kind::Scheduled, *spec)),
-    })
+fn pull<'a>(cx: &Context<'a>) -> Result<Option<Pull<'a>>, Stop> {
+    let kind = cx.by_kind(&[
+        (IMAGE_PULL_JOB, PullKind::Single),
+        (IMAGE_LIST_PULL_JOB, PullKind::List),
+        (ADVANCED_CRON_JOB, PullKind::Scheduled),
+    ])?;
+    let spec = match kind {
+        PullKind::Single => Some(*cx.object::<ImagePullJob<'a>>()?.spec()),
+        PullKind::List => Some(*cx.object::<ImageListPullJob<'a>>()?.spec()),
+        PullKind::Scheduled => cx.object::<AdvancedCronJob<'a>>()?.spec().pull_template(cx).map(|spec| *spec),
+    };
+    Ok(spec.map(|spec| Pull { kind, spec }))
 }
 
 fn fill_defaults(cx: &Context<'_>, edits: &mut Edits, _: &mut Check) -> Done {
-    let Some((kind, spec)) = pull(cx)? else { return Ok(()) };
+    let Some(Pull { kind, spec }) = pull(cx)? else { return Ok(()) };
     let finalizers = cx.document()?.metadata().finalizers();
     fill_policies(spec, edits);
-    if kind == Kind::Single {
+    if kind == PullKind::Single {
         edits.fill(spec.image_pull_policy(), "IfNotPresent");
         if cx.is_create() && cx.version() == "v1alpha1" && !finalizers.contains(FINALIZER) {
             edits.push(finalizers, FINALIZER);
@@ -105,7 +118,8 @@ pub fn fill_policies(spec: PullSpec<'_>, edits: &mut Edits) {
     spec.pull_policy().fill_defaults(edits);
 }
 
-/// The controller reads `names: []` as no node, whatever the labels say. Kruise never stores one beside labels.
+/// Removes an empty `selector.names` that stands beside labels, as Kruise does. Its controller would read it as no
+/// node, whatever the labels say.
 pub fn drop_empty_names(spec: PullSpec<'_>, edits: &mut Edits) {
     let selector = spec.selector();
     if selector.names().is_empty() && !selector.is_empty() {
@@ -114,19 +128,18 @@ pub fn drop_empty_names(spec: PullSpec<'_>, edits: &mut Edits) {
 }
 
 fn check_images(cx: &Context<'_>, check: &mut Check) -> Done {
-    match pull(cx)? {
-        Some((Kind::Single, spec)) => check_image(spec.cast::<ImagePullSpec<'_>>().image(), check),
-        Some((_, spec)) => {
-            let images = spec.cast::<ImageListPullSpec<'_>>().images();
-            let count = images.len();
-            let too_many = format_args!("must hold at most {MAX_IMAGES} images, not {count}");
-            check.that(images).required().holds(count <= MAX_IMAGES, too_many);
-            check.unique(images);
-            for image in images.iter() {
-                check_image(image, check);
-            }
-        }
-        None => {}
+    let Some(Pull { kind, spec }) = pull(cx)? else { return Ok(()) };
+    if kind == PullKind::Single {
+        check_image(spec.cast::<ImagePullSpec<'_>>().image(), check);
+        return Ok(());
+    }
+    let images = spec.cast::<ImageListPullSpec<'_>>().images();
+    let count = images.len();
+    let too_many = format_args!("must hold at most {MAX_IMAGES} images, not {count}");
+    check.that(images).required().holds(count <= MAX_IMAGES, too_many);
+    check.unique(images);
+    for image in images {
+        check_image(image, check);
     }
     Ok(())
 }
@@ -140,7 +153,7 @@ fn check_image(name: Text<'_>, check: &mut Check) {
 }
 
 fn check_nodes(cx: &Context<'_>, check: &mut Check) -> Done {
-    let Some((_, spec)) = pull(cx)? else { return Ok(()) };
+    let Some(Pull { spec, .. }) = pull(cx)? else { return Ok(()) };
     let selector = spec.selector();
     check.at_most_one(spec, &["selector", "podSelector"]);
     check.that(selector.names()).when(!selector.is_empty()).unset("beside matchLabels or matchExpressions");
@@ -151,10 +164,10 @@ fn check_nodes(cx: &Context<'_>, check: &mut Check) -> Done {
 }
 
 fn check_policy(cx: &Context<'_>, check: &mut Check) -> Done {
-    let Some((kind, spec)) = pull(cx)? else { return Ok(()) };
+    let Some(Pull { kind, spec }) = pull(cx)? else { return Ok(()) };
     let completion = spec.completion_policy();
-    if kind == Kind::Scheduled {
-        let concurrency = cx.object::<CronJob<'_>>()?.spec().concurrency_policy();
+    if kind == PullKind::Scheduled {
+        let concurrency = cx.object::<AdvancedCronJob<'_>>()?.spec().concurrency_policy();
         check.that(concurrency).holds(concurrency != "Allow", "must be Forbid or Replace for an image pull");
         check.that(completion.type_()).one_of(&["Always"]);
         check.that(completion.ttl_seconds_after_finished()).unset("on a schedule, whose history limits delete jobs");
@@ -168,9 +181,9 @@ fn check_policy(cx: &Context<'_>, check: &mut Check) -> Done {
 
     // What Kruise lets pass in a list, it refuses in the ImagePullJobs that the list makes.
     let has_timeout = spec.pull_policy().timeout_seconds().is_set();
-    let is_lenient = kind == Kind::List || kind == Kind::Scheduled && !has_timeout;
+    let is_lenient = kind == PullKind::List || (kind == PullKind::Scheduled && !has_timeout);
     check.only_warn_if(is_lenient || !cx.has(Difference::PullDeadline), |check| check_deadline(spec, check));
-    check.only_warn_if(kind != Kind::Single || !cx.has(Difference::PullParallelism), |check| {
+    check.only_warn_if(kind != PullKind::Single || !cx.has(Difference::PullParallelism), |check| {
         check_parallelism(spec.parallelism(), check);
     });
     check.as_warnings(|check| {
@@ -191,8 +204,8 @@ fn check_deadline(spec: PullSpec<'_>, check: &mut Check) {
 }
 
 fn check_parallelism(parallelism: IntOrString<'_>, check: &mut Check) {
-    let quoted = || parallelism.text()?.parse::<i32>().ok().map(i64::from);
-    let count = parallelism.int().or_else(quoted);
+    let written_as_text = || parallelism.text()?.parse::<i32>().ok().map(i64::from);
+    let count = parallelism.int().or_else(written_as_text);
     check.that(parallelism).must_be("a number of nodes, 0 or more", |_| count.is_some_and(|count| count >= 0));
 }
 

@@ -1,4 +1,9 @@
-//! Kruise's jobs: BroadcastJob, AdvancedCronJob, EphemeralJob, and the two that pull images.
+//! Kruise's jobs.
+//!
+//! A BroadcastJob runs one pod on each node, and an EphemeralJob adds ephemeral containers to running pods. An
+//! ImagePullJob pulls one image onto nodes, and an ImageListPullJob makes an ImagePullJob for each image of a list. An
+//! AdvancedCronJob holds the template of a Job, a BroadcastJob or an ImageListPullJob, so it shares their views and
+//! checks.
 
 mod broadcast;
 mod cron;

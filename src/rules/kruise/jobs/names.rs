@@ -7,7 +7,7 @@ use crate::rules::metadata::{check_finalizer_domains, check_object_meta};
 use crate::rules::resources::{ADVANCED_CRON_JOB, BROADCAST_JOB};
 use crate::rules::{Action, Context, Done, Rule, Target, rule};
 
-/// Leaves room, in a DNS label, for a dash and a Unix time.
+/// The longest name of an AdvancedCronJob that leaves room, in a DNS label, for a dash and a Unix time.
 const MAX_CRON_NAME: usize = 52;
 
 pub const NAMES: Rule = Rule {

@@ -1,4 +1,4 @@
-//! The job kinds, which embed one another.
+//! The views of the job kinds, which embed one another.
 
 use crate::admission::Check;
 use crate::admission::meta::{LabelSelector, ObjectMeta};
@@ -12,12 +12,13 @@ views! {
     pub struct BroadcastJob { metadata: ObjectMeta, spec: BroadcastSpec }
     pub struct BroadcastSpec {
         parallelism: IntOrString = pointer, template: PodTemplateSpec = always where [Schemaless],
-        completion_policy: CompletionPolicy = always where [Optional], paused: Bool, failure_policy: FailurePolicy,
+        completion_policy: CompletionPolicy = always where [Optional], paused: Bool,
+        failure_policy: BroadcastFailurePolicy,
     }
     pub struct CompletionPolicy {
         type_: Text, active_deadline_seconds: Int64 = pointer, ttl_seconds_after_finished: Int32 = pointer,
     }
-    pub struct FailurePolicy { type_: Text, restart_limit: Int32 }
+    pub struct BroadcastFailurePolicy { type_: Text, restart_limit: Int32 }
 
     pub struct ImagePullJob { metadata: ObjectMeta, spec: ImagePullSpec }
     pub struct ImagePullSpec: PullSpec { image: Text = always }
@@ -25,18 +26,18 @@ views! {
     pub struct ImageListPullSpec: PullSpec { images: [Text] = always }
     /// What the two kinds of pull have in common.
     pub struct PullSpec {
-        pull_secrets: [Text], selector: NodeSelector = pointer, pod_selector: LabelSelector = pointer,
+        pull_secrets: [Text], selector: PullNodeSelector = pointer, pod_selector: LabelSelector = pointer,
         parallelism: IntOrString = pointer, pull_policy: PullPolicy = pointer,
         completion_policy: CompletionPolicy = always, sandbox_config: SandboxConfig = pointer, image_pull_policy: Text,
     }
-    pub struct NodeSelector: LabelSelector {
+    pub struct PullNodeSelector: LabelSelector {
         /// An empty list means no node, and an empty selector every node.
         names: [Text] where [KeptEmpty],
     }
     pub struct PullPolicy { timeout_seconds: Int32 = pointer, backoff_limit: Int32 = pointer }
     pub struct SandboxConfig { labels: {Text}, annotations: {Text} }
 
-    pub struct CronJob { metadata: ObjectMeta, spec: CronSpec }
+    pub struct AdvancedCronJob { metadata: ObjectMeta, spec: CronSpec }
     pub struct CronSpec {
         schedule: Text = always, time_zone: Text = pointer, starting_deadline_seconds: Int64 = pointer,
         concurrency_policy: Text where [OneOf(&["Allow", "Forbid", "Replace"])], paused: Bool = pointer,
@@ -51,7 +52,7 @@ views! {
     pub struct BroadcastTemplate { metadata: ObjectMeta where [NoFields], spec: BroadcastSpec }
     pub struct PullTemplate { metadata: ObjectMeta where [NoFields], spec: ImageListPullSpec }
 
-    /// As in Kubernetes 1.32.
+    /// A Job, with the fields that it has in Kubernetes 1.32.
     pub struct Job { metadata: ObjectMeta, spec: JobSpec }
     pub struct JobSpec: JobSettings { template: PodTemplateSpec = always }
     pub struct JobSettings {
@@ -73,7 +74,7 @@ views! {
 }
 
 impl CompletionPolicy<'_> {
-    /// A job that never completes has no end to time.
+    /// Denies a deadline or a time to live in a job that never completes.
     pub fn check_limits(&self, check: &mut Check) {
         if self.type_() == "Never" {
             let reason = "when type is Never";
@@ -92,7 +93,8 @@ impl PullPolicy<'_> {
 }
 
 impl<'a> CronSpec<'a> {
-    /// `v1alpha1` has no such template: the API server drops it.
+    /// The spec of the `imageListPullJobTemplate`, if there is one. `v1alpha1` has no such template: the API server
+    /// drops it.
     pub fn pull_template(&self, cx: &Context<'_>) -> Option<ImageListPullSpec<'a>> {
         if cx.version() == "v1alpha1" {
             return None;

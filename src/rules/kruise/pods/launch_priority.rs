@@ -19,7 +19,7 @@ const ANNOTATION: &str = "apps.kruise.io/container-launch-priority";
 const ORDERED: &str = "Ordered";
 
 const MAX_NAME_BYTES: usize = 253;
-/// How the API server completes a `generateName`.
+/// The API server completes a `generateName` by cutting it to this length and adding a random suffix.
 const MAX_PREFIX_BYTES: usize = 58;
 const SUFFIX_LENGTH: usize = 5;
 
@@ -51,15 +51,14 @@ fn add_barriers(cx: &Context<'_>, edits: &mut Edits, check: &mut Check) -> Done 
     if !is_ordered {
         warn_of_near_misses(pod, check);
     }
-    let mut values = containers.iter().flat_map(priority_values).peekable();
-    if containers.len() < 2 || !is_ordered && values.peek().is_none() {
+    let has_priorities = || containers.iter().flat_map(priority_values).next().is_some();
+    if containers.len() < 2 || !(is_ordered || has_priorities()) {
         return Ok(());
     }
+    // The types of the pod's fields are checked only now, so that a pod without a launch order does not pay for it.
     cx.object::<Pod<'_>>()?;
-    for value in values.filter(|value| !is_ordered && value.get().parse::<i64>().is_err()) {
-        check
-            .deny(value, format_args!("{PRIORITY} must be a whole number of up to 64 bits"))
-            .remedy("write one out, like \"10\": valueFrom and $(...) are not read");
+    if !is_ordered {
+        check_priorities(pod, check);
     }
     // The API server refuses a longer name only later, by when each container would hold a copy of it.
     if !applies(pod) || pod.metadata().name().get().len() > MAX_NAME_BYTES {
@@ -74,6 +73,15 @@ fn add_barriers(cx: &Context<'_>, edits: &mut Edits, check: &mut Check) -> Done 
     Ok(())
 }
 
+fn check_priorities(pod: Pod<'_>, check: &mut Check) {
+    let values = pod.spec().containers().iter().flat_map(priority_values);
+    for value in values.filter(|value| value.get().parse::<i64>().is_err()) {
+        check
+            .deny(value, format_args!("{PRIORITY} must be a whole number of up to 64 bits"))
+            .remedy("write one out, like \"10\": valueFrom and $(...) are not read");
+    }
+}
+
 fn is_ordered(pod: ObjectMeta<'_>) -> bool {
     pod.annotation(ANNOTATION) == Some(ORDERED)
 }
@@ -86,36 +94,38 @@ fn priority(container: Container<'_>) -> i64 {
     priority_values(container).last().and_then(|value| value.get().parse().ok()).unwrap_or(0)
 }
 
-/// The barrier needs the pod's name, which the API server would generate only after admission.
+/// The pod's name, which is generated here if it has none. The barrier needs it, and the API server would generate it
+/// only after admission.
 fn settle_name<'a>(pod: ObjectMeta<'a>, edits: &mut Edits) -> Cow<'a, str> {
     let prefix = pod.generate_name().get();
     if pod.name().is_set() || prefix.is_empty() {
         return pod.name().get().into();
     }
     let mut name = prefix[..prefix.floor_char_boundary(MAX_PREFIX_BYTES)].to_owned();
-    name.extend(
-        (0..SUFFIX_LENGTH).filter_map(|_| fastrand::choice(GENERATED_LETTERS)).map(|letter| char::from(*letter)),
-    );
+    for _ in 0..SUFFIX_LENGTH {
+        name.extend(fastrand::choice(GENERATED_LETTERS).map(|letter| char::from(*letter)));
+    }
     edits.set(pod.name(), name.as_str());
     name.into()
 }
 
-/// The controller reads a container's first barrier and the kubelet waits for all, so there must be just one.
+/// Makes `barrier` the container's only one, since the controller reads the first and the kubelet waits for all.
 fn set_barrier(container: Container<'_>, barrier: Value, edits: &mut Edits) {
     let env = container.env();
     let is_barrier = |variable: &EnvVar<'_>| variable.name() == BARRIER;
-    let mut present = env.iter().filter(is_barrier);
-    match (present.next(), present.next()) {
-        (None, _) => edits.push(env, barrier),
-        (Some(only), None) => edits.set(only, barrier),
-        _ => {
-            let mut barrier = Some(barrier);
-            let kept = env
-                .iter()
-                .filter_map(|variable| if is_barrier(&variable) { barrier.take() } else { Some(variable.to_value()) });
-            edits.set(env, Value::from_iter(kept));
-        }
+    let mut present = env.iter().enumerate().filter(|(_, variable)| is_barrier(variable));
+    let Some((position, first)) = present.next() else {
+        edits.push(env, barrier);
+        return;
+    };
+    if present.next().is_none() {
+        edits.set(first, barrier);
+        return;
     }
+    let others = env.iter().filter(|variable| !is_barrier(variable));
+    let mut variables: Vec<Value> = others.map(|variable| variable.to_value()).collect();
+    variables.insert(position, barrier);
+    edits.set(env, variables);
 }
 
 fn warn_of_near_misses(pod: Pod<'_>, check: &mut Check) {

@@ -30,7 +30,7 @@ views! {
     struct SavedProbe { name: Text, liveness_probe: Probe = pointer }
 }
 
-/// The probes that are in a pod's annotation already. It has none unless this rule applies to it.
+/// The probes that are already in a pod's annotation. There are none unless this rule applies to the pod.
 pub struct MovedProbes(Option<Document>);
 
 impl MovedProbes {
@@ -73,13 +73,16 @@ fn move_probes(cx: &Context<'_>, edits: &mut Edits, _: &mut Check) -> Done {
     // A copy of an admitted pod may have a new sidecar's probe in its spec, and the rest only here.
     let saved = saved_probes(metadata);
     let mut saved = by_container(&saved);
-    let entries = containers.iter().filter_map(|container| {
+    let mut entries = Vec::new();
+    for container in containers {
         let name = container.name();
-        let own = container.liveness_probe();
-        let probe = own.if_set().or_else(|| saved.remove(name.get()))?;
-        Some(format!(r#"{{"name":{},"livenessProbe":{}}}"#, encoded(name, &[]), encoded(probe, &[])))
-    });
-    edits.set(annotation, format!("[{}]", Vec::from_iter(entries).join(",")));
+        // A saved probe is taken out, so that containers that repeat a name cannot multiply it.
+        let probe = container.liveness_probe().if_set().or_else(|| saved.remove(name.get()));
+        if let Some(probe) = probe {
+            entries.push(format!(r#"{{"name":{},"livenessProbe":{}}}"#, encoded(name, &[]), encoded(probe, &[])));
+        }
+    }
+    edits.set(annotation, format!("[{}]", entries.join(",")));
     for container in containers.iter() {
         edits.remove(container.liveness_probe());
     }

@@ -1,4 +1,8 @@
 //! Kruise's small changes to new pods, and the two kinds that ask for some of them.
+//!
+//! A pod gets its readiness gate, its launch order and its moved liveness probes because of its own owner, annotations
+//! and variables. A PersistentPodState or a PodProbeMarker is watched into an index, in which each new pod finds those
+//! that apply to it.
 
 pub mod launch_priority;
 pub mod liveness_probe;
@@ -15,7 +19,8 @@ use crate::rules::resources::KRUISE;
 
 pub const READINESS_GATE: &[&Rule] = &[&readiness_gate::RULE];
 pub const LAUNCH_PRIORITY: &[&Rule] = &[&launch_priority::RULE];
-/// PersistentPodState, the liveness probe and PodProbeMarker, in that order.
+/// The rules of PersistentPodState, of the liveness probe and of PodProbeMarker, in the order in which they change a
+/// pod.
 pub const RULES: &[&Rule] = &[
     &persistent_state::SPEC,
     &persistent_state::CONFLICT,

@@ -21,9 +21,9 @@ pub enum Installed {
     /// None of Kruise's CRDs is there.
     Nothing,
     Known(Release),
-    /// Older than [`Release::OLDEST`].
+    /// The CRDs are older than [`Release::OLDEST`].
     Older,
-    /// Newer than [`Release::NEWEST`]. It holds the kinds and versions that wicket does not know.
+    /// The CRDs are newer than [`Release::NEWEST`]. It holds the kinds and versions that wicket does not know.
     Newer(Vec<String>),
 }
 
@@ -67,7 +67,8 @@ pub async fn detect(cluster: &Live) -> Lookup<Installed> {
     tell(&served, cluster).await
 }
 
-/// Where only some CRDs are installed, the answer is the newest release that they fit.
+/// Tells the release from the kinds that are `served`. Where only some CRDs are installed, the answer is the newest
+/// release that they fit.
 pub(super) async fn tell(served: &[Served], cluster: &dyn Cluster) -> Lookup<Installed> {
     if served.is_empty() {
         return Ok(Installed::Nothing);
@@ -77,7 +78,7 @@ pub(super) async fn tell(served: &[Served], cluster: &dyn Cluster) -> Lookup<Ins
     if !unknown.is_empty() {
         return Ok(Installed::Newer(unknown));
     }
-    // An upgrade changes the CRDs one at a time, and the first of them counts.
+    // An upgrade changes the CRDs one at a time, so one kind in `v1beta1` is enough to show the new release.
     let promoted: Vec<&Served> = served.iter().filter(|served| is_promoted(&served.group, &served.kind)).collect();
     if promoted.iter().any(|served| served.version == "v1beta1") {
         return Ok(Installed::Known(Release::V1_9));
@@ -95,7 +96,8 @@ fn is_known(served: &Served) -> bool {
         .is_some_and(|known| known.version == served.version || known.older_version == Some(&served.version))
 }
 
-/// The release of the Advanced StatefulSet's CRD, if that is older than 1.8. Both 1.7 and 1.8 gave it a field.
+/// The release of the Advanced StatefulSet's CRD, if that is older than 1.8. Kruise 1.7 added the field `ordinals`, and
+/// 1.8 added `volumeClaimUpdateStrategy`.
 fn before_1_8(definition: &Document) -> Option<Installed> {
     let versions = definition.view::<Any<'_>>().field("spec").field("versions").to_value();
     let Some(beta) = versions.as_array()?.iter().find(|version| version["name"] == "v1beta1") else {

@@ -49,8 +49,8 @@ differences! {
             LifecycleHandler.sleep, VolumeMount.recursiveReadOnly, SecurityContext.appArmorProfile,
             PodSecurityContext.appArmorProfile, VolumeProjection.clusterTrustBundle, PodAffinityTerm.matchLabelKeys,
             PodAffinityTerm.mismatchLabelKeys, PersistentVolumeClaimSpec.volumeAttributesClassName,
-            PersistentVolumeClaimStatus.currentVolumeAttributesClassName, PersistentVolumeClaimStatus.modifyVolumeStatus,
-            JobSettings.successPolicy, JobSettings.managedBy
+            PersistentVolumeClaimStatus.currentVolumeAttributesClassName,
+            PersistentVolumeClaimStatus.modifyVolumeStatus, JobSettings.successPolicy, JobSettings.managedBy
         ];
         Gates1_8: "New feature gates" gates [
             StatefulSetAutoResizePVCGate, ForceDeleteTimeoutExpectationGate, InPlaceWorkloadVerticalScaling,

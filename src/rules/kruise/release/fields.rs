@@ -53,7 +53,7 @@ fn drop_later_fields(cx: &Context<'_>, edits: &mut Edits, check: &mut Check) -> 
     Ok(())
 }
 
-/// Each of `names` in the spec of `object`.
+/// Each field in the spec of `object` that is among `names`.
 fn fields_named<'a>(names: &[FieldName], spec: &Shape, object: &'a Document) -> Vec<Any<'a>> {
     let mut found = Vec::new();
     search(names, spec, object.view::<Any<'a>>().field("spec").node(), &mut found);

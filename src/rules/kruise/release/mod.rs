@@ -24,7 +24,7 @@ use crate::rules::{Context, Family, Gate, Rule};
 /// The family whose rules differ between releases.
 pub const FAMILY: Family = Family::Kruise;
 
-/// They come before every other rule of the family.
+/// The rules that hold an object to its release. They come before every other rule of the family.
 pub const RULES: &[&Rule] = &[&versions::RULE, &fields::RULE];
 
 /// A minor release of Kruise. The default is the newest.
@@ -37,7 +37,7 @@ pub enum Release {
 }
 
 impl Release {
-    /// Oldest first.
+    /// Every release, oldest first.
     pub const ALL: [Self; 3] = [Self::V1_7, Self::V1_8, Self::V1_9];
     pub const OLDEST: Self = Self::V1_7;
     pub const NEWEST: Self = Self::V1_9;
@@ -67,7 +67,8 @@ impl Release {
 }
 
 impl Difference {
-    /// For a message about what an older release refuses: "before Kruise 1.9".
+    /// The words "before Kruise 1.9", with this difference's release, for a message about what an older release
+    /// refuses.
     pub fn before(self) -> impl Display {
         fmt::from_fn(move |f| write!(f, "before Kruise {}", self.since()))
     }
@@ -93,7 +94,7 @@ impl Display for Release {
 #[error("wicket knows Kruise {}", listed(Release::ALL, "and"))]
 pub struct UnknownRelease;
 
-/// `1.8`, or a full version like `v1.8.4`, as a chart or an image tag gives it.
+/// Reads `1.8`, or a full version like `v1.8.4`, as a chart or an image tag gives it.
 impl FromStr for Release {
     type Err = UnknownRelease;
 

@@ -135,7 +135,7 @@ fn a_check_that_came_later_warns_and_a_field_that_went_later_is_read() {
     assert_eq!((played.errors().len(), played.warnings().len()), (0, 1));
     assert_eq!(play(Release::V1_8, resized).errors().len(), 1);
 
-    let claiming = "{resourceClaims: [{name: gpu, source: {resourceClaimName: shared}}]}";
-    assert_eq!(play(Release::V1_8, claiming).errors(), [""; 0]);
-    assert_eq!(play(Release::V1_9, claiming).errors().len(), 1);
+    let with_source = "{resourceClaims: [{name: gpu, source: {resourceClaimName: shared}}]}";
+    assert_eq!(play(Release::V1_8, with_source).errors(), [""; 0]);
+    assert_eq!(play(Release::V1_9, with_source).errors().len(), 1);
 }

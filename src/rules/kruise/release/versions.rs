@@ -34,6 +34,7 @@ const fn in_files(resource: Resource<'static>) -> Target {
     Target::writes(resource).through(&Hook::FILES)
 }
 
+/// Whether the kind is one of [`PROMOTED`].
 pub(super) fn is_promoted(group: &str, kind: &str) -> bool {
     PROMOTED.iter().any(|target| target.resource.kind == kind && target.resource.group == group)
 }

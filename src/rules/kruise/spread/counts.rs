@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::movement::{Answer, Direction, Movement};
+use super::movement::{Direction, Movement, MovementOutcome};
 use super::{Spread, kinds};
 use crate::cluster::{LookupError, ObjectRef};
 use crate::document::Document;
@@ -11,14 +11,15 @@ use crate::rules::Context;
 use crate::rules::pod_spec::types::Pod;
 use crate::rules::resources::WORKLOAD_SPREAD;
 
-const ANY_VERSION: &str = "versionIgnored";
+/// The version under which the status counts the pods of a workload that is not counted by version.
+const UNVERSIONED: &str = "versionIgnored";
 
-/// Where the status has a pod.
+/// Where a spread's status has counted a pod.
 pub struct Counted {
     /// The spread, as it was read.
     pub spread: Arc<Document>,
     pub subset: String,
-    /// What the pod is listed under, if its subset lists pods.
+    /// The key that the pod is listed under, if its subset lists pods.
     pub key: Option<String>,
 }
 
@@ -31,7 +32,8 @@ pub enum CountError {
     ReplicasPath(String),
 }
 
-/// Counts `pod`, under `key`, in or out of the spread `name`. `None` if the spread is gone, or has no subset for it.
+/// Counts `pod`, under `key`, in or out of the spread `name`. It gives `None` if the spread is gone, or has no subset
+/// for the pod.
 pub async fn count(
     cx: &Context<'_>,
     name: &str,
@@ -44,10 +46,12 @@ pub async fn count(
     // A movement that has the total does not ask for it, so there are two rounds at most.
     while let Some(settled) = cx.cluster.settle(spread, movement.clone()).await? {
         let total = match settled.answer {
-            Answer::Counted { subset, key } => return Ok(Some(Counted { spread: settled.object, subset, key })),
-            Answer::NoSubset => break,
-            Answer::NeedsTotalToStart => total_replicas(cx, settled.object.view()).await?,
-            Answer::NeedsTotalToGrow => match total_replicas(cx, settled.object.view()).await {
+            MovementOutcome::Counted { subset, key } => {
+                return Ok(Some(Counted { spread: settled.object, subset, key }));
+            }
+            MovementOutcome::NoSubset => break,
+            MovementOutcome::NeedsTotalToStart => total_replicas(cx, settled.object.view()).await?,
+            MovementOutcome::NeedsTotalToGrow => match total_replicas(cx, settled.object.view()).await {
                 Ok(total) => total,
                 Err(CountError::Lookup(error)) if error.is_transient() => return Err(error.into()),
                 // Trying again would not help, so the controller's counts stand.
@@ -59,18 +63,19 @@ pub async fn count(
     Ok(None)
 }
 
-/// Only a Deployment's pods are counted by version, so that a rollout's new pods fill the subsets afresh.
+/// The version of the workload that `pod` is counted under. Only a Deployment's pods are counted by version, so that a
+/// rollout's new pods fill the subsets afresh.
 fn version_of(pod: Pod<'_>) -> &str {
     let metadata = pod.metadata();
     let kind = metadata.controller().map_or("", |owner| owner.kind().get());
     if !["ReplicaSet", "Deployment"].iter().any(|versioned| versioned.eq_ignore_ascii_case(kind)) {
-        return ANY_VERSION;
+        return UNVERSIONED;
     }
     let revision = || metadata.label("controller-revision-hash")?.rsplit('-').next();
-    metadata.label("pod-template-hash").or_else(revision).unwrap_or(ANY_VERSION)
+    metadata.label("pod-template-hash").or_else(revision).unwrap_or(UNVERSIONED)
 }
 
-/// What percentages are taken of.
+/// The replicas of the spread's target, of which a limit that is a percentage is taken.
 async fn total_replicas(cx: &Context<'_>, spread: Spread<'_>) -> Result<i64, CountError> {
     let target = spread.target();
     let paths = spread.spec().target_filter().replicas_path_list();
@@ -79,9 +84,11 @@ async fn total_replicas(cx: &Context<'_>, spread: Spread<'_>) -> Result<i64, Cou
         return Ok(kinds::replicas(cx, target, &workload)?);
     }
     let mut total = 0_i64;
-    let mut found = HashMap::new();
+    // A path may be listed many times, so each is followed only once.
+    let mut followed = HashMap::new();
     for path in paths {
-        let Some(replicas) = *found.entry(path.get()).or_insert_with(|| kinds::number_at(&workload, path.get())) else {
+        let replicas = *followed.entry(path.get()).or_insert_with(|| kinds::number_at(&workload, path.get()));
+        let Some(replicas) = replicas else {
             let name = spread.metadata().name();
             return Err(CountError::ReplicasPath(format!(
                 "the WorkloadSpread {name} reads replicas at {path}, where {target} has no integer"

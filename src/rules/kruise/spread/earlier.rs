@@ -6,21 +6,23 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::{PLACEMENT_ANNOTATION, Placement, Spread, Subset, placement_of};
-use crate::document::{Edits, List, View, encoded};
+use super::{PLACEMENT_ANNOTATION, Spread, Subset, SubsetPlacement, go_json, placement_of};
+use crate::document::{Edits, List, View};
 use crate::rules::pod_spec::types::{NodeSelectorTerm, Pod, PodSpec};
 
-/// The subset that the pod's annotation names, if it also binds the pod to its nodes. Anyone can write the annotation.
+/// The subset that the pod's annotation names, if the pod is also bound to that subset's nodes. The annotation alone is
+/// not trusted, since anyone can write it.
 pub fn subset_of<'a>(pod: Pod<'a>, spread: Spread<'a>) -> Option<Subset<'a>> {
     let placement = placement_of(pod);
-    let placement = placement.view::<Placement<'_>>();
+    let placement = placement.view::<SubsetPlacement<'_>>();
     if placement.name() != spread.name() {
         return None;
     }
-    let subset = spread.spec().subsets().iter().find(|subset| subset.name().get() == placement.subset().get())?;
-    is_bound_to(pod.spec(), subset).then_some(subset)
+    let subset = spread.subset_named(placement.subset().get())?;
+    if is_bound_to(pod.spec(), subset) { Some(subset) } else { None }
 }
 
+/// Whether the pod has the node selector and the required terms that `subset` gives.
 fn is_bound_to<'a>(spec: PodSpec<'a>, subset: Subset<'a>) -> bool {
     let patched = subset.patch().cast::<Pod<'a>>().spec();
     let selected: HashMap<&str, &str> = spec.node_selector().pairs().collect();
@@ -73,7 +75,8 @@ fn required_terms(spec: PodSpec<'_>) -> List<'_, NodeSelectorTerm<'_>> {
     spec.affinity().node_affinity().required_during_scheduling_ignored_during_execution().node_selector_terms()
 }
 
-/// `None` if the term was all the subset's. An empty one would match no node.
+/// What is left of `term` without the subset's term `given`. It is `None` if nothing is left, since an empty term would
+/// match no node.
 fn own_part<'a>(term: NodeSelectorTerm<'a>, given: NodeSelectorTerm<'a>) -> Option<Value> {
     let lists = [
         ("matchExpressions", without(term.match_expressions(), given.match_expressions())),
@@ -83,21 +86,26 @@ fn own_part<'a>(term: NodeSelectorTerm<'a>, given: NodeSelectorTerm<'a>) -> Opti
     if filled.is_empty() { None } else { Some(Value::from_iter(filled)) }
 }
 
-fn spelled<'a>(item: impl View<'a>) -> String {
-    encoded(item, &[]).to_string()
-}
-
+/// Whether `list` has each of `items`.
 fn includes<'a, V: View<'a>>(list: List<'a, V>, items: List<'a, V>) -> bool {
-    let held: HashSet<String> = list.iter().map(spelled).collect();
-    items.iter().all(|item| held.contains(&spelled(item)))
+    let held: HashSet<String> = list.iter().map(go_json).collect();
+    items.iter().all(|item| held.contains(&go_json(item)))
 }
 
 /// `list` less one copy of each of `items`. A second copy stays, since it may be from the pod's template.
 fn without<'a, V: View<'a>>(list: List<'a, V>, items: List<'a, V>) -> Vec<Value> {
-    let mut unwanted: HashSet<String> = items.iter().map(spelled).collect();
-    list.iter().filter(|item| !unwanted.remove(&spelled(*item))).map(|item| item.to_value()).collect()
+    let mut unwanted: HashSet<String> = items.iter().map(go_json).collect();
+    let mut kept = Vec::new();
+    for item in list {
+        let is_unwanted = unwanted.remove(&go_json(item));
+        if !is_unwanted {
+            kept.push(item.to_value());
+        }
+    }
+    kept
 }
 
+/// Replaces the items of `list`, or removes the list if there are none.
 fn set_items<'a, V: View<'a>>(list: List<'a, V>, items: Vec<Value>, edits: &mut Edits) {
     if items.is_empty() {
         edits.remove(list);

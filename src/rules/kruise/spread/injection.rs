@@ -4,16 +4,18 @@ use std::collections::HashSet;
 
 use serde_json::{Value, json};
 
-use super::{PLACEMENT_ANNOTATION, Placement, Spread, Subset, patch, placement_of};
+use super::{PLACEMENT_ANNOTATION, Spread, Subset, SubsetPlacement, go_json, patch, placement_of};
 use crate::admission::Check;
-use crate::document::{Document, Edits, List, View, encoded};
+use crate::document::{Document, Edits, List, View};
 use crate::rules::pod_spec::types::Pod;
 use crate::rules::{Context, Difference, Done, Release};
 
-/// A subset's term is copied into each of the pod's. The API server takes no larger object than this.
+/// The limit on the copies of a subset's term, which goes into each of the pod's terms. The API server takes no larger
+/// object than this.
 const MAX_COPIED_BYTES: usize = 3 << 20;
 
-/// `uid` is what the spread's status lists the pod by, if not by its name.
+/// Gives the pod the scheduling, the patch and the annotation of `subset`. `uid` is the key under which the spread's
+/// status lists the pod, if that is not its name.
 pub fn inject(
     cx: &Context<'_>,
     spread: Spread<'_>,
@@ -23,43 +25,52 @@ pub fn inject(
     check: &mut Check,
 ) -> Done {
     let document = cx.document()?;
-    // The edits so far take back another subset.
+    // The edits that are queued so far take back the subset that the pod came with, if it had another.
     let unplaced = document.with_edits(edits)?;
     let earlier = placement_of(unplaced.view());
-    let earlier = earlier.view::<Placement<'_>>();
+    let earlier = earlier.view::<SubsetPlacement<'_>>();
     let is_second_pass = earlier.name() == spread.name() && earlier.subset().get() == subset.name().get();
-    let mut injector = Injector { edits, is_second_pass, release: cx.release() };
-    let outcome = match (injector.add_scheduling(unplaced.view(), subset), subset.patch().if_set()) {
-        (Ok(()), Some(patch)) => {
-            let scheduled = document.with_edits(injector.edits)?;
-            let pod = scheduled.view::<Pod<'_>>();
-            patch::apply(pod.to_value(), patch).map(|patched| injector.adopt(pod, patched))
-        }
-        (outcome, _) => outcome,
-    };
-    if let Err(fault) = outcome {
-        let subset = subset.name();
-        let spread = spread.metadata().name();
-        let problem = format_args!("the subset {subset} of the WorkloadSpread {spread} does not fit this pod: {fault}");
-        check.deny_request(problem).remedy("correct that subset");
+    let mut injector = SubsetInjector { edits, is_second_pass, release: cx.release() };
+    if let Err(fault) = injector.add_scheduling(unplaced.view(), subset) {
+        deny_unfit_subset(spread, subset, &fault, check);
         return Ok(());
     }
+    if let Some(patch) = subset.patch().if_set() {
+        let scheduled = document.with_edits(injector.edits)?;
+        let pod = scheduled.view::<Pod<'_>>();
+        match patch::apply(pod.to_value(), patch) {
+            Ok(patched) => injector.adopt(pod, patched),
+            Err(fault) => {
+                deny_unfit_subset(spread, subset, &fault, check);
+                return Ok(());
+            }
+        }
+    }
     let placement = Document::from_value(&json!({"name": spread.name(), "subset": subset.name().get(), "uid": uid}))?;
-    let placement = encoded(placement.view::<Placement<'_>>(), &[]).to_string();
-    // After the patch, which may have replaced the annotations.
+    let placement = go_json(placement.view::<SubsetPlacement<'_>>());
+    // The annotation is set on the patched pod, since the patch may have replaced the annotations.
     let placed = if subset.patch().is_set() { document.with_edits(edits)? } else { unplaced };
     edits.set(placed.view::<Pod<'_>>().metadata().annotations().entry(PLACEMENT_ANNOTATION), placement);
     Ok(())
 }
 
-struct Injector<'e> {
+fn deny_unfit_subset(spread: Spread<'_>, subset: Subset<'_>, fault: &str, check: &mut Check) {
+    let subset = subset.name();
+    let spread = spread.metadata().name();
+    let problem = format_args!("the subset {subset} of the WorkloadSpread {spread} does not fit this pod: {fault}");
+    check.deny_request(problem).remedy("correct that subset");
+}
+
+/// Queues the edits that give a pod one subset.
+struct SubsetInjector<'e> {
     edits: &'e mut Edits,
-    /// The pod already names this subset, so what it has of it is not added again.
+    /// Whether the pod already names this subset. If so, what it has of the subset is not added again.
     is_second_pass: bool,
     release: Release,
 }
 
-impl Injector<'_> {
+impl SubsetInjector<'_> {
+    /// Adds the subset's tolerations and node affinity, or says why they do not fit.
     fn add_scheduling<'a>(&mut self, pod: Pod<'a>, subset: Subset<'a>) -> Result<(), String> {
         let affinity = pod.spec().affinity().node_affinity();
         self.append(pod.spec().tolerations(), subset.tolerations());
@@ -82,17 +93,18 @@ impl Injector<'_> {
         Ok(())
     }
 
+    /// Appends `items` to `list`, except those that an earlier pass put there.
     fn append<'a, V: View<'a>>(&mut self, list: List<'a, V>, items: List<'a, V>) {
-        let spelled = |item: V| encoded(item, &[]).to_string();
         let held: HashSet<String> =
-            if self.is_second_pass { list.iter().map(spelled).collect() } else { HashSet::new() };
-        let missing = items.iter().filter(|item| held.is_empty() || !held.contains(&spelled(*item)));
+            if self.is_second_pass { list.iter().map(go_json).collect() } else { HashSet::new() };
+        let missing = items.iter().filter(|item| held.is_empty() || !held.contains(&go_json(*item)));
         for item in missing {
             self.edits.push(list, item.to_value());
         }
     }
 
-    /// Makes `pod` into `patched`. The API server works out `priority` again from a new class only if it is absent.
+    /// Queues the edits that make `pod` into `patched`. If the priority class changes, `priority` is removed, because
+    /// the API server works it out again only if it is absent.
     fn adopt(&mut self, pod: Pod<'_>, mut patched: Value) {
         if self.release.has(Difference::SpreadClearsPriority)
             && let Some(Value::Object(spec)) = patched.get_mut("spec")

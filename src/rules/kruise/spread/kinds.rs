@@ -3,17 +3,18 @@
 use std::sync::Arc;
 
 use crate::cluster::{Lookup, Resource};
-use crate::document::{Document, Int64, Json, Node, Shape, View, views};
+use crate::document::{Document, Int64, Json, Shape, View, views};
 use crate::rules::Context;
 use crate::rules::kruise::configuration::{ConfigMap, Setting, setting};
 use crate::rules::kruise::embedded_json::decode;
-use crate::rules::kruise::owners::WorkloadRef;
+use crate::rules::kruise::owners::{NamedKind, WorkloadRef};
 use crate::rules::resources::{ADVANCED_STATEFUL_SET, CLONE_SET, DEPLOYMENT, JOB, REPLICA_SET, STATEFUL_SET};
 
+/// The kinds that Kruise can spread without any configuration.
 pub const BUILT_IN: [Resource<'static>; 6] =
     [CLONE_SET, DEPLOYMENT, REPLICA_SET, JOB, STATEFUL_SET, ADVANCED_STATEFUL_SET];
 
-/// The needs of a rule that looks up the built-in kinds, and more.
+/// A rule's `needs`: a `get` of each built-in kind, and then the needs that are given.
 macro_rules! needs_workloads_and {
     ($($need:expr),*) => {{
         use $crate::rules::Need::Get;
@@ -25,7 +26,7 @@ macro_rules! needs_workloads_and {
 pub(super) use needs_workloads_and;
 
 views! {
-    struct Listing { workloads: [CustomKind] }
+    struct SpreadableKindsJson { workloads: [CustomKind] }
     struct CustomKind: GroupVersionKind { sub_resources: [GroupVersionKind], replicas_path: Text }
     struct GroupVersionKind { group: Text, version: Text, kind: Text }
 }
@@ -37,38 +38,46 @@ impl GroupVersionKind<'_> {
 }
 
 /// The further kinds that `kruise-configuration` lists.
-pub struct Whitelist(Document);
+pub struct SpreadableKinds(Document);
 
-impl Setting for Whitelist {
+impl Setting for SpreadableKinds {
     const KEY: &'static str = "WorkloadSpread_Watch_Custom_Workload_WhiteList";
-    const SHAPE: &'static Shape = Listing::SHAPE;
+    const SHAPE: &'static Shape = SpreadableKindsJson::SHAPE;
 
     fn compile(json: &Document) -> Result<Self, String> {
         Ok(Self(json.clone()))
     }
 }
 
-impl Whitelist {
+impl SpreadableKinds {
+    /// The kinds that are listed now, or what is wrong with the list. With no list there are none.
     pub fn read(cx: &Context<'_>) -> Lookup<Arc<Result<Self, String>>> {
         Ok(setting(cx)?.unwrap_or_else(|| Arc::new(Ok(Self(Document::default())))))
     }
 
     fn kinds(&self) -> impl Iterator<Item = CustomKind<'_>> {
-        self.0.view::<Listing<'_>>().workloads().iter()
+        self.0.view::<SpreadableKindsJson<'_>>().workloads().iter()
     }
 
-    /// `None` unless `target` is of a listed kind.
+    /// The path at which `target` has its replicas, or `None` if its kind is not listed.
     pub fn replicas_path(&self, target: WorkloadRef<'_>) -> Option<&str> {
         self.kinds().find(|kind| kind.is_of(target)).map(|kind| kind.replicas_path().get())
     }
 }
 
-/// The `apiVersion` and kind of all that the whitelist in `configuration` names. A broken one names none.
-pub fn listed_kinds(configuration: ConfigMap<'_>) -> Vec<(String, String)> {
-    let json = configuration.data().get(Whitelist::KEY).and_then(|text| decode(text, Listing::SHAPE).ok());
-    let whitelist = Whitelist(json.unwrap_or_default());
-    let kinds = whitelist.kinds().flat_map(|kind| kind.sub_resources().iter().chain([*kind]));
-    kinds.map(|it| (format!("{}/{}", it.group().get(), it.version().get()), it.kind().get().to_owned())).collect()
+/// Each kind that the whitelist in `configuration` names. A broken whitelist names none.
+pub fn listed_kinds(configuration: ConfigMap<'_>) -> Vec<NamedKind> {
+    let json =
+        configuration.data().get(SpreadableKinds::KEY).and_then(|text| decode(text, SpreadableKindsJson::SHAPE).ok());
+    let whitelist = SpreadableKinds(json.unwrap_or_default());
+    let mut listed = Vec::new();
+    for custom in whitelist.kinds() {
+        for kind in custom.sub_resources().iter().chain([*custom]) {
+            let api_version = format!("{}/{}", kind.group().get(), kind.version().get());
+            listed.push(NamedKind { api_version, kind: kind.kind().get().to_owned() });
+        }
+    }
+    listed
 }
 
 pub fn is_built_in(workload: WorkloadRef<'_>) -> bool {
@@ -77,17 +86,24 @@ pub fn is_built_in(workload: WorkloadRef<'_>) -> bool {
 
 /// Whether `owner` can be a target, or stand between a target and its pods.
 pub fn may_lead_to_target(cx: &Context<'_>, owner: WorkloadRef<'_>) -> Lookup<bool> {
+    if is_built_in(owner) {
+        return Ok(true);
+    }
+    let whitelist = SpreadableKinds::read(cx)?;
+    let Ok(whitelist) = &*whitelist else { return Ok(false) };
     let lists = |kind: CustomKind<'_>| kind.is_of(owner) || kind.sub_resources().iter().any(|part| part.is_of(owner));
-    Ok(is_built_in(owner) || (*Whitelist::read(cx)?).as_ref().is_ok_and(|list| list.kinds().any(lists)))
+    Ok(whitelist.kinds().any(lists))
 }
 
 /// The replicas of `object`, which `target` names. A custom kind whose path leads nowhere has none.
 pub fn replicas(cx: &Context<'_>, target: WorkloadRef<'_>, object: &Document) -> Lookup<i64> {
     if is_built_in(target) {
-        return Ok(number_at(object, if target.is_a(JOB) { "spec.parallelism" } else { "spec.replicas" }).unwrap_or(1));
+        let path = if target.is_a(JOB) { "spec.parallelism" } else { "spec.replicas" };
+        return Ok(number_at(object, path).unwrap_or(1));
     }
-    let whitelist = Whitelist::read(cx)?;
-    let path = (*whitelist).as_ref().ok().and_then(|list| list.replicas_path(target));
+    let whitelist = SpreadableKinds::read(cx)?;
+    let Ok(whitelist) = &*whitelist else { return Ok(0) };
+    let path = whitelist.replicas_path(target);
     Ok(path.and_then(|path| number_at(object, path)).unwrap_or(0))
 }
 
@@ -96,9 +112,12 @@ pub fn number_at(object: &Document, path: &str) -> Option<i64> {
     if path.is_empty() {
         return Some(0);
     }
-    let found = path.split('.').try_fold(object.root(), |node: Node<'_>, step| match node.json() {
-        Json::List => node.items().nth(step.parse().ok()?),
-        _ => node.find(step),
-    });
-    Int64::at(found?).opt()
+    let mut node = object.root();
+    for step in path.split('.') {
+        node = match node.json() {
+            Json::List => node.items().nth(step.parse().ok()?)?,
+            _ => node.find(step)?,
+        };
+    }
+    Int64::at(node).opt()
 }

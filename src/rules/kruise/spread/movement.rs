@@ -17,21 +17,23 @@ use crate::formats::time::now;
 const UNLIMITED: i64 = -1;
 const MAX_ROOM: i64 = i32::MAX as i64;
 
+/// One pod's arrival in a spread, or its departure.
 #[derive(Clone)]
 pub struct Movement {
     pub direction: Direction,
-    /// The pod's name, or what stands for it.
+    /// The key that the status lists the pod under: its name, or a random UUID if it has no name yet.
     pub key: String,
     /// The version of the workload that the pod counts under.
     pub version: String,
-    /// What percentages are taken of, once an [`Answer`] has asked for it.
+    /// The replicas of the target, of which percentages are taken. They are looked up only once a [`MovementOutcome`]
+    /// has asked for them.
     pub total_replicas: Option<i64>,
 }
 
 #[derive(Clone)]
 pub enum Direction {
     Arrival {
-        /// What stood for the pod on an earlier pass.
+        /// The key that the pod was listed under on an earlier pass.
         earlier_key: Option<String>,
         /// The subset that the pod comes with. It stays there if there is room.
         earlier_subset: Option<String>,
@@ -43,8 +45,8 @@ pub enum Direction {
     Withdrawal,
 }
 
-pub enum Answer {
-    /// `key` is what the pod is listed under, if its subset lists pods.
+pub enum MovementOutcome {
+    /// The pod is in `subset`. `key` is the key that it is listed under, if its subset lists pods.
     Counted {
         subset: String,
         key: Option<String>,
@@ -58,37 +60,48 @@ pub enum Answer {
 
 type Statuses<'a> = List<'a, SubsetStatus<'a>>;
 
+/// A subset that can take a pod.
+struct Vacancy<'a> {
+    subset: SubsetStatus<'a>,
+    /// How many pods it can take, or [`UNLIMITED`].
+    room: i64,
+}
+
 impl StatusChange for Movement {
-    type Output = Answer;
+    type Output = MovementOutcome;
 
     fn watched(cluster: Lookups<'_>, namespace: &str, name: &str) -> Option<Arc<Document>> {
         cluster.read(|all: &ByName<WatchedSpread>| Some(Arc::clone(&all.get(namespace, name)?.object))).ok()?
     }
 
-    fn decide(&self, object: &Document, edits: &mut Edits) -> serde_json::Result<Answer> {
+    fn decide(&self, object: &Document, edits: &mut Edits) -> serde_json::Result<MovementOutcome> {
         let spread = object.view::<Spread<'_>>();
         if !self.statuses(spread).is_empty() {
             return Ok(self.record(spread, edits));
         }
         if self.total_replicas.is_none() && has_percentage(spread) {
-            return Ok(Answer::NeedsTotalToStart);
+            return Ok(MovementOutcome::NeedsTotalToStart);
         }
+        // The controller has yet to count this version, so its statuses are started here.
         edits.set(self.statuses(spread), first_statuses(spread, self.total_replicas.unwrap_or(0)));
         let started = object.with_edits(edits)?;
-        let answer = self.record(started.view(), edits);
-        if !matches!(answer, Answer::Counted { key: Some(_), .. }) {
+        let outcome = self.record(started.view(), edits);
+        // The new statuses are worth a write only if they list the pod.
+        if !matches!(outcome, MovementOutcome::Counted { key: Some(_), .. }) {
             *edits = Edits::default();
         }
-        Ok(answer)
+        Ok(outcome)
     }
 
     /// A subset without a limit cannot be overfilled, and a request for the total decides nothing. But a pod that
     /// comes with another subset may have been counted there a moment ago.
-    fn tolerates_lag(&self, answer: &Answer) -> bool {
-        match answer {
-            Answer::Counted { subset, key: None } => self.earlier_subset().is_none_or(|earlier| earlier == subset),
-            Answer::NeedsTotalToStart | Answer::NeedsTotalToGrow => true,
-            Answer::Counted { .. } | Answer::NoSubset => false,
+    fn tolerates_lag(&self, outcome: &MovementOutcome) -> bool {
+        match outcome {
+            MovementOutcome::Counted { subset, key: None } => {
+                self.earlier_subset().is_none_or(|earlier| earlier == subset)
+            }
+            MovementOutcome::NeedsTotalToStart | MovementOutcome::NeedsTotalToGrow => true,
+            MovementOutcome::Counted { .. } | MovementOutcome::NoSubset => false,
         }
     }
 
@@ -108,42 +121,61 @@ impl Movement {
         }
     }
 
+    /// The statuses of the subsets, for the version that the pod counts under.
     fn statuses<'a>(&'a self, spread: Spread<'a>) -> Statuses<'a> {
         spread.status().versioned_subset_statuses().entry(&self.version)
     }
 
-    fn record<'a>(&'a self, spread: Spread<'a>, edits: &mut Edits) -> Answer {
+    /// Queues this movement's change to statuses that exist, unless they show that it has been made.
+    fn record<'a>(&'a self, spread: Spread<'a>, edits: &mut Edits) -> MovementOutcome {
         let statuses = self.statuses(spread);
         match &self.direction {
             Direction::Arrival { earlier_key, .. } => {
-                let listed = earlier_key.iter().chain([&self.key]).find_map(|key| find_listed(statuses, key));
-                listed.unwrap_or_else(|| self.arrive(spread, edits))
+                match earlier_key.iter().chain([&self.key]).find_map(|key| find_listed(statuses, key)) {
+                    Some(listed) => listed,
+                    None => self.arrive(spread, edits),
+                }
             }
-            Direction::Departure { subset } => {
-                find_listed(statuses, &self.key).unwrap_or_else(|| self.depart(statuses, subset, edits))
-            }
+            Direction::Departure { subset } => match find_listed(statuses, &self.key) {
+                Some(listed) => listed,
+                None => self.depart(statuses, subset, edits),
+            },
             Direction::Withdrawal => {
-                if let Some(subset) = statuses.iter().find(|it| it.creating_pods().contains_key(&self.key)) {
+                if let Some(subset) = statuses.iter().find(|subset| subset.creating_pods().contains_key(&self.key)) {
                     edits.remove(subset.creating_pods().entry(&self.key));
                     free_room(subset, edits);
                 }
-                Answer::NoSubset
+                MovementOutcome::NoSubset
             }
         }
     }
 
-    fn arrive<'a>(&'a self, spread: Spread<'a>, edits: &mut Edits) -> Answer {
-        let open = || self.statuses(spread).iter().filter(SubsetStatus::is_schedulable);
-        // The status lists no pod of a subset without a limit, so only this order keeps one there on a second pass.
-        let earlier = open().filter(|subset| Some(subset.name().get()) == self.earlier_subset());
-        let mut as_counted = earlier.chain(open()).map(|subset| (subset, subset.missing_replicas().get()));
-        let found = match (as_counted.find(|(_, room)| matches!(*room, UNLIMITED | 1..)), self.total_replicas) {
-            (Some(found), _) => Some(found),
-            (None, Some(total)) => open().find_map(|subset| Some((subset, grown_room(spread, subset, total)?))),
-            (None, None) if has_percentage(spread) => return Answer::NeedsTotalToGrow,
+    fn schedulable_subsets<'a>(&'a self, spread: Spread<'a>) -> impl Iterator<Item = SubsetStatus<'a>> {
+        self.statuses(spread).iter().filter(SubsetStatus::is_schedulable)
+    }
+
+    /// The first subset that has room by the counts in the status.
+    fn counted_vacancy<'a>(&'a self, spread: Spread<'a>) -> Option<Vacancy<'a>> {
+        // The subset that the pod comes with is tried first. The status lists no pod of a subset without a limit, so
+        // only this order keeps a pod there on a second pass.
+        let earlier =
+            self.schedulable_subsets(spread).filter(|subset| Some(subset.name().get()) == self.earlier_subset());
+        earlier
+            .chain(self.schedulable_subsets(spread))
+            .map(|subset| Vacancy { subset, room: subset.missing_replicas().get() })
+            .find(|vacancy| vacancy.room == UNLIMITED || vacancy.room > 0)
+    }
+
+    fn arrive<'a>(&'a self, spread: Spread<'a>, edits: &mut Edits) -> MovementOutcome {
+        let vacancy = match (self.counted_vacancy(spread), self.total_replicas) {
+            (Some(vacancy), _) => Some(vacancy),
+            (None, Some(total)) => {
+                self.schedulable_subsets(spread).find_map(|subset| grown_vacancy(spread, subset, total))
+            }
+            (None, None) if has_percentage(spread) => return MovementOutcome::NeedsTotalToGrow,
             (None, None) => None,
         };
-        let Some((subset, room)) = found else { return Answer::NoSubset };
+        let Some(Vacancy { subset, room }) = vacancy else { return MovementOutcome::NoSubset };
         if room == UNLIMITED {
             return counted(subset, None);
         }
@@ -152,8 +184,10 @@ impl Movement {
         counted(subset, Some(&self.key))
     }
 
-    fn depart<'a>(&'a self, statuses: Statuses<'a>, name: &str, edits: &mut Edits) -> Answer {
-        let Some(subset) = statuses.iter().find(|subset| subset.name() == name) else { return Answer::NoSubset };
+    fn depart<'a>(&'a self, statuses: Statuses<'a>, name: &str, edits: &mut Edits) -> MovementOutcome {
+        let Some(subset) = statuses.iter().find(|subset| subset.name() == name) else {
+            return MovementOutcome::NoSubset;
+        };
         if subset.missing_replicas().get() == UNLIMITED {
             return counted(subset, None);
         }
@@ -163,13 +197,15 @@ impl Movement {
     }
 }
 
-fn counted(subset: SubsetStatus<'_>, key: Option<&str>) -> Answer {
-    Answer::Counted { subset: subset.name().get().into(), key: key.map(str::to_owned) }
+fn counted(subset: SubsetStatus<'_>, key: Option<&str>) -> MovementOutcome {
+    MovementOutcome::Counted { subset: subset.name().get().into(), key: key.map(str::to_owned) }
 }
 
-fn find_listed(statuses: Statuses<'_>, key: &str) -> Option<Answer> {
-    let subset =
-        statuses.iter().find(|it| it.creating_pods().contains_key(key) || it.deleting_pods().contains_key(key))?;
+/// Where the statuses list a pod under `key`, if they do.
+fn find_listed(statuses: Statuses<'_>, key: &str) -> Option<MovementOutcome> {
+    let subset = statuses
+        .iter()
+        .find(|subset| subset.creating_pods().contains_key(key) || subset.deleting_pods().contains_key(key))?;
     Some(counted(subset, Some(key)))
 }
 
@@ -181,19 +217,23 @@ fn free_room(subset: SubsetStatus<'_>, edits: &mut Edits) {
 }
 
 /// The room that the controller will find in a subset whose limit is a percentage of `total`, if any.
-fn grown_room(spread: Spread<'_>, status: SubsetStatus<'_>, total: i64) -> Option<i64> {
-    let subset = spread.spec().subsets().iter().find(|subset| subset.name().get() == status.name().get())?;
+fn grown_vacancy<'a>(spread: Spread<'_>, status: SubsetStatus<'a>, total: i64) -> Option<Vacancy<'a>> {
+    let subset = spread.subset_named(status.name().get())?;
     let held = status.replicas().get() + status.creating_pods().len() as i64 - status.deleting_pods().len() as i64;
     let room = limit(subset, total).saturating_sub(held.max(0));
-    (is_percentage(subset) && room > 0).then_some(room)
+    if is_percentage(subset) && room > 0 { Some(Vacancy { subset: status, room }) } else { None }
 }
 
 /// The statuses of a version that the controller has yet to count: every subset is empty.
 fn first_statuses(spread: Spread<'_>, total: i64) -> Value {
-    let empty = |subset: Subset<'_>| json!({"name": subset.name().get(), "replicas": 0, "missingReplicas": limit(subset, total)});
+    let empty = |subset: Subset<'_>| {
+        let room = limit(subset, total);
+        json!({"name": subset.name().get(), "replicas": 0, "missingReplicas": room})
+    };
     spread.spec().subsets().iter().map(empty).collect()
 }
 
+/// How many of `total` pods the subset may hold, or [`UNLIMITED`]. A limit that cannot be read is 0.
 fn limit(subset: Subset<'_>, total: i64) -> i64 {
     let Some(limit) = subset.max_replicas().if_set() else { return UNLIMITED };
     limit.count(Spelling::Signed).map_or(0, |count| count.of(total).min(MAX_ROOM))

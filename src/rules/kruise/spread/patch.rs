@@ -12,7 +12,7 @@ use crate::rules::pod_spec::{check_patched_pod, strategic_merge};
 use crate::rules::resources::{ADVANCED_STATEFUL_SET, STATEFUL_SET};
 use crate::rules::{Action, Context, Difference, Done, Gate, Release, Rule, Stop, rule};
 
-/// Each patch costs as much as checking the template does.
+/// How many patches are tried. Each costs as much as checking the template does.
 const MAX_TRIED_PATCHES: usize = 100;
 
 pub const RULE: Rule = Rule {
@@ -28,8 +28,8 @@ pub const RULE: Rule = Rule {
 };
 
 views! {
-    struct Templated { spec: TemplatedSpec }
-    struct TemplatedSpec { template: PodTemplateSpec, volume_claim_templates: [Object] }
+    struct TargetWorkload { spec: TargetWorkloadSpec }
+    struct TargetWorkloadSpec { template: PodTemplateSpec, volume_claim_templates: [Object] }
 }
 
 /// `pod` with `patch` merged into it, or why that gives no pod.
@@ -37,7 +37,10 @@ pub fn apply(mut pod: Value, patch: Any<'_>) -> Result<Value, String> {
     strategic_merge::merge(&mut pod, &patch.to_value()).map_err(|error| error.to_string())?;
     let document = Document::from_value(&pod).map_err(|error| error.to_string())?;
     let misfits = Check::findings_of(|check| check.types(document.view::<Pod<'_>>()));
-    misfits.first().map_or(Ok(pod), |misfit| Err(format!("{} {}", misfit.path, misfit.message())))
+    match misfits.first() {
+        Some(misfit) => Err(format!("{} {}", misfit.path, misfit.message())),
+        None => Ok(pod),
+    }
 }
 
 async fn check_patches(cx: &Context<'_>, check: &mut Check) -> Done {
@@ -62,8 +65,8 @@ async fn check_patches(cx: &Context<'_>, check: &mut Check) -> Done {
     check.as_warnings(|check| match advanced {
         Some(workload) => try_all(&patches, &workload, cx.release(), check),
         None => {
-            for it in &patches {
-                check.that(*it).must_be("an object", |it| it.node().json() == Json::Map);
+            for patch in &patches {
+                check.that(*patch).must_be("an object", |patch| patch.node().json() == Json::Map);
             }
             Ok(())
         }
@@ -90,11 +93,12 @@ fn warn_of_ephemeral_containers(patch: Any<'_>, check: &mut Check) {
     }
 }
 
+/// Applies each patch to the template of `workload`, and denies those that give no valid pod.
 fn try_all(patches: &[Any<'_>], workload: &Document, release: Release, check: &mut Check) -> Done {
     let template = if release.has(Difference::SpreadCountsClaims) {
         template_with_claims(workload)?
     } else {
-        workload.view::<Templated<'_>>().spec().template().to_value()
+        workload.view::<TargetWorkload<'_>>().spec().template().to_value()
     };
     for patch in patches.iter().take(MAX_TRIED_PATCHES) {
         match apply(template.clone(), *patch) {
@@ -103,7 +107,9 @@ fn try_all(patches: &[Any<'_>], workload: &Document, release: Release, check: &m
                     check.deny(*patch, format_args!("gives an invalid pod: {}: {}", fault.path, fault.message()));
                 }
             }
-            Err(fault) => _ = check.deny(*patch, format_args!("cannot be applied: {fault}")),
+            Err(fault) => {
+                check.deny(*patch, format_args!("cannot be applied: {fault}"));
+            }
         }
     }
     if let Some(untried) = patches.get(MAX_TRIED_PATCHES) {
@@ -114,7 +120,7 @@ fn try_all(patches: &[Any<'_>], workload: &Document, release: Release, check: &m
 
 /// The workload's pod template, with the volume that each claim template gives a pod.
 fn template_with_claims(workload: &Document) -> Result<Value, Stop> {
-    let spec = workload.view::<Templated<'_>>().spec();
+    let spec = workload.view::<TargetWorkload<'_>>().spec();
     let mut edits = Edits::default();
     for name in spec.volume_claim_templates().iter().map(|claim| claim.metadata().name().get()) {
         edits.push(
@@ -122,7 +128,7 @@ fn template_with_claims(workload: &Document) -> Result<Value, Stop> {
             json!({"name": name, "persistentVolumeClaim": {"claimName": name}}),
         );
     }
-    Ok(workload.with_edits(&edits)?.view::<Templated<'_>>().spec().template().to_value())
+    Ok(workload.with_edits(&edits)?.view::<TargetWorkload<'_>>().spec().template().to_value())
 }
 
 fn faults_of(pod: &Document, release: Release) -> impl Iterator<Item = Finding> + use<> {

@@ -1,5 +1,6 @@
 //! Which spread a new pod belongs to, and which of its subsets.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::sync::Arc;
 
@@ -7,7 +8,7 @@ use super::counts::{CountError, count};
 use super::injection::inject;
 use super::kinds::{is_built_in, may_lead_to_target, needs_workloads_and};
 use super::movement::Direction;
-use super::{PLACEMENT_ANNOTATION, Placement, SPREADS, Spread, Subset, WatchedSpread, earlier, placement_of};
+use super::{PLACEMENT_ANNOTATION, SPREADS, Spread, Subset, SubsetPlacement, WatchedSpread, earlier, placement_of};
 use crate::admission::Check;
 use crate::admission::meta::Object;
 use crate::cluster::ByName;
@@ -19,7 +20,7 @@ use crate::rules::pod_spec::types::Pod;
 use crate::rules::resources::WORKLOAD_SPREAD;
 use crate::rules::{Action, Context, Difference, Done, Gate, Need, Rule, Stop, rule};
 
-/// Owner references can form a loop.
+/// How many owners are climbed. There is a limit because owner references can form a loop.
 const MAX_OWNERS: usize = 8;
 
 pub const RULE: Rule = Rule {
@@ -44,15 +45,13 @@ pub const RULE: Rule = Rule {
 };
 
 async fn place(cx: &Context<'_>, edits: &mut Edits, check: &mut Check) -> Done {
-    let is_live =
-        |it: &&Arc<WatchedSpread>| !it.spread().metadata().is_being_deleted() && it.spread().spec().has("targetRef");
-    let spreads: Vec<Arc<WatchedSpread>> = cx
-        .cluster
-        .read(|all: &ByName<WatchedSpread>| all.in_namespace(cx.namespace()).filter(is_live).cloned().collect())?;
+    let spreads: Vec<Arc<WatchedSpread>> = cx.cluster.read(|all: &ByName<WatchedSpread>| {
+        all.in_namespace(cx.namespace()).filter(|watched| watched.is_live()).cloned().collect()
+    })?;
     if spreads.is_empty() || cx.request.dry_run || !cx.document()?.view::<Pod<'_>>().is_active() {
         return Ok(());
     }
-    // Boxed, so that the pods that stop above do not pay for the size of this future.
+    // The future is boxed, so that the pods that stop above do not pay for its size.
     Box::pin(async {
         match spread_of(cx, spreads, check).await? {
             Some(watched) => place_in(cx, watched.spread(), edits, check).await,
@@ -76,24 +75,21 @@ async fn spread_of(
         let Some(reference) = owned.metadata().controller() else { break };
         let owner = WorkloadRef::from(reference);
         let is_followed = may_lead_to_target(cx, owner)?;
+        // The pod's own owner must be of a kind that is followed. One further up is at least compared with the targets.
         if !is_followed && fetched.is_none() {
             break;
         }
-        let lets_through = |it: &Arc<WatchedSpread>| it.filter.as_ref().is_some_and(|filter| filter.matches(&labels));
-        if let Some(found) = spreads.extract_if(.., |it| it.spread().target() == owner).find(lets_through) {
-            return Ok(Some(found));
+        // A spread that targets this owner is taken out, since it can target none further up.
+        for watched in spreads.extract_if(.., |watched| watched.spread().target() == owner) {
+            if watched.filter.as_ref().is_some_and(|filter| filter.matches(&labels)) {
+                return Ok(Some(watched));
+            }
         }
         if spreads.is_empty() || !is_followed {
             break;
         }
         let Some(object) = fetch_owner(cx, reference).await? else {
-            if cx.has(Difference::SpreadNeedsOwners)
-                && cx.cluster.discover(owner.api_version, owner.kind).await?.is_some()
-            {
-                let problem =
-                    format_args!("the pod's WorkloadSpread cannot be found, as its owner {owner} does not exist");
-                check.deny_request(problem).remedy("create that first, or correct the owner reference");
-            }
+            check_missing_owner(cx, owner, check).await?;
             break;
         };
         fetched = Some(object);
@@ -101,30 +97,53 @@ async fn spread_of(
     Ok(None)
 }
 
+/// Denies a pod whose `owner` does not exist, in the releases that do so, unless the cluster does not serve its kind.
+async fn check_missing_owner(cx: &Context<'_>, owner: WorkloadRef<'_>, check: &mut Check) -> Done {
+    if cx.has(Difference::SpreadNeedsOwners) && cx.cluster.discover(owner.api_version, owner.kind).await?.is_some() {
+        let problem = format_args!("the pod's WorkloadSpread cannot be found, as its owner {owner} does not exist");
+        check.deny_request(problem).remedy("create that first, or correct the owner reference");
+    }
+    Ok(())
+}
+
+/// Chooses the pod's subset of `spread`, and puts the pod in it.
 async fn place_in(cx: &Context<'_>, spread: Spread<'_>, edits: &mut Edits, check: &mut Check) -> Done {
     let pod = cx.object::<Pod<'_>>()?;
-    let name = pod.metadata().name().get();
-    if spread.catch_all().is_some() || spread.goes_by_ordinal() {
-        let subset = spread.catch_all().or_else(|| by_ordinal(spread, name));
-        return move_to(cx, spread, subset, None, edits, check);
+    if let Some(subset) = spread.catch_all() {
+        return move_to(cx, spread, Some(subset), None, edits, check);
+    }
+    if spread.goes_by_ordinal() {
+        return move_to(cx, spread, by_ordinal(spread, pod.metadata().name().get()), None, edits, check);
     }
     let target = spread.target();
     let reads_custom_target = !cx.has(Difference::SpreadReadsLess) && !is_built_in(target);
     if reads_custom_target && cx.cluster.discover(target.api_version, target.kind).await?.is_none() {
         let name = spread.metadata().name();
-        check
-            .deny_request(format_args!("the WorkloadSpread {name} targets {target}, which the cluster does not serve"));
+        let problem = format_args!("the WorkloadSpread {name} targets {target}, which the cluster does not serve");
+        check.deny_request(problem);
         return Ok(());
     }
+    place_by_count(cx, pod, spread, edits, check).await
+}
+
+/// Counts the pod into the spread's status, and puts it in the subset that had room.
+async fn place_by_count(
+    cx: &Context<'_>,
+    pod: Pod<'_>,
+    spread: Spread<'_>,
+    edits: &mut Edits,
+    check: &mut Check,
+) -> Done {
+    let name = pod.metadata().name().get();
     // The status lists a pod that has no name yet under a random key, which its annotation then carries.
-    let stand_in = name.is_empty().then(random_uuid);
+    let key = if name.is_empty() { Cow::Owned(random_uuid()) } else { Cow::Borrowed(name) };
     let placement = placement_of(pod);
-    let earlier_key = if name.is_empty() { placement.view::<Placement<'_>>().uid().opt() } else { None };
+    let earlier_key = if name.is_empty() { placement.view::<SubsetPlacement<'_>>().uid().opt() } else { None };
     let arrival = Direction::Arrival {
         earlier_key: earlier_key.map(str::to_owned),
         earlier_subset: earlier::subset_of(pod, spread).map(|subset| subset.name().get().to_owned()),
     };
-    let counted = match count(cx, spread.name(), pod, stand_in.as_deref().unwrap_or(name), arrival).await {
+    let counted = match count(cx, spread.name(), pod, &key, arrival).await {
         Ok(Some(counted)) => counted,
         Ok(None) => return move_to(cx, spread, None, None, edits, check),
         Err(CountError::Lookup(error)) => return Err(error.into()),
@@ -135,7 +154,7 @@ async fn place_in(cx: &Context<'_>, spread: Spread<'_>, edits: &mut Edits, check
     };
     let spread = counted.spread.view::<Spread<'_>>();
     let uid = if name.is_empty() { counted.key.as_deref() } else { None };
-    let subset = spread.spec().subsets().iter().find(|subset| subset.name().get() == counted.subset);
+    let subset = spread.subset_named(&counted.subset);
     move_to(cx, spread, subset, uid, edits, check)
 }
 
@@ -157,26 +176,42 @@ fn move_to(
     match subset {
         Some(subset) => inject(cx, spread, subset, uid, edits, check),
         None => {
-            // Kruise's controller would count the pod in the subset that this names.
+            // If the annotation stayed, Kruise's controller would count the pod in the subset that it names.
             edits.remove(pod.metadata().annotations().entry(PLACEMENT_ANNOTATION));
             Ok(())
         }
     }
 }
 
-/// The schedulable subsets take the ordinals in turn, each as many as its limit. A name without one comes first.
+/// The subset of a StatefulSet's pod. The schedulable subsets take the ordinals in turn, each as many as its limit. A
+/// name without an ordinal goes to the first of them.
 fn by_ordinal<'a>(spread: Spread<'a>, pod_name: &str) -> Option<Subset<'a>> {
-    let digits = pod_name.rsplit_once('-').map(|(_, last)| last).filter(|it| it.bytes().all(|b| b.is_ascii_digit()));
-    let mut ordinal = i64::from(digits.and_then(|digits| digits.parse::<i32>().ok()).unwrap_or(-1));
-    let statuses = spread.status().subset_statuses().iter();
-    let closed: HashSet<&str> = statuses.filter(|it| !it.is_schedulable()).map(|it| it.name().get()).collect();
-    spread.spec().subsets().iter().filter(|subset| !closed.contains(subset.name().get())).find(|subset| {
-        let limit = subset.max_replicas().if_set().map_or(i32::MAX.into(), |limit| limit.int().unwrap_or(0));
-        ordinal = ordinal.saturating_sub(limit);
-        ordinal < 0
-    })
+    let unschedulable = spread.status().subset_statuses().iter().filter(|status| !status.is_schedulable());
+    let unschedulable: HashSet<&str> = unschedulable.map(|status| status.name().get()).collect();
+    let mut pods_ahead = i64::from(ordinal_of(pod_name).unwrap_or(-1));
+    for subset in spread.spec().subsets().iter().filter(|subset| !unschedulable.contains(subset.name().get())) {
+        let limit = match subset.max_replicas().if_set() {
+            Some(limit) => limit.int().unwrap_or(0),
+            None => i32::MAX.into(),
+        };
+        pods_ahead = pods_ahead.saturating_sub(limit);
+        if pods_ahead < 0 {
+            return Some(subset);
+        }
+    }
+    None
 }
 
+/// The number after the last dash of `pod_name`.
+fn ordinal_of(pod_name: &str) -> Option<i32> {
+    let (_, digits) = pod_name.rsplit_once('-')?;
+    if !digits.bytes().all(|byte| byte.is_ascii_digit()) {
+        return None;
+    }
+    digits.parse().ok()
+}
+
+/// A UUID of version 4.
 fn random_uuid() -> String {
     let bits = |count: u32| fastrand::u64(..1 << count);
     format!("{:08x}-{:04x}-4{:03x}-{:04x}-{:012x}", bits(32), bits(16), bits(12), 0x8000 | bits(14), bits(48))

@@ -1,9 +1,9 @@
-//! Giving a subset back the room of a pod that leaves.
+//! Gives a subset back the room of a pod that leaves.
 
 use super::counts::{CountError, count};
 use super::kinds::needs_workloads_and;
 use super::movement::Direction;
-use super::{Placement, SPREADS, WatchedSpread, placement_of};
+use super::{SPREADS, SubsetPlacement, WatchedSpread, placement_of};
 use crate::admission::Check;
 use crate::cluster::{ByName, LookupError};
 use crate::rules::kruise::{configuration, departure};
@@ -32,10 +32,12 @@ pub const RULE: Rule = Rule {
 
 async fn record(cx: &Context<'_>, check: &mut Check) -> Done {
     // An eviction that writes nothing is not worth its lookups: a drain repeats a refused one every few seconds.
-    let is_moot = cx.request.dry_run || departure::is_eviction(cx) && !cx.cluster.keeps_writes();
-    let has_spreads =
-        || cx.cluster.read(|all: &ByName<WatchedSpread>| all.in_namespace(cx.namespace()).next().is_some());
-    if is_moot || matches!(has_spreads(), Ok(false)) {
+    if cx.request.dry_run || (departure::is_eviction(cx) && !cx.cluster.keeps_writes()) {
+        return Ok(());
+    }
+    let has_spreads = cx.cluster.read(|all: &ByName<WatchedSpread>| all.in_namespace(cx.namespace()).next().is_some());
+    // If the spreads cannot be read, `count_out` meets the same error, which is reported below.
+    if matches!(has_spreads, Ok(false)) {
         return Ok(());
     }
     // A budget may have been charged by now, so nothing here may deny.
@@ -49,11 +51,12 @@ async fn record(cx: &Context<'_>, check: &mut Check) -> Done {
     Ok(())
 }
 
+/// Records the pod's departure in the status of its spread, if that counts pods.
 async fn count_out(cx: &Context<'_>) -> Done {
     let Some(pod) = departure::pod(cx).await? else { return Ok(()) };
     let pod = pod.view::<Pod<'_>>();
     let placement = placement_of(pod);
-    let placement = placement.view::<Placement<'_>>();
+    let placement = placement.view::<SubsetPlacement<'_>>();
     let name = placement.name().get();
     let subset = placement.subset().get();
     let keeps_counts = cx.cluster.read(|all: &ByName<WatchedSpread>| {

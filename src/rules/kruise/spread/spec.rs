@@ -1,6 +1,6 @@
 //! The checks of a spread's subsets, strategy and filter.
 
-use super::{Filter, Spread, SpreadSpec, Subset, WRITES};
+use super::{Spread, SpreadSpec, Subset, TargetFilter, WRITES};
 use crate::admission::Check;
 use crate::document::View;
 use crate::formats::percent::{Count, Spelling};
@@ -8,7 +8,8 @@ use crate::rules::metadata::{check_finalizer_domains, check_selector};
 use crate::rules::pod_spec::{TermValues, check_node_selector_term, check_preferred_terms, check_tolerations};
 use crate::rules::{Action, Context, Difference, Done, Gate, Release, Rule, rule};
 
-/// Kruise tries an unschedulable subset again after 300 seconds. A pod must get through all the others before that.
+/// The time in which a pod must get through all other subsets, since Kruise tries an unschedulable one again after 300
+/// seconds.
 const RESCHEDULING_SECONDS: i64 = 295;
 
 pub const RULE: Rule = Rule {
@@ -31,7 +32,7 @@ fn check_spec(cx: &Context<'_>, check: &mut Check) -> Done {
     }
     let spread = cx.object::<Spread<'_>>()?;
     let spec = spread.spec();
-    let subsets = spread.spec().subsets();
+    let subsets = spec.subsets();
     check.that(subsets).holds(!subsets.is_empty(), "needs at least one subset");
     check.unique(subsets.iter().map(|subset| subset.name()));
     for subset in subsets {
@@ -69,15 +70,16 @@ fn check_limits(spread: Spread<'_>, check: &mut Check) {
         let fits = check
             .that(limit)
             .must_be("a number or a percentage, and not negative", |_| count >= Some(0))
-            .must_be("a number, since a StatefulSet's pods go by ordinal", |it| {
-                !spread.goes_by_ordinal() || it.int().is_some()
+            .must_be("a number, since a StatefulSet's pods go by ordinal", |limit| {
+                !spread.goes_by_ordinal() || limit.int().is_some()
             })
             .holds(limit.text().is_some() == in_percent, "mixes numbers and percentages with the subsets before it")
             .ok();
         if fits && limit.count(Spelling::Signed).is_none() {
             check.warn(limit, format_args!("{limit} leaves the subset no room")).remedy("write it like 40 or 40%");
         }
-        (total, all_fit) = (total.saturating_add(count.unwrap_or(0)), all_fit && fits);
+        total = total.saturating_add(count.unwrap_or(0));
+        all_fit &= fits;
     }
     let last_takes_the_rest = subsets.iter().last().is_some_and(|last| !last.max_replicas().is_set());
     check
@@ -93,16 +95,20 @@ fn check_strategy(spec: SpreadSpec<'_>, check: &mut Check) {
     check.that(strategy.type_()).one_of(&["Fixed", "Adaptive"]);
     let Some(adaptive) = strategy.adaptive().if_set() else { return };
     check.that(adaptive).holds(strategy.type_() == "Adaptive", "needs the type Adaptive");
-    match (spec.subsets().iter().last(), spec.subsets().len() as i64 - 1) {
-        (Some(last), moves @ 1..) => {
-            check.that(last.max_replicas()).unset("in the last subset of an adaptive spread, which takes what is left");
-            check.that(adaptive.reschedule_critical_seconds()).within(0..=RESCHEDULING_SECONDS / moves);
-        }
-        _ => _ = check.that(adaptive.reschedule_critical_seconds()).at_least(0),
+    let seconds = adaptive.reschedule_critical_seconds();
+    // A pod that cannot be scheduled moves on at most once for each subset after the first.
+    let moves = spec.subsets().len() as i64 - 1;
+    if let Some(last) = spec.subsets().iter().last()
+        && moves > 0
+    {
+        check.that(last.max_replicas()).unset("in the last subset of an adaptive spread, which takes what is left");
+        check.that(seconds).within(0..=RESCHEDULING_SECONDS / moves);
+    } else {
+        check.that(seconds).at_least(0);
     }
 }
 
-fn check_filter(filter: Filter<'_>, check: &mut Check) {
+fn check_filter(filter: TargetFilter<'_>, check: &mut Check) {
     check_selector(filter.selector(), check);
     if !filter.selector().is_set() {
         check.warn(filter, "has no selector, so no pod is spread").remedy("add one, or selector: {} for every pod");

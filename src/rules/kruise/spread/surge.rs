@@ -68,7 +68,7 @@ async fn check_spread(cx: &Context<'_>, check: &mut Check) -> Done {
     Ok(())
 }
 
-/// Whether it targets all the pods of a CloneSet, and each subset has a limit.
+/// Whether the spread targets all the pods of a CloneSet, and each of its subsets has a limit.
 fn limits_a_clone_set(spread: Spread<'_>) -> bool {
     spread.target().is_a(CLONE_SET)
         && spread.spec().target_filter().selector().is_empty()
@@ -83,5 +83,5 @@ fn pods_without_room(spread: Spread<'_>, set: CloneSet<'_>) -> Option<i64> {
     let limits = spread.spec().subsets().iter().filter_map(|subset| subset.max_replicas().count(Spelling::Signed));
     let room = limits.map(|limit| limit.of(replicas)).fold(0, i64::saturating_add);
     let spare = room.saturating_sub(replicas).max(0);
-    (added > spare).then(|| added - spare)
+    if added > spare { Some(added - spare) } else { None }
 }

@@ -1,6 +1,6 @@
 //! The workload that a spread names.
 
-use super::kinds::{BUILT_IN, Whitelist, is_built_in};
+use super::kinds::{BUILT_IN, SpreadableKinds, is_built_in};
 use super::{SPREADS, Spread, WRITES, WatchedSpread};
 use crate::admission::Check;
 use crate::cluster::ByName;
@@ -35,10 +35,14 @@ pub const OVERLAP: Rule = Rule {
 
 fn check_target(cx: &Context<'_>, check: &mut Check) -> Done {
     let target = cx.object::<Spread<'_>>()?.spec().target_ref();
-    if !(check.that(target).required().ok() && target.check(check)) {
+    let is_complete = check.that(target).required().ok() && target.check(check);
+    if !is_complete {
         return Ok(());
     }
-    if let Some(old) = cx.old::<Spread<'_>>().filter(|old| old.spec().has("targetRef")).map(|old| old.target()) {
+    if let Some(old) = cx.old::<Spread<'_>>()
+        && old.spec().has("targetRef")
+    {
+        let old = old.target();
         check.that(target).advising(&"create a new WorkloadSpread instead").holds(
             target.workload() == old,
             format_args!("cannot be changed from {old} in the group {}", quoted(old.group())),
@@ -53,15 +57,15 @@ fn check_kind(cx: &Context<'_>, target: TargetRef<'_>, check: &mut Check) -> Don
     let mut namesakes = BUILT_IN.iter().filter(|built_in| kind == built_in.kind).peekable();
     if namesakes.peek().is_some() {
         if !is_built_in(workload) {
-            let versions = listed(namesakes.map(|it| it.api_version()), "or");
+            let versions = listed(namesakes.map(|namesake| namesake.api_version()), "or");
             let given = target.api_version();
             check.deny(given, format_args!("must be {versions} for the kind {kind}, not {given}"));
         }
         return Ok(());
     }
-    let key = Whitelist::KEY;
+    let key = SpreadableKinds::KEY;
     let name = configuration::NAME;
-    match &*Whitelist::read(cx)? {
+    match &*SpreadableKinds::read(cx)? {
         Ok(whitelist) if whitelist.replicas_path(workload).is_some() => {}
         Ok(_) => {
             check.deny(kind, format_args!("{kind} cannot be spread")).remedy(format_args!(
@@ -70,7 +74,7 @@ fn check_kind(cx: &Context<'_>, target: TargetRef<'_>, check: &mut Check) -> Don
             ));
         }
         Err(fault) => {
-            _ = check.deny(kind, format_args!("{kind} needs {key} in the ConfigMap {name}, which is broken: {fault}"))
+            check.deny(kind, format_args!("{kind} needs {key} in the ConfigMap {name}, which is broken: {fault}"));
         }
     }
     Ok(())

@@ -46,7 +46,8 @@ fn a_second_pass_changes_nothing() {
                patch: {spec: {priorityClassName: low, priority: 1}}}]",
     );
     let mut pod = pod();
-    (pod["metadata"]["name"], pod["metadata"]["generateName"]) = (Value::Null, "web-".into());
+    pod["metadata"]["name"] = Value::Null;
+    pod["metadata"]["generateName"] = "web-".into();
     let world = World::new("", std::slice::from_ref(&spread));
     let uid_of =
         |pod: &Value| yaml(pod["metadata"]["annotations"][PLACEMENT_ANNOTATION].as_str().unwrap())["uid"].take();
@@ -138,7 +139,7 @@ async fn a_pod_that_is_denied_after_it_was_counted_gives_its_room_back() {
     assert_eq!(counts, yaml("[{name: a, replicas: 0, missingReplicas: 2, creatingPods: {}}]"));
 }
 
-/// Zone `a` takes two pods and has `room_in_a` left. Zone `b` takes any number.
+/// A cluster whose spread has two subsets. Zone `a` takes two pods and has `room_in_a` left. Zone `b` takes any number.
 fn zones(room_in_a: i64) -> World {
     let in_zone = |zone| {
         json!({
@@ -245,7 +246,8 @@ fn a_surge_draws_a_warning_only_past_the_room_that_is_left() {
         set["spec"] = json!({"replicas": 4, "updateStrategy": {"maxSurge": max_surge}});
         let world = World::new("", &[spread.clone(), set.clone()]);
         for written in [spread, set] {
-            let warns = world.create(&written).warnings().iter().any(|it| it.ends_with("[kruise/spread-surge]"));
+            let warns =
+                world.create(&written).warnings().iter().any(|warning| warning.ends_with("[kruise/spread-surge]"));
             assert_eq!(warns, is_short, "{limits} and {max_surge}, at the {}", written["kind"]);
         }
     }

@@ -1,4 +1,7 @@
 //! PersistentPodState: brings a recreated pod back to the zone or node where it ran.
+//!
+//! Its spec names a workload and some keys of node labels. In its status, Kruise's controller records those labels for
+//! each pod of the workload, by name. A new pod of that name gets them as its node selector and affinity.
 
 mod index;
 mod placement;
@@ -19,31 +22,37 @@ views! {
     struct PersistentPodState { metadata: ObjectMeta, spec: Spec, status: Status }
     pub struct Spec {
         target_ref: TargetRef = always, persistent_pod_annotations: [KeptAnnotation],
-        required_persistent_topology: Topology = pointer, preferred_persistent_topology: [PreferredTopology],
+        required_persistent_topology: NodeTopology = pointer, preferred_persistent_topology: [PreferredTopology],
         persistent_pod_state_retention_policy: Text,
     }
     pub struct KeptAnnotation { key: Text = always }
-    pub struct Topology { node_topology_keys: [Text] = always }
-    pub struct PreferredTopology { weight: Int32 = always, preference: Topology = always }
+    pub struct NodeTopology { node_topology_keys: [Text] = always }
+    pub struct PreferredTopology { weight: Int32 = always, preference: NodeTopology = always }
     struct Status { pod_states: {PodState} }
     struct PodState { node_topology_labels: {Text} }
 
-    struct Whitelist { workloads: [WorkloadKind] }
-    struct WorkloadKind { group: Text, version: Text, kind: Text }
+    struct PersistentKindsJson { workloads: [PersistentKind] }
+    struct PersistentKind { group: Text, version: Text, kind: Text }
 }
 
-/// Whether Kruise keeps state for the kind of `workload`. An inner error says why the whitelist cannot be read.
-fn is_supported(workload: WorkloadRef<'_>, cx: &Context<'_>) -> Lookup<Result<bool, String>> {
-    let setting = match configuration::setting::<CustomKinds>(cx) {
+/// Whether Kruise keeps pod state for a kind of workload.
+enum KindSupport {
+    Supported,
+    Unsupported,
+    /// The whitelist of kinds cannot be read, for this reason.
+    Unknown(String),
+}
+
+fn support_for(workload: WorkloadRef<'_>, cx: &Context<'_>) -> Lookup<KindSupport> {
+    let setting = match configuration::setting::<PersistentKinds>(cx) {
         Err(LookupError::Offline(_)) if is_stateful_set(workload) => None,
         setting => setting?,
     };
-    let is_listed =
-        |kinds: &CustomKinds| kinds.0.iter().any(|(group, kind)| group == workload.group() && kind == workload.kind);
     Ok(match setting.as_deref() {
-        Some(Err(fault)) => Err(format!("{} is broken: {fault}", CustomKinds::place(cx))),
-        Some(Ok(kinds)) if is_listed(kinds) => Ok(true),
-        _ => Ok(is_stateful_set(workload)),
+        Some(Err(fault)) => KindSupport::Unknown(format!("{} is broken: {fault}", PersistentKinds::place(cx))),
+        Some(Ok(kinds)) if kinds.lists(workload) => KindSupport::Supported,
+        _ if is_stateful_set(workload) => KindSupport::Supported,
+        _ => KindSupport::Unsupported,
     })
 }
 
@@ -52,20 +61,25 @@ fn is_stateful_set(workload: WorkloadRef<'_>) -> bool {
 }
 
 /// The groups and kinds that a PersistentPodState may target beside StatefulSets.
-struct CustomKinds(Vec<(String, String)>);
+struct PersistentKinds(Document);
 
-impl CustomKinds {
+impl PersistentKinds {
+    fn lists(&self, workload: WorkloadRef<'_>) -> bool {
+        let mut listed = self.0.view::<PersistentKindsJson<'_>>().workloads().iter();
+        listed.any(|listed| listed.group().get() == workload.group() && listed.kind().get() == workload.kind)
+    }
+
+    /// Where the list is kept, for a message.
     fn place(cx: &Context<'_>) -> String {
         format!("{} in ConfigMap {}/{}", Self::KEY, cx.settings.kruise_namespace, configuration::NAME)
     }
 }
 
-impl Setting for CustomKinds {
+impl Setting for PersistentKinds {
     const KEY: &'static str = "PPS_Watch_Custom_Workload_WhiteList";
-    const SHAPE: &'static Shape = Whitelist::SHAPE;
+    const SHAPE: &'static Shape = PersistentKindsJson::SHAPE;
 
     fn compile(json: &Document) -> Result<Self, String> {
-        let listed = json.view::<Whitelist<'_>>().workloads().iter();
-        Ok(Self(listed.map(|workload| (workload.group().get().into(), workload.kind().get().into())).collect()))
+        Ok(Self(json.clone()))
     }
 }

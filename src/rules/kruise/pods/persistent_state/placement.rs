@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde_json::{Value, json};
 
-use super::index::WatchedState;
-use super::{is_stateful_set, is_supported};
+use super::index::{WatchedPodState, WeightedKeys};
+use super::{KindSupport, is_stateful_set, support_for};
 use crate::admission::Check;
 use crate::cluster::{ByName, Compiled};
 use crate::document::{Edits, View};
@@ -24,7 +24,7 @@ pub const PLACEMENT: Rule = Rule {
           data or its address. The annotation `kruise.io/injected-persistent-pod-state` names the source.",
     targets: &[NEW_PODS],
     gates: &[Gate::PodWebhook],
-    needs: &[Need::Watch(WatchedState::WATCH), configuration::NEED],
+    needs: &[Need::Watch(WatchedPodState::WATCH), configuration::NEED],
     action: Action::Mutate(place),
     ..rule!("kruise/persistent-pod-placement")
 };
@@ -34,24 +34,30 @@ fn place(cx: &Context<'_>, edits: &mut Edits, check: &mut Check) -> Done {
     let Some(owner) = metadata.controller().and_then(|owner| WorkloadRef::from(owner).if_well_formed()) else {
         return Ok(());
     };
-    let state = cx.cluster.read(|index: &ByName<WatchedState>| {
+    let state = cx.cluster.read(|index: &ByName<WatchedPodState>| {
         index.in_namespace(cx.namespace()).find(|state| !state.is_being_deleted && state.targets(owner)).cloned()
     })?;
     let Some(state) = state else { return Ok(()) };
-    // A broken whitelist stops only the pods that it decides.
-    let keeps_state = is_stateful_set(owner)
-        || is_supported(owner, cx)?.unwrap_or_else(|fault| {
+    // A StatefulSet needs no entry in the whitelist, so a broken whitelist does not stop its pods.
+    let support = if is_stateful_set(owner) { KindSupport::Supported } else { support_for(owner, cx)? };
+    match support {
+        KindSupport::Supported => {
+            if let Some(labels) = state.node_labels.get(metadata.name().get())
+                && !labels.is_empty()
+            {
+                restore(cx.object()?, &state, labels, edits);
+            }
+        }
+        KindSupport::Unsupported => {}
+        KindSupport::Unknown(fault) => {
             check.deny_request(format_args!("PersistentPodState {} cannot be applied: {fault}", quoted(&state.name)));
-            false
-        });
-    match state.node_labels.get(metadata.name().get()) {
-        Some(labels) if keeps_state && !labels.is_empty() => restore(cx.object()?, &state, labels, edits),
-        _ => {}
+        }
     }
     Ok(())
 }
 
-fn restore(pod: Pod<'_>, state: &WatchedState, labels: &BTreeMap<String, String>, edits: &mut Edits) {
+/// Steers the pod to a node with the `labels` that were recorded for it.
+fn restore(pod: Pod<'_>, state: &WatchedPodState, labels: &BTreeMap<String, String>, edits: &mut Edits) {
     let mut required = state.required_keys.iter().filter_map(|key| labels.get_key_value(key)).peekable();
     if required.peek().is_none() && state.preferred_keys.is_empty() {
         return;
@@ -65,15 +71,15 @@ fn restore(pod: Pod<'_>, state: &WatchedState, labels: &BTreeMap<String, String>
     let is_second_pass = placed_by == state.name.as_str();
     let placed: HashSet<Value> =
         if is_second_pass { terms.iter().map(|term| term.to_value()).collect() } else { HashSet::new() };
-    let wanted = state.preferred_keys.iter().map(|(weight, keys)| preferred_term(*weight, keys, labels));
+    let wanted = state.preferred_keys.iter().map(|preferred| preferred_term(preferred, labels));
     for term in wanted.filter(|term| !placed.contains(term)) {
         edits.push(terms, term);
     }
 }
 
-fn preferred_term(weight: i64, keys: &[String], labels: &BTreeMap<String, String>) -> Value {
-    let recorded = keys.iter().filter_map(|key| labels.get_key_value(key));
+fn preferred_term(preferred: &WeightedKeys, labels: &BTreeMap<String, String>) -> Value {
+    let recorded = preferred.keys.iter().filter_map(|key| labels.get_key_value(key));
     let terms = Vec::from_iter(recorded.map(|(key, value)| json!({"key": key, "operator": "In", "values": [value]})));
     let preference = if terms.is_empty() { json!({}) } else { json!({"matchExpressions": terms}) };
-    json!({"weight": weight, "preference": preference})
+    json!({"weight": preferred.weight, "preference": preference})
 }

@@ -1,7 +1,7 @@
 //! The checks of a PersistentPodState.
 
-use super::index::WatchedState;
-use super::{CustomKinds, PersistentPodState, Topology, is_supported};
+use super::index::WatchedPodState;
+use super::{KindSupport, NodeTopology, PersistentKinds, PersistentPodState, support_for};
 use crate::admission::Check;
 use crate::cluster::{ByName, Compiled};
 use crate::document::View;
@@ -28,7 +28,7 @@ pub const CONFLICT: Rule = Rule {
     summary: "No two PersistentPodStates target one workload",
     why: "Only one of them could place the workload's pods. Targets are the same if their group, kind and name are.",
     targets: &[Target::writes(PERSISTENT_POD_STATE)],
-    needs: &[Need::Watch(WatchedState::WATCH)],
+    needs: &[Need::Watch(WatchedPodState::WATCH)],
     action: Action::Validate(check_conflict),
     ..rule!("kruise/persistent-pod-state-conflict")
 };
@@ -61,13 +61,15 @@ fn check_spec(cx: &Context<'_>, check: &mut Check) -> Done {
     check_target(spec.target_ref(), cx, check)
 }
 
-fn check_topology(topology: Topology<'_>, check: &mut Check) {
+fn check_topology(topology: NodeTopology<'_>, check: &mut Check) {
     let keys = topology.node_topology_keys();
     if check.that(keys).present().ok() && keys.is_empty() {
         check.warn(keys, "is empty, so it keeps a pod nowhere");
     }
     for key in keys.iter() {
-        check.as_warnings(|check| _ = check.that(key).is(QUALIFIED_NAME));
+        check.as_warnings(|check| {
+            check.that(key).is(QUALIFIED_NAME);
+        });
     }
 }
 
@@ -76,24 +78,23 @@ fn check_target(target: TargetRef<'_>, cx: &Context<'_>, check: &mut Check) -> D
     let kind = target.kind();
     let workload = target.workload().if_well_formed();
     check.that(target.name()).required();
-    let is_complete = check.that(kind).required().ok()
-        & check
-            .that(api_version)
-            .required()
-            .must_be("a version, or a group and a version", |_| workload.is_some())
-            .ok();
-    if !is_complete {
+    let has_kind = check.that(kind).required().ok();
+    let has_version =
+        check.that(api_version).required().must_be("a version, or a group and a version", |_| workload.is_some()).ok();
+    if !has_kind || !has_version {
         return Ok(());
     }
     let Some(workload) = workload else { return Ok(()) };
-    match is_supported(workload, cx)? {
-        Ok(true) => {}
-        Ok(false) => {
+    match support_for(workload, cx)? {
+        KindSupport::Supported => {}
+        KindSupport::Unsupported => {
             check
                 .deny(kind, format_args!("Kruise keeps no pod state for {kind} of {api_version}"))
-                .remedy(format_args!("target a StatefulSet, or add the kind to {}", CustomKinds::place(cx)));
+                .remedy(format_args!("target a StatefulSet, or add the kind to {}", PersistentKinds::place(cx)));
         }
-        Err(fault) => _ = check.deny(kind, format_args!("cannot be checked, since {fault}")),
+        KindSupport::Unknown(fault) => {
+            check.deny(kind, format_args!("cannot be checked, since {fault}"));
+        }
     }
     Ok(())
 }
@@ -103,10 +104,13 @@ fn check_conflict(cx: &Context<'_>, check: &mut Check) -> Done {
     let name = state.metadata().name().get();
     let target = state.spec().target_ref();
     let Some(workload) = target.workload().if_well_formed() else { return Ok(()) };
-    let rival = cx.cluster.read(|index: &ByName<WatchedState>| {
+    let rival = cx.cluster.read(|index: &ByName<WatchedPodState>| {
         index.in_namespace(cx.namespace()).find(|other| other.name != name && other.targets(workload)).cloned()
     })?;
-    let Some(rival) = rival else { return Ok(cx.cluster.trust_absence("the namespace's PersistentPodStates")?) };
+    let Some(rival) = rival else {
+        cx.cluster.trust_absence("the namespace's PersistentPodStates")?;
+        return Ok(());
+    };
     check
         .deny(target, format_args!("is already the target of PersistentPodState {}", quoted(&rival.name)))
         .remedy("edit that one, or delete it first");

@@ -26,26 +26,29 @@ pub const ANNOTATION: Rule = Rule {
           `kruise.io/podprobemarker-list` gets the markers named there, whatever they select.",
     targets: &[NEW_PODS],
     gates: &[Gate::EnablePodProbeMarkerOnServerless],
-    needs: &[Need::Watch(Marker::WATCH)],
+    needs: &[Need::Watch(WatchedMarker::WATCH)],
     action: Action::Mutate(annotate),
     ..rule!("kruise/pod-probe-annotation")
 };
 
-struct Marker {
+/// What is kept of a stored PodProbeMarker.
+struct WatchedMarker {
     name: String,
-    /// `None` if it is empty or broken, and so selects nothing.
+    /// The selector of its pods. It is `None` if that is empty or broken, and so selects no pod.
     selector: Option<Selector>,
     probes: Vec<ConditionProbe>,
 }
 
+/// A probe that writes its result to a pod condition.
 struct ConditionProbe {
     name: String,
     container: String,
     condition: String,
+    /// The probe as it goes into the annotation.
     json: String,
 }
 
-impl Compiled for Marker {
+impl Compiled for WatchedMarker {
     const WATCH: Watch = Watch::all::<ByName<Self>>(POD_PROBE_MARKER);
 
     fn compile(object: &Document) -> Self {
@@ -62,11 +65,17 @@ impl Compiled for Marker {
     }
 }
 
-fn markers_of(pod: ObjectMeta<'_>, namespace: &str, index: &ByName<Marker>) -> Vec<Arc<Marker>> {
+/// The markers that the pod's annotation names, or else those that select it.
+fn markers_of(pod: ObjectMeta<'_>, namespace: &str, index: &ByName<WatchedMarker>) -> Vec<Arc<WatchedMarker>> {
     if let Some(names) = pod.annotation(MARKERS).filter(|names| !names.is_empty()) {
         let mut seen = HashSet::new();
-        let names = names.split(',').filter(|name| seen.insert(*name));
-        return names.filter_map(|name| index.get(namespace, name)).cloned().collect();
+        let mut markers = Vec::new();
+        for name in names.split(',') {
+            if seen.insert(name) {
+                markers.extend(index.get(namespace, name).cloned());
+            }
+        }
+        return markers;
     }
     let labels = IndexedLabels::from(pod.labels());
     let selects = |selector: &Selector| selector.matches(&labels);
@@ -82,12 +91,17 @@ fn annotate(cx: &Context<'_>, edits: &mut Edits, _: &mut Check) -> Done {
     let containers = cx.object::<Pod<'_>>()?.spec().lasting_containers();
     let containers: HashSet<&str> = containers.map(|container| container.name().get()).collect();
     let mut conditions = HashSet::new();
-    let mut claimed = HashSet::new();
+    let mut probe_names = HashSet::new();
     let mut probes = Vec::new();
     let mut contributors = BTreeSet::new();
     for marker in &markers {
         for probe in marker.probes.iter().filter(|probe| containers.contains(probe.container.as_str())) {
-            if !conditions.contains(&probe.condition) && claimed.insert((&probe.container, &probe.name)) {
+            // Only the first probe for a condition counts, and only the first of a name in its container.
+            if conditions.contains(&probe.condition) {
+                continue;
+            }
+            let has_new_name = probe_names.insert((&probe.container, &probe.name));
+            if has_new_name {
                 conditions.insert(&probe.condition);
                 probes.push(probe.json.as_str());
                 contributors.insert(marker.name.as_str());

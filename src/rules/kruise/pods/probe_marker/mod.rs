@@ -1,4 +1,7 @@
 //! PodProbeMarker: probes that Kruise runs, and whose results it writes to a pod's labels and conditions.
+//!
+//! A marker selects pods by their labels, and gives each probe a container to run in. On most nodes Kruise's daemon
+//! runs the probes. A serverless node reads them from an annotation, which a pod gets when it is created.
 
 mod annotation;
 mod spec;
