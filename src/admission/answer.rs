@@ -19,15 +19,15 @@ const MAX_FINDING_CHARS: usize = 2_000;
 #[derive(Default)]
 pub struct Decision {
     pub findings: Vec<Finding>,
-    /// Errors past the limit of findings.
+    /// How many errors the limit of findings left out.
     pub unlisted: usize,
     pub patch: Patch,
-    /// What the request does that the audit log should show. They are dropped if it is denied.
+    /// Keys and values for the API server's audit log. They are dropped if the request is denied.
     pub annotations: Vec<(&'static str, String)>,
     /// The reason of the Event that the denial calls for, and the rule whose findings go in it.
     pub event: Option<(&'static str, &'static str)>,
     pub verdicts: Vec<Verdict>,
-    /// Whether a rule judged the request for what it is. False for a create or an update of a kind that no rule
+    /// Whether a rule judged the request for what it is. None did if it is a create or an update of a kind that no rule
     /// knows, where only the metadata has been looked at.
     pub is_judged: bool,
 }
@@ -63,7 +63,7 @@ impl Decision {
         self.findings.iter().filter(move |finding| finding.severity == severity)
     }
 
-    /// Several rules may trip on one fault. It is reported once, as gravely as any of them has it.
+    /// Several rules may trip on one fault. It is reported once, with the gravest of their severities.
     pub fn add(&mut self, finding: Finding) {
         let is_full = self.with(finding.severity).count() >= MAX_FINDINGS;
         match self.findings.iter_mut().find(|known| known.problem == finding.problem && known.path == finding.path) {
@@ -77,7 +77,7 @@ impl Decision {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Answer<'a> {
+struct AnsweredReview<'a> {
     api_version: &'a str,
     kind: &'a str,
     response: Response<'a>,
@@ -131,7 +131,7 @@ fn line(text: impl Display) -> String {
 impl Review {
     pub fn answer(&self, decision: &Decision) -> Vec<u8> {
         let allowed = decision.is_allowed();
-        let patch = (allowed && !decision.patch.is_empty()).then(|| BASE64_STANDARD.encode(decision.patch.to_json()));
+        let patch = if allowed && !decision.patch.is_empty() { Some(decision.patch.to_json()) } else { None };
         let response = Response {
             uid: &self.request.uid,
             allowed,
@@ -140,18 +140,14 @@ impl Review {
             warnings: warnings(decision),
             audit_annotations: audit_annotations(decision),
         };
-        let mut body = Vec::with_capacity(1000 + patch.as_ref().map_or(0, String::len));
+        let mut body = Vec::with_capacity(1000 + patch.as_ref().map_or(0, |patch| patch.len() * 4 / 3));
         // Strings and numbers, written to memory, cannot fail.
         _ = serde_json::to_writer(
             &mut body,
-            &Answer { api_version: self.api_version, kind: "AdmissionReview", response },
+            &AnsweredReview { api_version: self.api_version, kind: "AdmissionReview", response },
         );
-        // Base64 needs no escaping, and looking for what to escape would cost more than encoding it did.
         if let Some(patch) = patch {
-            body.truncate(body.len() - "}}".len());
-            body.extend_from_slice(br#","patch":""#);
-            body.extend_from_slice(patch.as_bytes());
-            body.extend_from_slice(br#""}}"#);
+            insert_patch(&mut body, &patch);
         }
         body
     }
@@ -187,10 +183,20 @@ impl Review {
     }
 }
 
+/// Adds `patch` as the last field of the response in `body`. serde_json would search its base64 for characters to
+/// escape, which costs more than encoding it does.
+fn insert_patch(body: &mut Vec<u8>, patch: &[u8]) {
+    body.truncate(body.len() - "}}".len());
+    body.extend_from_slice(br#","patch":""#);
+    body.extend_from_slice(BASE64_STANDARD.encode(patch).as_bytes());
+    body.extend_from_slice(br#""}}"#);
+}
+
 fn warnings(decision: &Decision) -> Vec<String> {
     let all = decision.with(Severity::Warning);
     let mut lines: Vec<String> = all.clone().take(MAX_WARNINGS).map(line).collect();
-    if let more @ 1.. = all.count() - lines.len() {
+    let more = all.count() - lines.len();
+    if more > 0 {
         lines.push(format!("and at least {more} more warnings; `wicket check` lists them"));
     }
     lines

@@ -49,7 +49,7 @@ enum Blamed<'b> {
 pub struct Added<'c>(Option<&'c mut Finding>);
 
 impl Added<'_> {
-    /// False past the limit of findings, where a remedy that is costly to find would be lost.
+    /// Whether the limit of findings left room for it. If not, a remedy is not worth looking for.
     pub fn is_listed(&self) -> bool {
         self.0.is_some()
     }
@@ -66,7 +66,7 @@ impl Added<'_> {
         self
     }
 
-    /// What to do in git, for a finding whose `remedy` is a command against the cluster.
+    /// Says what to do in git, for a finding whose `remedy` is a command against the cluster.
     pub fn remedy_in_files(mut self, remedy: impl Display) -> Self {
         if let Some(finding) = &mut self.0 {
             finding.remedy_in_files = Some(remedy.to_string());
@@ -134,7 +134,7 @@ impl Check {
         self.add(Severity::Warning, Blamed::Request, &problem)
     }
 
-    /// For a rule that refuses on behalf of another, whose mode and exemptions decide the severity.
+    /// Adds a finding on behalf of another rule, whose mode and exemptions have decided the severity.
     pub fn add_request(&mut self, severity: Severity, problem: impl Display) -> Added<'_> {
         self.add(severity, Blamed::Request, &problem)
     }
@@ -225,7 +225,7 @@ impl Check {
         fine
     }
 
-    /// Denies each value in `view` of a JSON type that Go could not decode. True if there is none.
+    /// Denies each value in `view` of a JSON type that Go could not decode. Returns whether there is none.
     pub fn types<'a, V: View<'a>>(&mut self, view: V) -> bool {
         self.types_of(V::SHAPE, view.node())
     }
@@ -235,28 +235,33 @@ impl Check {
         shape.mismatches(node, &mut |mismatch| {
             if let Mismatch::WrongType { node, expected } = mismatch {
                 fits = false;
-                // What stands in for a string, a list or an object may be a variable's value, so name only its type.
-                let is_private = matches!(expected, "a string" | "a list" | "an object");
-                let found: &dyn Display = match node.json() {
-                    Json::Int(_) | Json::Float(_) if is_private => &"a number",
-                    Json::Text(_) if is_private => &"a string",
-                    _ => &node.json(),
-                };
-                let added =
-                    self.add(self.denial, Blamed::Field(&node), &format_args!("must be {expected}, not {found}"));
-                if expected == "a string" && !matches!(node.json(), Json::List | Json::Map) {
-                    added.remedy("put it in quotes");
-                }
+                self.deny_type(&node, expected);
             }
         });
         fits
     }
 
+    fn deny_type(&mut self, node: &Node<'_>, expected: &Shape) {
+        // What stands where a string, a list or an object belongs may be a secret, so only its type is named.
+        let is_private = matches!(expected, Shape::Text | Shape::List(_) | Shape::Map(_) | Shape::Struct(_));
+        let found: &dyn Display = match node.json() {
+            Json::Int(_) | Json::Float(_) if is_private => &"a number",
+            Json::Text(_) if is_private => &"a string",
+            _ => &node.json(),
+        };
+        let problem = format_args!("must be {}, not {found}", expected.in_words());
+        let added = self.add(self.denial, Blamed::Field(node), &problem);
+        if matches!(expected, Shape::Text) && !matches!(node.json(), Json::List | Json::Map) {
+            added.remedy("put it in quotes");
+        }
+    }
+
     /// Denies each field in `view` that its type does not declare, and suggests the nearest real name.
     pub fn known_fields<'a, V: View<'a>>(&mut self, view: V, problem: &str) {
         V::SHAPE.mismatches(view.node(), &mut |mismatch| {
-            if let Mismatch::UnknownField { node, name, parent } = mismatch
-                && let added @ Added(Some(_)) = self.add(self.denial, Blamed::Field(&node), &problem).of_unknown_field()
+            let Mismatch::UnknownField { node, name, parent } = mismatch else { return };
+            let added = self.add(self.denial, Blamed::Field(&node), &problem).of_unknown_field();
+            if added.is_listed()
                 && let Some(real) = nearest(name, parent.all_fields().map(|field| field.name))
             {
                 added.remedy(format_args!("did you mean {real}?"));
@@ -264,7 +269,7 @@ impl Check {
         });
     }
 
-    /// For a rule that targets every kind: says that it knows this one, so that the object counts as judged.
+    /// A rule that targets every kind says with this that it knows the object's, so that the object counts as judged.
     pub fn recognize_kind(&mut self) {
         self.knows_kind = true;
     }

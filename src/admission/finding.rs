@@ -11,7 +11,7 @@ pub struct Finding {
     pub path: Path,
     pub problem: String,
     pub remedy: Option<String>,
-    /// Takes the place of `remedy` in `wicket check`, where the change is a commit and no command could mend it.
+    /// This takes the place of `remedy` in `wicket check`, where the change is a commit and no command could mend it.
     pub remedy_in_files: Option<String>,
     /// The same request may pass later, so the answer is a 429.
     pub is_transient: bool,
@@ -21,14 +21,14 @@ pub struct Finding {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Severity {
-    /// Denies the request.
+    /// It denies the request.
     Error,
     Warning,
     /// The rule could not decide from files alone.
     Skipped,
-    /// An error that an exemption lifted: logged, and not shown.
+    /// An error that an exemption lifted. It is logged, and the client does not see it.
     Exempted,
-    /// From a rule in `audit` mode: logged, and not shown.
+    /// A finding of a rule in `audit` mode. It is logged, and the client does not see it.
     Audited,
     /// A fact that is no fault. Only `wicket scan` shows it.
     Note,

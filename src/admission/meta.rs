@@ -13,7 +13,7 @@ views! {
         deletion_grace_period_seconds: Int64 = pointer, labels: {Text}, annotations: {Text},
         owner_references: [OwnerReference], finalizers: [Text], managed_fields: [ManagedFieldsEntry],
     }
-    /// Seen only in embedded metadata: a document leaves out its own.
+    /// These are seen only in embedded metadata, since a document leaves out its own.
     pub struct ManagedFieldsEntry {
         manager: Text, operation: Text, api_version: Text, time: Time = pointer, fields_type: Text,
         fields_v1: Any = pointer, subresource: Text,
@@ -27,7 +27,7 @@ views! {
 }
 
 impl Document {
-    /// The group is empty for the core kinds.
+    /// The object's API group, which is empty for the core kinds, and its kind.
     pub fn group_and_kind(&self) -> (&str, &str) {
         let object: Object<'_> = self.view();
         (split_api_version(object.api_version().get()).0, object.kind().get())
@@ -63,7 +63,7 @@ impl LabelSelector<'_> {
         self.match_labels().is_empty() && self.match_expressions().is_empty()
     }
 
-    /// `None` for one that is absent, empty or broken, by which Kruise selects no pod.
+    /// The selector, or `None` if it is absent, empty or broken. By such a selector Kruise selects no pod.
     pub fn compile_if_selective(&self) -> Option<Selector> {
         self.compile().ok().filter(|selector| !selector.is_empty())
     }

@@ -37,7 +37,7 @@ pub struct Request {
     pub resource: GroupResource,
     #[serde(default)]
     pub sub_resource: String,
-    /// Empty in a collection delete, and until a `generateName` is resolved: prefer [`Request::object_name`].
+    /// This is empty in a collection delete, and until a `generateName` is resolved: prefer [`Request::object_name`].
     #[serde(default)]
     pub name: String,
     #[serde(default)]
@@ -53,13 +53,13 @@ pub struct Request {
     #[serde(default, deserialize_with = "null_as_default")]
     pub dry_run: bool,
     #[serde(default, deserialize_with = "null_as_default")]
-    pub options: Options,
+    pub options: RequestOptions,
 }
 
 /// What a delete asks for the object's dependents. The API server has not yet filled in the default.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Options {
+pub struct RequestOptions {
     /// `Orphan`, `Background` or `Foreground`.
     pub propagation_policy: Option<String>,
     /// The older way to say `Orphan`, or `Background`.
@@ -135,7 +135,9 @@ impl Review {
         if request.uid.is_empty() {
             return Err(BadReview::Missing("request.uid"));
         }
-        if let ("eviction", Some(eviction)) = (request.sub_resource.as_str(), &request.object) {
+        if request.sub_resource == "eviction"
+            && let Some(eviction) = &request.object
+        {
             request.dry_run |= !eviction.view::<Eviction<'_>>().delete_options().dry_run().is_empty();
         }
         Ok(Self { api_version: known_version, request })
@@ -163,7 +165,7 @@ impl Request {
             operation,
             user_info: User::default(),
             dry_run: false,
-            options: Options::default(),
+            options: RequestOptions::default(),
             object,
             old_object,
             written: None,
@@ -193,11 +195,14 @@ impl Request {
     }
 
     pub fn is_kind(&self, group: &str, kind: &str) -> bool {
+        if self.kind.kind != kind {
+            return false;
+        }
         // glibc's memcmp is slow on two empty strings, whose pointers lead nowhere.
-        self.kind.kind == kind && if group.is_empty() { self.kind.group.is_empty() } else { self.kind.group == group }
+        if group.is_empty() { self.kind.group.is_empty() } else { self.kind.group == group }
     }
 
-    /// The namespace that the object is in, or that it is. `None` for other cluster-wide objects.
+    /// The namespace that the object is in, or that it is. Other cluster-wide objects have none.
     pub fn scope(&self) -> Option<&str> {
         let namespace = if self.is_kind("", "Namespace") { self.object_name() } else { &self.namespace };
         Some(namespace).filter(|name| !name.is_empty())

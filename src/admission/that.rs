@@ -134,9 +134,9 @@ impl<'a> That<'_, Text<'a>> {
     #[inline(never)]
     pub fn one_of(&mut self, allowed: &[&str]) -> &mut Self {
         let names = allowed.iter().map(|name| if name.is_empty() { "empty" } else { name });
-        self.must_be(std::fmt::from_fn(|f| f.write_str(&listed(names.clone(), "or"))), |text| {
-            allowed.contains(&text.get())
-        })
+        // The list is worded only if the check fails.
+        let expected = std::fmt::from_fn(|f| f.write_str(&listed(names.clone(), "or")));
+        self.must_be(expected, |text| allowed.contains(&text.get()))
     }
 
     #[inline(never)]
@@ -144,7 +144,7 @@ impl<'a> That<'_, Text<'a>> {
         self.must_be(format.expected, |text| format.accepts(text.get()))
     }
 
-    /// In bytes, as Go counts.
+    /// It is at most `limit` long, in bytes, as Go counts.
     #[inline]
     pub fn no_longer_than(&mut self, limit: usize) -> &mut Self {
         let length = self.field.get().len();
@@ -161,7 +161,7 @@ impl<'a, V: View<'a>> That<'_, List<'a, V>> {
 }
 
 impl That<'_, IntOrString<'_>> {
-    /// A number or a plain percentage, of at least `least`.
+    /// It is a number or a plain percentage, of at least `least`.
     #[inline(never)]
     pub fn count_from(&mut self, least: i64) -> &mut Self {
         self.must_be(format_args!("at least {least}, as a number without quotes or a percentage like 25%"), |count| {

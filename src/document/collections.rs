@@ -92,7 +92,10 @@ impl<'a, V: View<'a>> Iterator for Items<'a, V> {
 
     #[inline]
     fn next(&mut self) -> Option<V> {
-        let id = (self.next != NONE).then_some(self.next)?;
+        let id = self.next;
+        if id == NONE {
+            return None;
+        }
         self.next = self.document.slot(id).next;
         Some(V::at(self.document.node(id, Presence::Listed)))
     }

@@ -43,7 +43,7 @@ impl Edits {
         self.queue.is_empty()
     }
 
-    /// A default: sets `target` unless it [is set](View::is_set).
+    /// Gives `target` a default: sets it unless it [is set](View::is_set).
     #[inline]
     pub fn fill<'a>(&mut self, target: impl View<'a>, value: impl Into<Value>) {
         if !target.is_set() {
@@ -91,7 +91,7 @@ impl Document {
         Ok(copy)
     }
 
-    /// Fails, part-way, if the result would pass the limits of a document.
+    /// Applies `edits`, and records them in `patch`. It fails part-way if the result would pass the limits of a document.
     pub fn apply(&mut self, edits: &Edits, patch: Option<&mut Patch>) -> serde_json::Result<()> {
         let mut editor = Editor { document: self, patch };
         for edit in &edits.queue {
@@ -210,6 +210,7 @@ impl Editor<'_> {
     }
 
     fn record(&mut self, operation: &str, id: Id, value: Option<&Value>) -> serde_json::Result<()> {
-        self.patch.as_mut().map_or(Ok(()), |patch| patch.record(operation, self.document, id, value))
+        let Some(patch) = &mut self.patch else { return Ok(()) };
+        patch.record(operation, self.document, id, value)
     }
 }

@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter, Write};
 
 use super::{Declared, Json, Node, Quantity, Shape, View};
 
-/// Compact JSON. The fields `except` are left out of `view` or, if it is a list, out of its items.
+/// `view` as compact JSON. The fields `except` are left out of `view` or, if it is a list, out of its items.
 pub fn encoded<'a, V: View<'a>>(view: V, except: &[&str]) -> impl Display {
     fmt::from_fn(move |f| write_value(f, V::SHAPE, view.node(), except))
 }
@@ -17,18 +17,24 @@ fn write_value(f: &mut Formatter<'_>, shape: &Shape, node: &Node<'_>, except: &[
             let fields = parent.all_fields().filter(|field| !except.contains(&field.name));
             let fields = fields.map(|field| (field, node.field(field.name, field.mode.presence())));
             let written = fields.filter(|(field, value)| field.is_always_written() || field.shape.is_set(value));
-            write_each(f, ['{', '}'], written, |f, (field, value)| match (field.mode, value.json()) {
-                (Declared::Nullable, Json::Null) => write!(f, r#""{}":null"#, field.name),
-                _ => write!(f, r#""{}":"#, field.name).and_then(|()| write_value(f, field.shape, &value, &[])),
+            write_each(f, ['{', '}'], written, |f, (field, value)| {
+                write!(f, r#""{}":"#, field.name)?;
+                match (field.mode, value.json()) {
+                    (Declared::Nullable, Json::Null) => f.write_str("null"),
+                    _ => write_value(f, field.shape, &value, &[]),
+                }
             })
         }
         (Shape::List(item), Json::List) => {
             write_each(f, ['[', ']'], node.items(), |f, node| write_value(f, item, &node, except))
         }
-        (Shape::Map(item), Json::Map) => write_each(f, ['{', '}'], BTreeMap::from_iter(node.members()), |f, member| {
-            write_text(f, member.0)?;
-            f.write_char(':').and_then(|()| write_value(f, item, &member.1, &[]))
-        }),
+        (Shape::Map(item), Json::Map) => {
+            write_each(f, ['{', '}'], BTreeMap::from_iter(node.members()), |f, (key, value)| {
+                write_text(f, key)?;
+                f.write_char(':')?;
+                write_value(f, item, &value, &[])
+            })
+        }
         (Shape::Quantity, _) => write_text(f, &Quantity::at(*node).printed()),
         (_, Json::Text(text)) => write_text(f, text),
         (_, Json::Int(_) | Json::Bool(_)) => node.json().fmt(f),
@@ -47,7 +53,9 @@ fn write_each<T>(
 ) -> fmt::Result {
     f.write_char(open)?;
     for (position, item) in items.into_iter().enumerate() {
-        f.write_str(if position == 0 { "" } else { "," })?;
+        if position > 0 {
+            f.write_char(',')?;
+        }
         write_item(f, item)?;
     }
     f.write_char(close)
@@ -55,14 +63,16 @@ fn write_each<T>(
 
 fn write_text(f: &mut Formatter<'_>, text: &str) -> fmt::Result {
     f.write_char('"')?;
-    text.chars().try_for_each(|c| match c {
-        '"' | '\\' => write!(f, "\\{c}"),
-        '\n' | '\r' | '\t' => c.escape_default().fmt(f),
-        '\u{8}' => f.write_str("\\b"),
-        '\u{c}' => f.write_str("\\f"),
-        ..' ' | '<' | '>' | '&' | '\u{2028}' | '\u{2029}' => write!(f, "\\u{:04x}", u32::from(c)),
-        _ => f.write_char(c),
-    })?;
+    for c in text.chars() {
+        match c {
+            '"' | '\\' => write!(f, "\\{c}")?,
+            '\n' | '\r' | '\t' => c.escape_default().fmt(f)?,
+            '\u{8}' => f.write_str("\\b")?,
+            '\u{c}' => f.write_str("\\f")?,
+            ..' ' | '<' | '>' | '&' | '\u{2028}' | '\u{2029}' => write!(f, "\\u{:04x}", u32::from(c))?,
+            _ => f.write_char(c)?,
+        }
+    }
     f.write_char('"')
 }
 

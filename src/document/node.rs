@@ -18,7 +18,9 @@ pub struct Node<'a> {
     /// The value itself or, if it is absent, its nearest ancestor.
     pub(super) id: Id,
     pub(super) presence: Presence,
+    /// How many keys lead from `id` down to an absent value. It is 0 for a value that exists.
     gap_len: u8,
+    /// The first of those keys.
     gap: [&'a str; MAX_GAP],
 }
 
@@ -169,7 +171,8 @@ impl<'a> Node<'a> {
         }
         let theirs: HashMap<&str, Id> = theirs.map(|(key, node)| (key, node.id)).collect();
         let find = |key| theirs.get(key).map(|id| other.document.node(*id, Presence::Listed));
-        ours.clone().count() == theirs.len() && ours.all(|(key, ours)| find(key).is_some_and(|it| ours.equals(&it)))
+        ours.clone().count() == theirs.len()
+            && ours.all(|(key, ours)| find(key).is_some_and(|theirs| ours.equals(&theirs)))
     }
 
     pub fn location(&self) -> Path {
@@ -190,7 +193,7 @@ impl<'a> Node<'a> {
 }
 
 impl Document {
-    /// From the root down. There are none to a value that an edit has taken out.
+    /// The steps from the root down to `id`. There are none to a value that an edit has taken out.
     fn steps_to(&self, mut id: Id) -> Vec<Step> {
         let mut steps = Vec::new();
         while self.slot(id).parent != NONE {

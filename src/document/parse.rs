@@ -27,7 +27,7 @@ impl Document {
     }
 }
 
-/// Leaves out the object's `metadata.managedFields`: often half of its bytes, and no rule reads them.
+/// Leaves out the object's `metadata.managedFields`. They are often half of its bytes, and no rule reads them.
 impl<'de> Deserialize<'de> for Document {
     fn deserialize<D: Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
         let mut document = Self::with_capacity(3072, 256);
@@ -145,7 +145,7 @@ struct Child<'d> {
 }
 
 impl<'de> DeserializeSeed<'de> for Child<'_> {
-    /// `None` for a value that was left out.
+    /// The new slot, or `None` if the value was left out.
     type Value = Option<Id>;
 
     #[inline]
@@ -163,6 +163,7 @@ impl<'de> DeserializeSeed<'de> for Child<'_> {
     }
 }
 
+/// Reads a map's key into the document's text.
 struct Key<'d>(&'d mut Document);
 
 impl<'de> DeserializeSeed<'de> for Key<'_> {

@@ -24,11 +24,14 @@ impl Display for Path {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let plain =
             |key: &str| (1..=100).contains(&key.len()) && key.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_');
-        self.0.iter().enumerate().try_for_each(|(position, step)| match step {
-            Step::Index(index) => write!(f, "[{index}]"),
-            Step::Key(key) if !plain(key) => write!(f, "[{}]", shortened(key, 320).escape_debug()),
-            Step::Key(key) if position == 0 => f.write_str(key),
-            Step::Key(key) => write!(f, ".{key}"),
-        })
+        for (position, step) in self.0.iter().enumerate() {
+            match step {
+                Step::Index(index) => write!(f, "[{index}]")?,
+                Step::Key(key) if !plain(key) => write!(f, "[{}]", shortened(key, 320).escape_debug())?,
+                Step::Key(key) if position == 0 => f.write_str(key)?,
+                Step::Key(key) => write!(f, ".{key}")?,
+            }
+        }
+        Ok(())
     }
 }

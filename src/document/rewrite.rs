@@ -39,7 +39,8 @@ impl Edits {
         }
     }
 
-    /// Items pair up by `name` where they have one. The others do by value, or by position if none came or went.
+    /// Items are paired by `name` where they have one. Items without are paired by position if the list keeps its
+    /// length, and otherwise by value.
     fn rewrite_items<'a>(&mut self, list: Any<'a>, items: &'a [Value]) {
         let held: Vec<Any<'a>> = list.node().items().map(Any::at).collect();
         if held.len() == items.len() && items.iter().all(|item| item.get("name").is_none()) {

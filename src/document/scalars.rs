@@ -33,7 +33,7 @@ macro_rules! scalars {
             }
         }
 
-        /// Safe to put in a message: text is quoted, escaped and cut short.
+        /// This is safe to put in a message: text is quoted, escaped and cut short.
         impl Display for $name<'_> {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 match (Self::SHAPE, self.0.json()) {
@@ -51,7 +51,7 @@ scalars!(
     Bool,
     Int32,
     Int64,
-    /// One beyond `i64` has the right type, and reads as absent.
+    /// A value beyond `i64` has the right type, and reads as absent.
     Uint64,
     Quantity,
     IntOrString,
@@ -143,7 +143,7 @@ macro_rules! integers {
 integers!(Int32, Int64, Uint64);
 
 impl<'a> Quantity<'a> {
-    /// As Go writes it back: some spellings are kept, and the others become canonical.
+    /// The quantity as Go writes it back. Some spellings are kept, and the others become canonical.
     pub fn printed(&self) -> Cow<'a, str> {
         let typed: Option<Cow<'a, str>> = match self.0.json() {
             Json::Text(text) => Some(text.trim().into()),
@@ -180,7 +180,7 @@ impl<'a> IntOrString<'a> {
         self.cast::<Text<'a>>().opt()
     }
 
-    /// `None` if it is absent, or a string that is not a percentage in this spelling.
+    /// The number or the percentage. There is none if it is absent, or a string that is no percentage in this spelling.
     pub fn count(&self, spelling: Spelling) -> Option<Count> {
         self.int().map(Count::Number).or_else(|| Count::parse_percent(self.text()?, spelling))
     }
@@ -193,7 +193,7 @@ impl Time<'_> {
 }
 
 impl Duration<'_> {
-    /// In nanoseconds.
+    /// The duration in nanoseconds.
     pub fn opt(&self) -> Option<i64> {
         duration::parse(self.cast::<Text<'_>>().opt()?)
     }

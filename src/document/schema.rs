@@ -14,7 +14,7 @@ pub struct Schema<'v> {
     version: &'v str,
     /// Fields that the views have and the CRD does not, because it is of an older release.
     lacking: &'v [FieldName],
-    /// Stands in for the shape of its field `spec`, so that one view can serve as the root of every kind.
+    /// This stands in for the shape of its field `spec`, so that one view can serve as the root of every kind.
     spec: Option<&'static Shape>,
 }
 

@@ -9,6 +9,7 @@ use super::scalars::{Duration, Quantity, Time};
 use super::tree::{Data, Document, Id};
 use super::view::View;
 
+/// The Go type of a value.
 pub enum Shape {
     Text,
     Bool,
@@ -81,7 +82,7 @@ impl Declared {
 
 /// A part of a document that its shape has no place for.
 pub enum Mismatch<'a> {
-    WrongType { node: Node<'a>, expected: &'static str },
+    WrongType { node: Node<'a>, expected: &'static Shape },
     UnknownField { node: Node<'a>, name: &'a str, parent: &'static Struct },
 }
 
@@ -92,7 +93,7 @@ impl Field {
 }
 
 impl Struct {
-    /// In Go's order, embedded fields first.
+    /// Its fields in Go's order, with the embedded ones first.
     pub fn all_fields(&self) -> Box<dyn Iterator<Item = &'static Field>> {
         match self.base {
             Shape::Struct(base) => Box::new(base.all_fields().chain(self.fields)),
@@ -151,7 +152,7 @@ impl Shape {
             _ => {
                 let node = document.node(id, Presence::Listed);
                 if !self.holds_scalar(&node) {
-                    report(Mismatch::WrongType { node, expected: self.expected() });
+                    report(Mismatch::WrongType { node, expected: self });
                 }
             }
         }
@@ -173,7 +174,8 @@ impl Shape {
         }
     }
 
-    fn expected(&self) -> &'static str {
+    /// The JSON that it takes, as it completes "must be ...".
+    pub fn in_words(&self) -> &'static str {
         match self {
             Self::Text => "a string",
             Self::Bool => "true or false",
@@ -186,7 +188,7 @@ impl Shape {
             Self::Duration => "a duration like 1h30m",
             Self::List(_) => "a list",
             Self::Map(_) | Self::Struct(_) | Self::Any => "an object",
-            Self::Deferred(inner) => inner.expected(),
+            Self::Deferred(inner) => inner.in_words(),
         }
     }
 
@@ -263,15 +265,22 @@ impl Shape {
 
 impl Struct {
     fn difference(&self, new: &Node<'_>, old: &Node<'_>, except: &[&str]) -> Option<Path> {
-        let embedded = if let Shape::Struct(base) = self.base { base.difference(new, old, except) } else { None };
-        embedded.or_else(|| {
-            self.fields.iter().filter(|field| !except.contains(&field.name)).find_map(
-                |Field { name, shape, mode, .. }| {
-                    let below: Vec<&str> =
-                        except.iter().filter_map(|path| path.strip_prefix(name)?.strip_prefix('.')).collect();
-                    shape.difference(&new.field(name, mode.presence()), &old.field(name, mode.presence()), &below)
-                },
-            )
-        })
+        if let Shape::Struct(embedded) = self.base
+            && let Some(path) = embedded.difference(new, old, except)
+        {
+            return Some(path);
+        }
+        let mut compared = self.fields.iter().filter(|field| !except.contains(&field.name));
+        compared.find_map(|field| field.difference(new, old, except))
+    }
+}
+
+impl Field {
+    /// The first difference in this field of two structs. The paths of `except` start at those structs.
+    fn difference(&self, new: &Node<'_>, old: &Node<'_>, except: &[&str]) -> Option<Path> {
+        let below: Vec<&str> =
+            except.iter().filter_map(|path| path.strip_prefix(self.name)?.strip_prefix('.')).collect();
+        let presence = self.mode.presence();
+        self.shape.difference(&new.field(self.name, presence), &old.field(self.name, presence), &below)
     }
 }

@@ -10,14 +10,15 @@ pub(super) const NONE: Id = Id::MAX;
 pub struct Document {
     pub(super) text: String,
     pub(super) slots: Vec<Slot>,
-    /// While it is being parsed: values past the limits are left out, where they would otherwise be an error.
+    /// Whether the parse that is under way leaves out the values that are past the limits, instead of failing.
     pub(super) may_cut: bool,
     pub(super) was_cut: bool,
 }
 
+/// One JSON value, linked to its parent and its next sibling.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Slot {
-    /// `NONE` for the root, and for a value that an edit took out.
+    /// This is `NONE` for the root, and for a value that an edit took out.
     pub parent: Id,
     pub next: Id,
     /// In a map, the key's text. In a list, `start` is the index.
@@ -25,6 +26,7 @@ pub(super) struct Slot {
     pub data: Data,
 }
 
+/// A range of bytes in a buffer of text.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Span {
     pub start: u32,
@@ -118,7 +120,7 @@ impl Document {
         Span::append(text, &mut self.text)
     }
 
-    /// A new `null` that is not yet among its parent's children.
+    /// Adds a `null` that is not yet among its parent's children.
     #[inline]
     pub(super) fn add(&mut self, parent: Id, key: Span) -> Id {
         self.slots.push(Slot { parent, next: NONE, key, data: Data::Null });
@@ -166,7 +168,7 @@ impl Document {
         }
     }
 
-    /// False if an edit has taken it out, or one of its ancestors.
+    /// Whether it is still in the document. An edit may have taken it out, or one of its ancestors.
     pub(super) fn is_attached(&self, mut id: Id) -> bool {
         while self.slot(id).parent != NONE {
             id = self.slot(id).parent;

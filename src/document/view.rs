@@ -39,7 +39,8 @@ pub trait View<'a>: Copy {
         self.is_set().then_some(self)
     }
 
-    /// Equal once decoded: unknown fields are ignored, empty is absent, and quantities go by value.
+    /// Whether the two are equal once Go has decoded them. Unknown fields are ignored, an empty field equals an absent
+    /// one, and quantities go by value.
     fn same(&self, other: Self) -> bool {
         self.first_difference(other, &[]).is_none()
     }

@@ -34,9 +34,7 @@ impl RuleOutput {
             findings.extend(findings_of(stop, active.rule, request));
         }
         if !is_final {
-            for finding in &mut findings {
-                finding.severity = policy.severity_of(finding.severity, active, request);
-            }
+            apply_mode(&mut findings, policy, active, request);
         }
 
         let gravest = findings.iter().map(|finding| finding.severity).min();
@@ -58,50 +56,57 @@ impl RuleOutput {
 
 /// In `enforce` mode the edits go into the object and the patch. In any other, they come back as findings.
 fn apply(edits: &Edits, active: &Active, request: &mut Request, patch: &mut Patch) -> Result<Vec<Finding>, Stop> {
-    match &mut request.object {
-        Some(object) if request.operation != Operation::Delete => {
-            if active.mode != Mode::Enforce {
-                return Ok(withheld::findings(active.rule.id, object, edits)?);
-            }
-            object.apply(edits, Some(patch))?;
-            Ok(Vec::new())
-        }
-        _ => Ok(Vec::new()),
+    let Some(object) = &mut request.object else { return Ok(Vec::new()) };
+    if request.operation == Operation::Delete {
+        return Ok(Vec::new());
+    }
+    if active.mode != Mode::Enforce {
+        return Ok(withheld::findings(active.rule.id, object, edits)?);
+    }
+    object.apply(edits, Some(patch))?;
+    Ok(Vec::new())
+}
+
+fn apply_mode(findings: &mut [Finding], policy: &Policy, active: &Active, request: &Request) {
+    for finding in findings {
+        finding.severity = policy.severity_of(finding.severity, active, request);
     }
 }
 
-/// Whether the rule was kept from an answer, and not merely given files that lack something.
+/// Whether a lookup failed. One that files cannot answer does not count, since the rule is then only skipped.
 fn is_failure(stop: &Stop) -> bool {
     matches!(stop, Stop::Lookup(error) | Stop::Unverified(error, _) if !matches!(error, LookupError::Offline(_)))
 }
 
 fn findings_of(stop: Stop, rule: &Rule, request: &Request) -> Vec<Finding> {
-    let finding = |severity, problem: String| Finding::new(rule.id, severity, Path::default(), problem);
-    let (error, way_round) = match stop {
-        Stop::Misfit(findings) => {
-            return findings.into_iter().map(|found| Finding { rule: rule.id, ..found }).collect();
-        }
+    match stop {
+        Stop::Misfit(findings) => findings.into_iter().map(|found| Finding { rule: rule.id, ..found }).collect(),
         Stop::Edit(_) | Stop::UnknownKind | Stop::Missing(_) => {
-            return vec![finding(Severity::Error, stop.to_string())];
+            vec![Finding::new(rule.id, Severity::Error, Path::default(), stop)]
         }
-        Stop::Lookup(error) => (error, None),
-        Stop::Unverified(error, way_round) => (error, Some(way_round)),
-    };
+        Stop::Lookup(error) => vec![failed_lookup(&error, None, rule, request)],
+        Stop::Unverified(error, way_round) => vec![failed_lookup(&error, Some(&way_round), rule, request)],
+    }
+}
+
+/// `way_round` tells the user how to go on without the lookup.
+fn failed_lookup(error: &LookupError, way_round: Option<&str>, rule: &Rule, request: &Request) -> Finding {
+    let finding = |severity, problem: String| Finding::new(rule.id, severity, Path::default(), problem);
     let remedy = match error {
         LookupError::Offline(_) => {
             let remedy = Some("give the cluster's objects with --state".into());
-            return vec![Finding { remedy, ..finding(Severity::Skipped, format!("skipped: {error}")) }];
+            return Finding { remedy, ..finding(Severity::Skipped, format!("skipped: {error}")) };
         }
-        _ if rule.fails_open => return vec![finding(Severity::Warning, format!("could not be checked: {error}"))],
+        _ if rule.fails_open => return finding(Severity::Warning, format!("could not be checked: {error}")),
         LookupError::Forbidden { .. } => "grant that to wicket's service account",
         _ => "try again",
     };
-    vec![Finding {
+    Finding {
         remedy: Some(way_round.map_or_else(|| remedy.into(), |way_round| format!("{remedy} or, {way_round}"))),
         // `kubectl drain` gives up at any answer but a 429.
         is_transient: request.sub_resource == "eviction" && error.is_transient(),
         ..finding(Severity::Error, format!("could not be checked: {error}"))
-    }]
+    }
 }
 
 fn outcome_of(gravest: Option<Severity>, has_patched: bool) -> Outcome {

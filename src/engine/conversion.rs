@@ -15,19 +15,19 @@ use crate::rules::families::convert;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", expecting = "a JSON object")]
-struct Review {
+struct ConversionReview {
     api_version: String,
-    kind: Kind,
-    request: Request,
+    kind: ReviewKind,
+    request: ConversionRequest,
 }
 
 #[derive(Deserialize)]
-enum Kind {
+enum ReviewKind {
     ConversionReview,
 }
 
 #[derive(Deserialize)]
-struct Request {
+struct ConversionRequest {
     uid: String,
     #[serde(rename = "desiredAPIVersion")]
     desired_api_version: String,
@@ -39,7 +39,7 @@ pub fn answer_conversion(body: &[u8]) -> Result<Vec<u8>, String> {
     let malformed = |error: serde_json::Error| {
         format!("the body is not a ConversionReview: {}", shortened(&error.to_string(), 300))
     };
-    let Review { api_version, kind: Kind::ConversionReview, request } =
+    let ConversionReview { api_version, kind: ReviewKind::ConversionReview, request } =
         serde_json::from_slice(body).map_err(malformed)?;
     let api_version = json!(api_version);
     let uid = json!(request.uid);
@@ -71,7 +71,7 @@ struct Converter<'c> {
     api_version: &'c str,
     /// The converted objects are appended to it, with commas between them.
     answer: Vec<u8>,
-    /// Of the first object that could not be converted.
+    /// Why an object could not be converted. The first such object ends the conversion.
     problem: Option<String>,
 }
 

@@ -20,14 +20,15 @@ use crate::rules::{Action, Context, Done, Mode, Phase, Survey, Target};
 pub struct Engine<'e> {
     pub policy: &'e Policy,
     pub cluster: &'e dyn Cluster,
-    /// False where nothing may be written to the cluster, whatever the request.
+    /// Whether rules may write to the cluster. Even then, a dry run writes nothing.
     pub writes: bool,
     /// When a rule that is still waiting for the cluster gives up and denies.
     pub deadline: Option<Instant>,
 }
 
 impl Engine<'_> {
-    /// Adds to `decision`. Mutators leave their edits in `request.object`, where later rules read them.
+    /// Runs the rules of `phase`, and adds what they find to `decision`. Mutators
+    /// leave their edits in `request.object`, where later rules read them.
     pub async fn decide(&self, phase: Phase, request: &mut Request, decision: &mut Decision) {
         let checked_shape = AtomicUsize::new(0);
         let scope = RequestScope::new(self.deadline);
@@ -80,7 +81,10 @@ impl Engine<'_> {
 
     /// Fails while a watch that the rule waits for cannot be read.
     fn require_watches(&self, active: &Active) -> Lookup<()> {
-        active.awaited.iter().try_for_each(|watch| self.cluster.read_index(watch, &mut |_| {}))
+        for watch in &active.awaited {
+            self.cluster.read_index(watch, &mut |_| {})?;
+        }
+        Ok(())
     }
 
     /// Adds to `decision` what the rules say of things as they stand. `choose` picks the surveys to run, and
@@ -117,13 +121,12 @@ impl Engine<'_> {
     async fn run(&self, active: &Active, action: Action, cx: &Context<'_>) -> RuleOutput {
         let mut check = Check::new(active.rule.id);
         let mut edits = Edits::default();
-        let crashed = |_| Err(LookupError::Failed("the rule crashed, which is a fault in wicket".into()).into());
-        let done = match self.require_watches(active) {
-            Ok(()) => AssertUnwindSafe(self.call(action, cx, &mut edits, &mut check))
-                .catch_unwind()
-                .await
-                .unwrap_or_else(crashed),
-            Err(error) => Err(error.into()),
+        if let Err(error) = self.require_watches(active) {
+            return RuleOutput { check, edits, done: Err(error.into()) };
+        }
+        let done = match AssertUnwindSafe(self.call(action, cx, &mut edits, &mut check)).catch_unwind().await {
+            Ok(done) => done,
+            Err(_panic) => Err(LookupError::Failed("the rule crashed, which is a fault in wicket".into()).into()),
         };
         RuleOutput { check, edits, done }
     }

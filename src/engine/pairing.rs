@@ -25,7 +25,7 @@ pub struct Change {
     pub old: Option<usize>,
 }
 
-/// Its group, kind, namespace and name. `None` if it has no name.
+/// The object's group, kind, namespace and name. An object with no name has no identity.
 pub fn identity(object: &Document) -> Option<[&str; 4]> {
     Some(names(object)).filter(|[.., name]| !name.is_empty())
 }

@@ -8,7 +8,7 @@ use crate::config::{Config, Exemption, FamilyConfig};
 use crate::formats::selector::Selector;
 use crate::rules::namespace_labels::{NAME_LABEL, NamespaceLabels};
 use crate::rules::{
-    self, Enforcement, Family, Gates, Mode, Namespaces, Need, Phase, Release, Rule, Settings, Target, release,
+    self, Enforcement, Family, Gates, Hook, Mode, Namespaces, Need, Phase, Release, Rule, Settings, Target, release,
 };
 
 pub struct Policy {
@@ -31,25 +31,33 @@ pub struct Active {
     pub awaited: Vec<Watch>,
 }
 
+/// Whether any request could come through `hook`. It may need a namespace or kinds that `settings` do not give.
+fn can_match(hook: &Hook, settings: &Settings) -> bool {
+    let has_namespace = hook.namespaces != Namespaces::Own || settings.own_namespace.is_some();
+    has_namespace && hook.expansion.is_none_or(|expansion| !(expansion.selections)(settings).is_empty())
+}
+
 impl Active {
+    /// The rule as the configuration has it, or `None` if it is off.
     fn new(rule: &'static Rule, config: &Config, settings: &Settings) -> Option<Self> {
         let mode = config.mode_of(rule);
         let family = config.family(rule.family());
-        let targets: Vec<_> = (rule.targets.iter())
-            .filter(|target| target.hook.namespaces != Namespaces::Own || settings.own_namespace.is_some())
-            .filter(|target| target.hook.expansion.is_none_or(|expansion| !(expansion.selections)(settings).is_empty()))
+        let targets: Vec<_> = rule
+            .targets
+            .iter()
+            .filter(|target| can_match(target.hook, settings))
             .map(|target| (target, target.hook.namespaces.selector(&family.namespace_selector.0, settings)))
             .collect();
         let is_on =
             mode != Mode::Off && !targets.is_empty() && rule.gates.iter().all(|gate| settings.gates.is_on(*gate));
-        is_on.then_some(Self {
-            rule,
-            mode,
-            family,
-            is_files_only: rule.family().is_files_only(),
-            targets,
-            awaited: Vec::new(),
-        })
+        if !is_on {
+            return None;
+        }
+        Some(Self { rule, mode, family, is_files_only: rule.family().is_files_only(), targets, awaited: Vec::new() })
+    }
+
+    fn request_kinds(&self) -> impl Iterator<Item = &'static str> {
+        self.rule.targets.iter().map(Target::request_kind)
     }
 
     fn needs(&self) -> impl Iterator<Item = Need> {
@@ -61,6 +69,15 @@ impl Active {
     fn uses(&self, watch: &Watch) -> bool {
         self.needs().any(|need| matches!(need, Need::Watch(needed) if needed.resource.is_kind_of(watch.resource)))
     }
+}
+
+/// The positions in `active` of the rules that could match a request for `kind`, in the order that they run.
+fn positions_for(kind: &str, active: &[Active]) -> Vec<usize> {
+    let is_for_kind = |at: &usize| active[*at].request_kinds().any(|named| named == kind || named == "*");
+    let mut positions: Vec<usize> = (0..active.len()).filter(is_for_kind).collect();
+    // Validators that spend come last, so that a request that another one denies has spent nothing.
+    positions.sort_by_key(|at| active[*at].rule.phase() == Phase::Validate && active[*at].rule.spends());
+    positions
 }
 
 impl Enforcement for Policy {
@@ -106,16 +123,8 @@ impl Policy {
     ) -> Self {
         let settings = config.settings(gates, own_namespace);
         let active: Vec<Active> = table.filter_map(|rule| Active::new(rule, &config, &settings)).collect();
-        let kinds_of = |active: &Active| active.rule.targets.iter().map(Target::request_kind);
-        let rules_for = |kind| {
-            let is_for_kind = |at: &usize| kinds_of(&active[*at]).any(|named| named == kind || named == "*");
-            let mut positions: Vec<usize> = (0..active.len()).filter(is_for_kind).collect();
-            // Validators that spend come last, so that a request that another one denies has spent nothing.
-            positions.sort_by_key(|at| active[*at].rule.phase() == Phase::Validate && active[*at].rule.spends());
-            positions
-        };
-        let kinds: HashSet<&str> = active.iter().flat_map(kinds_of).collect();
-        let by_kind = kinds.into_iter().map(|kind| (kind, rules_for(kind))).collect();
+        let kinds: HashSet<&str> = active.iter().flat_map(Active::request_kinds).collect();
+        let by_kind = kinds.into_iter().map(|kind| (kind, positions_for(kind, &active))).collect();
         Self { settings, config, active, by_kind }
     }
 
@@ -169,12 +178,13 @@ impl Policy {
         of_rules.chain(self.depends_on_release().then_some(release::NEED))
     }
 
-    /// For watches that have failed to start. Each family that enforces a rule with one of them could not be loaded, so
+    /// Takes note of watches that have failed to start. A family that enforces a rule with one of them is not loaded, so
     /// all its enforced rules refuse their calls, with the watch's error, until that watch has listed its objects.
     pub fn await_watches(&mut self, failed: &[Watch]) {
         for watch in failed {
             let enforced = self.active.iter().filter(|active| active.mode == Mode::Enforce);
-            let families: Vec<Family> = enforced.filter(|it| it.uses(watch)).map(|it| it.rule.family()).collect();
+            let families: Vec<Family> =
+                enforced.filter(|active| active.uses(watch)).map(|active| active.rule.family()).collect();
             for active in &mut self.active {
                 if active.mode == Mode::Enforce && families.contains(&active.rule.family()) {
                     active.awaited.push(*watch);

@@ -99,11 +99,8 @@ pub async fn stock<'o>(snapshot: &Snapshot, policy: &Policy, objects: impl IntoI
     for object in objects {
         let (group, kind) = object.group_and_kind();
         let is_watched = watches.iter().any(|watch| watch.resource.kind == kind && watch.resource.group == group);
-        store(
-            snapshot,
-            policy,
-            if is_watched { Rehearsal::new(policy, &nothing).as_stored(object).await } else { object.clone() },
-        );
+        let stored = if is_watched { Rehearsal::new(policy, &nothing).as_stored(object).await } else { object.clone() };
+        store(snapshot, policy, stored);
     }
 }
 

@@ -5,7 +5,7 @@ use crate::document::{Changed, Document, Edits, Path};
 
 const MAX_NAMED_FIELDS: usize = 10;
 
-/// A finding for each field that `edits` would change in `object`. None holds a value, which may be a secret.
+/// A finding for each field that `edits` would change in `object`. They name no value, since a value may be a secret.
 pub fn findings(rule: &'static str, object: &Document, edits: &Edits) -> serde_json::Result<Vec<Finding>> {
     let edited = object.with_edits(edits)?;
     let changes = object.changes_to(&edited);

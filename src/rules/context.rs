@@ -23,7 +23,7 @@ pub trait Enforcement: Sync {
     /// What a denial of `request` by `rule` would amount to, given its mode and the exemptions. `None` if it is off.
     fn severity(&self, rule: &Rule, request: &Request) -> Option<Severity>;
 
-    /// The users and groups whom exemptions would let make `request`, as a message names them.
+    /// The users and groups who could make `request` under an exemption, worded for a message.
     fn exempt_people(&self, rule: &Rule, request: &Request) -> Vec<String>;
 }
 
@@ -46,9 +46,10 @@ impl Settings {
     }
 }
 
+/// How a rule ends. A rule that denies has still finished: its findings are in the [`Check`].
 pub type Done = Result<(), Stop>;
 
-/// Why a rule could not finish. Each denies the request, but for a lookup that files cannot answer.
+/// Why a rule could not finish. Each cause denies the request, except a lookup that files cannot answer.
 #[derive(Debug, thiserror::Error)]
 pub enum Stop {
     #[error("the object has values of the wrong type")]
@@ -112,7 +113,7 @@ impl<'a> Context<'a> {
         self.request.operation == Operation::Delete
     }
 
-    /// Empty for a request made from a file.
+    /// The requester's name, which is empty for a request made from a file.
     pub fn user(&self) -> &'a str {
         &self.request.user_info.username
     }
@@ -127,7 +128,7 @@ impl<'a> Context<'a> {
         &self.request.kind.version
     }
 
-    /// Empty for a cluster-wide object. An object's own metadata may not have it yet.
+    /// The request's namespace, which is empty for a cluster-wide object. An object's own metadata may not have it yet.
     pub fn namespace(&self) -> &'a str {
         &self.request.namespace
     }

@@ -18,7 +18,7 @@ macro_rules! gates {
     };
 }
 
-// The defaults are Kruise's, but that deletion protection is on.
+// The defaults are Kruise's, except that deletion protection is on.
 gates! {
     on: ResourcesDeletionProtection, PodWebhook, KruiseDaemon, DaemonWatchingPod, WorkloadSpread,
         PodUnavailableBudgetDeleteGate, InPlaceUpdateEnvFromMetadata, StatefulSetAutoDeletePVC, PodProbeMarkerGate,
@@ -32,7 +32,7 @@ gates! {
         EnablePodProbeMarkerOnServerless, EnableSortSidecarContainerByName, InPlacePodVerticalScaling;
 }
 
-/// On by default in every release, and alpha until [`Difference::BetaGates`].
+/// The gates that are on by default in every release, and were alpha until [`Difference::BetaGates`].
 const ONCE_ALPHA: &[Gate] = &[
     WorkloadSpread, PodUnavailableBudgetDeleteGate, InPlaceUpdateEnvFromMetadata, StatefulSetAutoDeletePVC,
     PodProbeMarkerGate,
@@ -62,14 +62,14 @@ impl Gate {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Gates {
     release: Release,
-    written: Written,
+    written: GatesFlag,
     /// One bit for each gate that is on.
     on: u64,
 }
 
-/// The settings of `--feature-gates`.
+/// What the user wrote in `--feature-gates`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-struct Written {
+struct GatesFlag {
     /// One bit for each gate that is named.
     named: u64,
     /// One bit for each gate that is named as true.
@@ -80,12 +80,12 @@ struct Written {
 
 impl Default for Gates {
     fn default() -> Self {
-        Self::new(Written::default(), Release::default())
+        Self::new(GatesFlag::default(), Release::default())
     }
 }
 
 impl Gates {
-    fn new(written: Written, release: Release) -> Self {
+    fn new(written: GatesFlag, release: Release) -> Self {
         let mut gates = Self { release, written, on: 0 };
         for &(_, gate) in NAMES {
             let of_stage = if gate.is_beta_in(release) { written.all_beta } else { written.all_alpha };
@@ -128,7 +128,7 @@ impl Gates {
     }
 }
 
-/// In order: a gate that has this value gives it to the others.
+/// Each entry is a gate, a value and other gates. If the gate has that value, the others get it too. They apply in order.
 #[rustfmt::skip]
 pub const OVERRULES: &[(Gate, bool, &[Gate])] = &[
     (PodWebhook, false, &[
@@ -143,12 +143,12 @@ pub const OVERRULES: &[(Gate, bool, &[Gate])] = &[
     (PreDownloadImageForDaemonSetUpdate, true, &[ImagePullJobGate]),
 ];
 
-/// `Name=true,Other=false`. `AllAlpha` and `AllBeta` set the gates of that stage that are not named.
+/// Reads `Name=true,Other=false`. `AllAlpha` and `AllBeta` set the gates of that stage that are not named.
 impl FromStr for Gates {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let mut written = Written::default();
+        let mut written = GatesFlag::default();
         for setting in text.split(',').map(str::trim).filter(|setting| !setting.is_empty()) {
             let (name, value) = setting.split_once('=').unwrap_or((setting, ""));
             let name = name.trim();
@@ -162,19 +162,18 @@ impl FromStr for Gates {
                 }
                 ("AllAlpha", _) => written.all_alpha = Some(on),
                 ("AllBeta", _) => written.all_beta = Some(on),
-                _ => {
-                    let hint = nearest(name, NAMES.iter().map(|(known, _)| *known))
-                        .map(|known| format!("; did you mean {known}?"));
-                    return Err(format!(
-                        "{} is not a feature gate of Kruise {}{}",
-                        quoted(name),
-                        Release::NEWEST,
-                        hint.unwrap_or_default()
-                    ));
-                }
+                _ => return Err(unknown_gate(name)),
             }
         }
         Ok(Self::new(written, Release::default()))
+    }
+}
+
+fn unknown_gate(name: &str) -> String {
+    let problem = format!("{} is not a feature gate of Kruise {}", quoted(name), Release::NEWEST);
+    match nearest(name, NAMES.iter().map(|(known, _)| *known)) {
+        Some(known) => format!("{problem}; did you mean {known}?"),
+        None => problem,
     }
 }
 

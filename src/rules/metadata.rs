@@ -10,7 +10,7 @@ const MAX_ANNOTATION_BYTES: usize = 256 << 10;
 
 pub const LABEL_OPERATORS: &[&str] = &["In", "NotIn", "Exists", "DoesNotExist"];
 
-/// Each key of `map` is in `format`.
+/// Checks that each key of `map` is in `format`.
 pub fn check_keys<'a, V: View<'a>>(map: Map<'a, V>, format: Format, check: &mut Check) {
     for (key, value) in map.iter() {
         check.that(value).holds(format.accepts(key), format_args!("the key must be {}", format.expected));
@@ -41,7 +41,7 @@ pub fn check_selector(selector: LabelSelector<'_>, check: &mut Check) {
     }
 }
 
-/// An expression of a label selector or a node selector has one of `operators`, and as many values as that takes.
+/// Checks an expression of a label or node selector. It needs one of `operators`, and as many values as that takes.
 pub fn check_expression<'a>(
     key: Text<'a>,
     operator: Text<'a>,
@@ -69,7 +69,7 @@ pub fn check_label_values<'a>(values: List<'a, Text<'a>>, check: &mut Check) {
     }
 }
 
-/// The metadata of an object whose names are in `format`. In a file it may have only a `generateName`.
+/// Checks the metadata of an object whose names are in `format`. In a file it may have only a `generateName`.
 pub fn check_object_meta(metadata: ObjectMeta<'_>, format: Format, check: &mut Check) {
     check_name(metadata, format, check);
     check.that(metadata.namespace()).is(DNS_LABEL);
@@ -79,7 +79,7 @@ pub fn check_object_meta(metadata: ObjectMeta<'_>, format: Format, check: &mut C
     check_owners_and_finalizers(metadata, check);
 }
 
-/// It has a name in `format`, or the start of one as its `generateName`.
+/// Requires a name in `format`, or the start of one as `generateName`.
 pub fn check_name(metadata: ObjectMeta<'_>, format: Format, check: &mut Check) {
     let prefix = metadata.generate_name();
     check.that(metadata.name()).is(format).when(prefix.is_empty()).required();

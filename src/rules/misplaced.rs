@@ -8,8 +8,12 @@ use crate::formats::text::{listed, nearest, shortened};
 const MAX_PLACES: usize = 3;
 
 /// The type of an object that has named fields.
-pub trait Fields<'s>: Copy {
+pub trait ObjectType<'s>: Copy {
     fn names(self) -> impl Iterator<Item = &'s str>;
+
+    fn has_field(self, name: &str) -> bool {
+        self.names().any(|known| known == name)
+    }
 
     /// The type of the field `name`, or of its items if it is a list, if that too has named fields.
     fn below(self, name: &str) -> Option<Self>;
@@ -21,13 +25,13 @@ pub trait Fields<'s>: Copy {
 }
 
 /// An object that is being walked, and those around it.
-pub struct Level<'l, F> {
+pub struct WalkedObject<'l, F> {
     pub fields: F,
     pub node: Node<'l>,
-    pub above: Option<&'l Level<'l, F>>,
+    pub above: Option<&'l WalkedObject<'l, F>>,
 }
 
-impl<'s, F: Fields<'s>> Level<'_, F> {
+impl<'s, F: ObjectType<'s>> WalkedObject<'_, F> {
     pub fn deny_unknown(&self, name: &str, node: Node<'_>, check: &mut Check) {
         let denial = check.deny(Any::at(node), "is not a field here").of_unknown_field();
         if denial.is_listed()
@@ -41,22 +45,32 @@ impl<'s, F: Fields<'s>> Level<'_, F> {
         if let Some(version) = self.fields.version_with(name) {
             return Some(format!("remove it, or write the object in {version}, which has it"));
         }
-        let has_it = |fields: F| fields.names().any(|known| known == name);
-        let lacks_it = |level: &Self| has_it(level.fields) && level.node.find(name).is_none();
-        let holds_it = |child: &&str| self.fields.below(child).is_some_and(has_it);
+        self.place_below(name).or_else(|| self.similar_name(name)).or_else(|| self.place_above(name))
+    }
+
+    /// Names the children whose type has the field. Those that the object has are the likelier.
+    fn place_below(&self, name: &str) -> Option<String> {
+        let holds_it = |child: &&str| self.fields.below(child).is_some_and(|child| child.has_field(name));
         let mut children: Vec<&str> = self.fields.names().filter(holds_it).collect();
         if children.iter().any(|child| self.node.find(child).is_some()) {
             children.retain(|child| self.node.find(child).is_some());
         }
-        if (1..=MAX_PLACES).contains(&children.len()) {
-            let places = children.iter().map(|child| shortened(child, 100).escape_debug().to_string());
-            return Some(format!("it belongs under {}", listed(places, "or")));
+        if !(1..=MAX_PLACES).contains(&children.len()) {
+            return None;
         }
+        let places = children.iter().map(|child| shortened(child, 100).escape_debug().to_string());
+        Some(format!("it belongs under {}", listed(places, "or")))
+    }
+
+    fn similar_name(&self, name: &str) -> Option<String> {
         let unused = self.fields.names().filter(|known| self.node.find(known).is_none());
-        if let Some(meant) = nearest(name, unused) {
-            return Some(format!("did you mean {}?", meant.escape_debug()));
-        }
-        let owner = std::iter::successors(self.above, |level| level.above).find(|level| lacks_it(level))?;
+        nearest(name, unused).map(|meant| format!("did you mean {}?", meant.escape_debug()))
+    }
+
+    /// Names the nearest object around this one that could have the field, and does not.
+    fn place_above(&self, name: &str) -> Option<String> {
+        let mut ancestors = std::iter::successors(self.above, |object| object.above);
+        let owner = ancestors.find(|object| object.fields.has_field(name) && object.node.find(name).is_none())?;
         let path = owner.node.location();
         Some(if path.is_root() {
             "it belongs at the top level".into()

@@ -40,7 +40,7 @@ pub fn table() -> impl Iterator<Item = &'static Rule> + Clone {
         .copied()
 }
 
-/// The error suggests the nearest id.
+/// The rule with this id. The error suggests the nearest real one.
 pub fn find(id: &str) -> Result<&'static Rule, String> {
     table().find(|rule| rule.id == id).ok_or_else(|| match nearest(id, table().map(|rule| rule.id)) {
         Some(real) => format!("there is no rule {}; did you mean {real}?", quoted(id)),

@@ -16,7 +16,7 @@ pub struct NamespaceLabels(BTreeMap<String, String>);
 impl NamespaceLabels {
     pub const NEED: Need = Need::Watch(Self::WATCH);
 
-    /// `None` for a namespace that the watch has not seen.
+    /// The labels of the namespace `name`, or `None` if the watch has not seen it.
     pub fn of(name: &str, cluster: Lookups<'_>) -> Lookup<Option<std::sync::Arc<Self>>> {
         cluster.read(|index: &ByName<Self>| index.get("", name).cloned())
     }

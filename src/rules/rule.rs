@@ -32,14 +32,14 @@ pub struct Rule {
     pub surveys: &'static [Survey],
 }
 
+/// A function that `wicket scan` runs for a rule, and when it runs it.
 #[derive(Clone, Copy)]
 pub enum Survey {
-    /// Run on each stored object. Only those of kinds that the rule has a target for are sure to be whole: the rest may
-    /// be metadata alone.
+    /// It runs on each stored object. An object of a kind that the rule has no target for may be metadata alone.
     Objects(Action),
-    /// The same, only for `wicket scan --at-risk`.
+    /// It runs on each stored object, and only in `wicket scan --at-risk`.
     Risks(Action),
-    /// Run once, with no object.
+    /// It runs once, with no object.
     Configuration(Action),
 }
 
@@ -61,8 +61,14 @@ macro_rules! rule {
         $crate::rules::Rule::new($id, $crate::rules::Examples {
             bad: $crate::rules::rule!(@file $id bad),
             good: $crate::rules::rule!(@file $id good),
-            old: [$(Some($crate::rules::rule!(@file $id $old)),)? None][0],
+            old: $crate::rules::rule!(@old $id $($old)?),
         })
+    };
+    (@old $id:literal) => {
+        None
+    };
+    (@old $id:literal old) => {
+        Some($crate::rules::rule!(@file $id old))
     };
     (@file $id:literal $name:ident) => {
         include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/", $id, "/", stringify!($name), ".yaml"))
@@ -88,7 +94,7 @@ impl Survey {
 /// A function that awaits lookups is given as `Action::ValidateAsync(|cx, check| Box::pin(validate(cx, check)))`.
 #[derive(Clone, Copy)]
 pub enum Action {
-    /// For a rule that has only surveys.
+    /// The rule judges no request, and has only surveys.
     None,
     Validate(fn(&Context<'_>, &mut Check) -> Done),
     ValidateAsync(for<'a> fn(&'a Context<'a>, &'a mut Check) -> BoxFuture<'a, Done>),

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::misplaced::{Fields, Level};
+use super::misplaced::{ObjectType, WalkedObject};
 use crate::admission::Check;
 use crate::admission::meta::{Object, ObjectMeta};
 use crate::document::{Any, Json, Node, Note, Presence, Schema, Shape, Takes, Text, View};
@@ -16,7 +16,7 @@ pub fn check_fields(schema: Schema<'_>, node: &Node<'_>, check: &mut Check) {
 fn check_fields_below<'v>(
     schema: Schema<'v>,
     node: &Node<'_>,
-    above: Option<&Level<'_, Schema<'v>>>,
+    above: Option<&WalkedObject<'_, Schema<'v>>>,
     check: &mut Check,
 ) {
     match schema.takes() {
@@ -33,12 +33,12 @@ fn check_fields_below<'v>(
         }
         Takes::Object { .. } if schema.has(Note::WithMetadata) => check_metadata_fields(Object::at(*node), check),
         Takes::Object { is_open } => {
-            let level = Level { fields: schema, node: *node, above };
+            let walked = WalkedObject { fields: schema, node: *node, above };
             for (name, child) in node.members() {
                 match schema.property(name) {
-                    Some(property) => check_fields_below(property.schema, &child, Some(&level), check),
+                    Some(property) => check_fields_below(property.schema, &child, Some(&walked), check),
                     None if is_open => {}
-                    None => level.deny_unknown(name, child, check),
+                    None => walked.deny_unknown(name, child, check),
                 }
             }
         }
@@ -50,7 +50,7 @@ pub fn check_metadata_fields(resource: Object<'_>, check: &mut Check) {
     check_fields(Schema::of(ObjectMeta::SHAPE, "v1"), resource.metadata().node(), check);
 }
 
-impl<'v> Fields<'v> for Schema<'v> {
+impl<'v> ObjectType<'v> for Schema<'v> {
     fn names(self) -> impl Iterator<Item = &'v str> {
         self.properties().map(|property| -> &'v str { property.name })
     }

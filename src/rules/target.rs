@@ -7,10 +7,11 @@ use crate::formats::selector::{Operator, Requirement, Selector};
 use crate::rules::Settings;
 use crate::rules::namespace_labels::NAME_LABEL;
 
+/// Some operations on one resource.
 #[derive(Clone, Copy)]
 pub struct Target {
     pub resource: Resource<'static>,
-    /// Empty for the object itself, and `*` for the object and each of its subresources.
+    /// This is empty for the object itself, and `*` for the object and each of its subresources.
     pub subresource: &'static str,
     pub operations: &'static [Operation],
     pub hook: &'static Hook,
@@ -29,16 +30,17 @@ pub struct Hook {
     pub labels: &'static [(&'static str, &'static str, &'static [&'static str])],
     /// `matchConditions`, as name and CEL expression.
     pub conditions: &'static [(&'static str, &'static str)],
-    /// More of them, built from tables and the configuration.
+    /// Further `matchConditions`, built from tables and the configuration.
     pub built_conditions: fn(&Settings) -> Vec<Condition>,
-    /// For a hook whose kinds the configuration names. Its targets are for any kind, and give only the operations.
+    /// A hook has one if the configuration names its kinds. Its targets are then for any kind, and give only the
+    /// operations.
     pub expansion: Option<Expansion>,
     /// Whether the first step of breaking the glass leaves it registered.
     #[cfg_attr(not(test), allow(dead_code, reason = "only the test that writes deploy/break-glass.yaml reads it"))]
     pub stays_in_an_outage: bool,
-    /// `matchPolicy: Exact`, for kinds whose versions the API server cannot convert.
+    /// Whether it has `matchPolicy: Exact`, which is for kinds whose versions the API server cannot convert.
     pub exact_version: bool,
-    /// False if its targets are judged only in files: no webhook brings them, and no cluster is searched for them.
+    /// Whether its targets are met in a cluster. If not, no webhook brings them, and `wicket scan` does not list them.
     pub in_cluster: bool,
     /// Someone else's mutating configuration, whose turn this hook's mutators take. The API server runs mutating
     /// configurations in order of name, so they are registered apart, under a name that sorts directly after this one.
@@ -75,23 +77,24 @@ impl Selection {
     }
 }
 
+/// The namespaces from which a hook takes requests.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Namespaces {
-    /// All that the family is kept to.
+    /// Every namespace that the family's `namespaceSelector` matches.
     All,
-    /// Even those that the family's `namespaceSelector` leaves out.
+    /// Every namespace, even one that the family's `namespaceSelector` leaves out.
     Anywhere,
-    /// Not kube-system, wicket's or Kruise's, nor one labelled `control-plane=openkruise`: their pods must start
-    /// without wicket.
+    /// Like `All`, but without kube-system, wicket's and Kruise's namespaces, and any labelled
+    /// `control-plane=openkruise`. Their pods must start without wicket.
     Workloads,
-    /// Only Kruise's.
+    /// Only Kruise's namespace.
     Kruise,
-    /// Only wicket's.
+    /// Only wicket's namespace.
     Own,
 }
 
 impl Namespaces {
-    /// The one namespace that it stands for, if it is such a one.
+    /// The namespace that it stands for, if that is only one.
     pub fn only(self, settings: &Settings) -> Option<&str> {
         match self {
             Self::Kruise => Some(&settings.kruise_namespace),
@@ -117,7 +120,7 @@ impl Namespaces {
                 ]
             }
         };
-        // A hook that guards one namespace does so whichever others the family is kept to.
+        // A hook that guards one namespace guards it whatever the family's `namespaceSelector` says.
         if matches!(self, Self::All | Self::Workloads) {
             requirements.extend_from_slice(&of_family.requirements);
         }
@@ -128,7 +131,7 @@ impl Namespaces {
 impl Hook {
     /// Where a target is registered unless it says otherwise: every request for its resource.
     pub const OBJECTS: Self = Self::named("objects");
-    /// For kinds that only `wicket check` meets.
+    /// The hook of the kinds that only `wicket check` meets.
     pub const FILES: Self = Self { in_cluster: false, ..Self::named("files") };
 
     pub const fn named(name: &'static str) -> Self {
@@ -150,7 +153,7 @@ impl Hook {
 impl Target {
     pub const ANY_KIND: Resource<'static> = Resource::namespaced("*", "*", "*", "*");
 
-    /// Every version of `resource` that wicket knows.
+    /// These operations, on every version of `resource` that wicket knows.
     pub const fn on(resource: Resource<'static>, operations: &'static [Operation]) -> Self {
         Self { resource, subresource: "", operations, hook: &Hook::OBJECTS }
     }

@@ -19,7 +19,7 @@ use super::lifecycle::Stage;
 use super::limits::{HEADER_TIMEOUT, IDLE_TIMEOUT, MAX_HEADER_BYTES};
 use super::state::State;
 
-/// Requests only set flags, which the connection looks at this often: cheaper than a timer for each.
+/// Requests only set flags, which the connection looks at this often. That is cheaper than a timer for each request.
 const TICK: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,7 +32,7 @@ pub enum Protocol {
 struct Activity {
     open_requests: AtomicUsize,
     has_answered: AtomicBool,
-    /// Bytes have come since the last answer.
+    /// Whether bytes have come since the last answer.
     has_read: AtomicBool,
 }
 
@@ -75,7 +75,8 @@ pub async fn serve(
         }
     });
     let builder = builder(protocol);
-    let mut connection = pin!(builder.serve_connection(TokioIo::new(Observed(stream, Arc::clone(&activity))), service));
+    let mut connection =
+        pin!(builder.serve_connection(TokioIo::new(NotingReads(stream, Arc::clone(&activity))), service));
     let mut ticks = tokio::time::interval(TICK);
     let mut idle = Duration::ZERO;
     let mut stalled = Duration::ZERO;
@@ -90,7 +91,8 @@ pub async fn serve(
         idle = if is_busy { Duration::ZERO } else { idle + TICK };
         stalled = if is_mid_header { stalled + TICK } else { Duration::ZERO };
         if stalled > HEADER_TIMEOUT {
-            return state.metrics.refused("too_slow");
+            state.metrics.refused("too_slow");
+            return;
         }
         if idle > IDLE_TIMEOUT + HEADER_TIMEOUT {
             return;
@@ -111,9 +113,9 @@ fn builder(protocol: Protocol) -> Builder<TokioExecutor> {
 }
 
 /// A stream that notes when bytes arrive.
-struct Observed<S>(S, Arc<Activity>);
+struct NotingReads<S>(S, Arc<Activity>);
 
-impl<S: AsyncRead + Unpin> AsyncRead for Observed<S> {
+impl<S: AsyncRead + Unpin> AsyncRead for NotingReads<S> {
     fn poll_read(mut self: Pin<&mut Self>, cx: &mut Context<'_>, buffer: &mut ReadBuf<'_>) -> Poll<io::Result<()>> {
         let read = Pin::new(&mut self.0).poll_read(cx, buffer);
         if read.is_ready() {
@@ -123,7 +125,7 @@ impl<S: AsyncRead + Unpin> AsyncRead for Observed<S> {
     }
 }
 
-impl<S: AsyncWrite + Unpin> AsyncWrite for Observed<S> {
+impl<S: AsyncWrite + Unpin> AsyncWrite for NotingReads<S> {
     fn poll_write(mut self: Pin<&mut Self>, cx: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
         Pin::new(&mut self.0).poll_write(cx, bytes)
     }

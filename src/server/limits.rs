@@ -21,22 +21,23 @@ pub const MAX_CONVERSION_BYTES: usize = 32 << 20;
 pub const MAX_HEADER_BYTES: usize = 64 << 10;
 pub const MAX_CONNECTIONS: usize = 4096;
 const MAX_REQUESTS: usize = 4096;
-/// Of bodies, and of the objects parsed from those up to `SMALL_BODY`.
+/// The bytes in flight: all bodies, and the objects parsed from those up to `SMALL_BODY`.
 const MAX_BYTES: usize = 96 << 20;
 /// Bodies above `SMALL_BODY` stop at this, so that they cannot crowd out ordinary reviews.
 const MAX_BYTES_OF_LARGE_BODIES: usize = 48 << 20;
 const SMALL_BODY: usize = 64 << 10;
-/// The objects parsed from larger bodies, which can take 17 times their bytes. The largest review fits.
+/// The bytes of the objects parsed from larger bodies, which can be 17 times those of the body. The largest review fits.
 const MAX_BYTES_OF_LARGE_OBJECTS: usize = 80 << 20;
 
-/// For the TLS handshake, and then from the first byte of a request to the end of its headers.
+/// The time for the TLS handshake, and then from the first byte of a request to the end of its headers.
 pub const HEADER_TIMEOUT: Duration = Duration::from_secs(5);
 const BODY_TIMEOUT: Duration = Duration::from_secs(10);
-/// Longer than the API server's own 90 seconds: it does not retry a call on a connection that was just closed.
+/// This is longer than the API server's own 90 seconds, since it does not retry a call on a connection that was just closed.
 pub const IDLE_TIMEOUT: Duration = Duration::from_secs(120);
 
+/// Why a request was turned away before any rule ran.
 #[derive(Debug, thiserror::Error)]
-pub enum Refusal {
+pub enum TurnedAway {
     #[error("the body is larger than {} MiB", .0 >> 20)]
     TooLarge(usize),
     #[error("the body did not arrive within {} seconds", BODY_TIMEOUT.as_secs())]
@@ -47,7 +48,7 @@ pub enum Refusal {
     Malformed(String),
 }
 
-impl Refusal {
+impl TurnedAway {
     /// The HTTP status, and the label of the metric.
     pub fn classify(&self) -> (StatusCode, &'static str) {
         match self {
@@ -59,6 +60,7 @@ impl Refusal {
     }
 }
 
+/// What the requests that are being answered hold, all together.
 pub struct InFlight {
     pub requests: AtomicUsize,
     bytes: AtomicUsize,
@@ -86,30 +88,30 @@ impl Default for InFlight {
 }
 
 impl InFlight {
-    pub fn enter(&self) -> Result<Share<'_>, Refusal> {
+    pub fn enter(&self) -> Result<Share<'_>, TurnedAway> {
         let others = self.requests.fetch_add(1, Relaxed);
         let share = Share { of: self, bytes: 0, large_objects: None };
-        if others < MAX_REQUESTS { Ok(share) } else { Err(Refusal::Busy("requests")) }
+        if others < MAX_REQUESTS { Ok(share) } else { Err(TurnedAway::Busy("requests")) }
     }
 
     /// Long conversions run one at a time, since each builds a tree that may be far larger than its body.
-    pub async fn turn_to_convert(&self, deadline: Instant) -> Result<OwnedSemaphorePermit, Refusal> {
+    pub async fn turn_to_convert(&self, deadline: Instant) -> Result<OwnedSemaphorePermit, TurnedAway> {
         let turn = timeout_at(deadline, Arc::clone(&self.long_conversion).acquire_owned()).await;
-        turn.ok().and_then(Result::ok).ok_or(Refusal::Busy("long conversions"))
+        turn.ok().and_then(Result::ok).ok_or(TurnedAway::Busy("long conversions"))
     }
 }
 
 impl Share<'_> {
     /// Counts the review's objects, which the request holds while it waits for lookups. A large body waits for room
     /// before it is parsed.
-    pub async fn parse(&mut self, body: Bytes, deadline: Instant) -> Result<Review, Refusal> {
+    pub async fn parse(&mut self, body: Bytes, deadline: Instant) -> Result<Review, TurnedAway> {
         let is_large = body.len() > SMALL_BODY;
         if is_large {
             let most = Document::most_bytes_held(&body, 2).min(MAX_BYTES_OF_LARGE_OBJECTS);
             let room = Box::pin(timeout_at(deadline, self.of.large_objects.acquire_many(most as u32))).await;
-            self.large_objects = Some(room.ok().and_then(Result::ok).ok_or(Refusal::Busy("large objects"))?);
+            self.large_objects = Some(room.ok().and_then(Result::ok).ok_or(TurnedAway::Busy("large objects"))?);
         }
-        let review = Review::parse(&body).map_err(|error| Refusal::Malformed(error.to_string()))?;
+        let review = Review::parse(&body).map_err(|error| TurnedAway::Malformed(error.to_string()))?;
         let held: usize =
             review.request.object.iter().chain(&review.request.old_object).map(Document::bytes_held).sum();
         match &mut self.large_objects {
@@ -121,14 +123,14 @@ impl Share<'_> {
     }
 
     /// Bytes count as they arrive, so that a length that is only declared holds nobody up.
-    pub async fn read(&mut self, mut body: Body, limit: usize) -> Result<Bytes, Refusal> {
+    pub async fn read(&mut self, mut body: Body, limit: usize) -> Result<Bytes, TurnedAway> {
         if body.size_hint().lower() > limit as u64 {
-            return Err(Refusal::TooLarge(limit));
+            return Err(TurnedAway::TooLarge(limit));
         }
         let reading = async {
             let mut joined = Vec::new();
             while let Some(frame) = body.frame().await {
-                let frame = frame.map_err(|error| Refusal::Malformed(format!("the body was cut short: {error}")))?;
+                let frame = frame.map_err(|error| TurnedAway::Malformed(format!("the body was cut short: {error}")))?;
                 let chunk = frame.into_data().unwrap_or_default();
                 self.grow(chunk.len(), limit)?;
                 if joined.is_empty() && body.is_end_stream() {
@@ -138,21 +140,21 @@ impl Share<'_> {
             }
             Ok(joined.into())
         };
-        tokio::time::timeout(BODY_TIMEOUT, reading).await.unwrap_or(Err(Refusal::TooSlow))
+        tokio::time::timeout(BODY_TIMEOUT, reading).await.unwrap_or(Err(TurnedAway::TooSlow))
     }
 
-    fn grow(&mut self, bytes: usize, limit: usize) -> Result<(), Refusal> {
+    fn grow(&mut self, bytes: usize, limit: usize) -> Result<(), TurnedAway> {
         let length = self.bytes + bytes;
         if length > limit {
-            return Err(Refusal::TooLarge(limit));
+            return Err(TurnedAway::TooLarge(limit));
         }
         self.add(bytes, if length > SMALL_BODY { MAX_BYTES_OF_LARGE_BODIES } else { MAX_BYTES })
     }
 
-    fn add(&mut self, bytes: usize, room: usize) -> Result<(), Refusal> {
+    fn add(&mut self, bytes: usize, room: usize) -> Result<(), TurnedAway> {
         self.bytes += bytes;
         let total = self.of.bytes.fetch_add(bytes, Relaxed) + bytes;
-        if total > room { Err(Refusal::Busy("bytes")) } else { Ok(()) }
+        if total > room { Err(TurnedAway::Busy("bytes")) } else { Ok(()) }
     }
 }
 
@@ -193,7 +195,7 @@ mod tests {
         for share in &mut shares[..2] {
             assert!(share.parse(body.clone(), Instant::now()).await.is_ok());
         }
-        assert!(matches!(shares[2].parse(body.clone(), Instant::now()).await, Err(Refusal::Busy("large objects"))));
+        assert!(matches!(shares[2].parse(body.clone(), Instant::now()).await, Err(TurnedAway::Busy("large objects"))));
         assert!(in_flight.enter().unwrap().parse(review_of_zeros(100), Instant::now()).await.is_ok());
 
         let mut waiting = shares.pop().unwrap();
@@ -215,7 +217,7 @@ mod tests {
     fn a_request_past_the_limit_is_refused_until_another_ends() {
         let in_flight = InFlight::default();
         let mut shares: Vec<Share<'_>> = (0..MAX_REQUESTS).map(|_| in_flight.enter().unwrap()).collect();
-        assert!(matches!(in_flight.enter(), Err(Refusal::Busy("requests"))));
+        assert!(matches!(in_flight.enter(), Err(TurnedAway::Busy("requests"))));
         shares.pop();
         assert!(in_flight.enter().is_ok());
     }

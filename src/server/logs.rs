@@ -21,7 +21,7 @@ pub static DROPPED: LazyLock<Counter> = LazyLock::new(Counter::default);
 /// Writes what is pending when it is dropped.
 pub struct Logging;
 
-/// Takes whole lines.
+/// The lines that wait to be written. Each write must be whole lines.
 pub struct Queue;
 
 impl Logging {
@@ -64,9 +64,11 @@ fn flush(spare: &mut Vec<u8>) {
 
 impl Write for Queue {
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
-        match PENDING.lock().unwrap_or_else(PoisonError::into_inner) {
-            mut pending if pending.len() < MAX_PENDING_BYTES => pending.extend_from_slice(line),
-            _ => _ = DROPPED.inc(),
+        let mut pending = PENDING.lock().unwrap_or_else(PoisonError::into_inner);
+        if pending.len() < MAX_PENDING_BYTES {
+            pending.extend_from_slice(line);
+        } else {
+            DROPPED.inc();
         }
         Ok(line.len())
     }
@@ -81,7 +83,7 @@ impl Write for Queue {
 pub struct Trouble(Option<String>);
 
 impl Trouble {
-    /// Whether `result` is a failure.
+    /// Logs `what` if `result` differs from the last one. Returns whether it is a failure.
     pub fn note(&mut self, what: &str, result: Result<(), String>) -> bool {
         let error = result.err();
         match &error {

@@ -50,7 +50,7 @@ pub struct Metrics {
     pub kruise_webhooks: Gauge,
     pub kruise_unsupported: Gauge,
     pub missing_permissions: Gauge,
-    // Read when scraped.
+    // These are set only when the metrics are scraped.
     kruise_release: Family<[(&'static str, String); 1], Gauge>,
     in_flight: Gauge,
     certificate_expiry: Gauge,
@@ -153,7 +153,7 @@ impl Metrics {
         }
     }
 
-    /// The arguments are what is read only when it is scraped.
+    /// The text of a scrape. The arguments give the gauges that are set only now.
     pub fn encode(
         &self,
         rules: &RulesInForce,

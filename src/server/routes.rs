@@ -13,7 +13,7 @@ use axum::routing::post;
 use tokio::time::Instant;
 
 use super::audit;
-use super::limits::{MAX_CONVERSION_BYTES, MAX_REVIEW_BYTES, Refusal};
+use super::limits::{MAX_CONVERSION_BYTES, MAX_REVIEW_BYTES, TurnedAway};
 use super::metrics::Route;
 use super::state::State;
 use crate::admission::Decision;
@@ -23,7 +23,7 @@ use crate::formats::text::one_line;
 use crate::rules::Phase;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
-/// A conversion of more than this leaves the threads that answer reviews.
+/// A conversion of more than this runs on a thread of its own, so that it holds up no review.
 const LONG_CONVERSION_BYTES: usize = 256 << 10;
 
 pub fn router(state: Arc<State>) -> Router {
@@ -32,7 +32,7 @@ pub fn router(state: Arc<State>) -> Router {
         .route("/mutate", route(Route::Mutate))
         .route("/validate", route(Route::Validate))
         .route("/convert", route(Route::Convert))
-        // The paths that kruise-manager and Gardener register.
+        // These are the paths that kruise-manager and Gardener register.
         .route("/mutate-{kind}", route(Route::Mutate))
         .route("/validate-{kind}", route(Route::Validate))
         .route("/webhooks/validate-{kind}", route(Route::Validate))
@@ -42,7 +42,7 @@ pub fn router(state: Arc<State>) -> Router {
 
 async fn handle(state: Arc<State>, route: Route, request: Request) -> Response {
     let began = Instant::now();
-    let deadline = began + patience(request.uri());
+    let deadline = began + time_for_lookups(request.uri());
     match answer(&state, route, request.into_body(), began, deadline).await {
         Ok(answer) => {
             state.metrics.answered(route, began.elapsed());
@@ -50,10 +50,10 @@ async fn handle(state: Arc<State>, route: Route, request: Request) -> Response {
             response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
             response
         }
-        Err(refusal) => {
-            let (status, reason) = refusal.classify();
+        Err(turned_away) => {
+            let (status, reason) = turned_away.classify();
             state.metrics.refused(reason);
-            (status, format!("{}\n", one_line(&refusal.to_string()))).into_response()
+            (status, format!("{}\n", one_line(&turned_away.to_string()))).into_response()
         }
     }
 }
@@ -64,7 +64,7 @@ async fn answer(
     body: Body,
     began: Instant,
     deadline: Instant,
-) -> Result<Vec<u8>, Refusal> {
+) -> Result<Vec<u8>, TurnedAway> {
     let mut share = state.in_flight.enter()?;
     let phase = match route {
         Route::Mutate => Phase::Mutate,
@@ -87,20 +87,20 @@ async fn answer(
     Ok(review.answer(&decision))
 }
 
-async fn convert(state: &State, body: bytes::Bytes, deadline: Instant) -> Result<Vec<u8>, Refusal> {
+async fn convert(state: &State, body: bytes::Bytes, deadline: Instant) -> Result<Vec<u8>, TurnedAway> {
     if body.len() < LONG_CONVERSION_BYTES {
-        return answer_conversion(&body).map_err(Refusal::Malformed);
+        return answer_conversion(&body).map_err(TurnedAway::Malformed);
     }
     let turn = state.in_flight.turn_to_convert(deadline).await?;
     let converting = tokio::task::spawn_blocking(move || {
         let _turn = turn;
         answer_conversion(&body)
     });
-    converting.await.unwrap_or_else(|error| Err(error.to_string())).map_err(Refusal::Malformed)
+    converting.await.unwrap_or_else(|error| Err(error.to_string())).map_err(TurnedAway::Malformed)
 }
 
 /// How long lookups may take. The API server rounds its `?timeout=` up to a second, and must still hear the denial.
-fn patience(uri: &Uri) -> Duration {
+fn time_for_lookups(uri: &Uri) -> Duration {
     let given = uri.query().and_then(|query| query.split('&').find_map(|pair| pair.strip_prefix("timeout=")));
     let timeout = given.and_then(duration::parse_wait).unwrap_or(DEFAULT_TIMEOUT);
     timeout.saturating_sub(Duration::from_millis(1_500)).max(timeout / 2)
@@ -112,7 +112,7 @@ mod tests {
 
     #[test]
     fn lookups_give_up_before_the_caller_does() {
-        let millis = |uri: &str| patience(&uri.parse().unwrap()).as_millis();
+        let millis = |uri: &str| time_for_lookups(&uri.parse().unwrap()).as_millis();
         assert_eq!(
             ["/v?timeout=30s", "/v?a=b&timeout=1s", "/v", "/v?timeout=-1s"].map(millis),
             [28_500, 500, 8_500, 8_500]

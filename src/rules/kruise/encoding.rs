@@ -10,7 +10,7 @@ use crate::rules::resources::{
 };
 use crate::rules::{Action, Context, Difference, Done, Rule, Target, rule};
 
-/// It comes after every other rule that changes these kinds.
+/// These must come after every other rule that changes these kinds.
 pub const RULES: &[&Rule] = &[&ENCODING];
 
 const ENCODING: Rule = Rule {

@@ -6,7 +6,7 @@ use super::{EVERY_KIND, has_rule_of_its_own, kinds};
 use crate::admission::{Check, GroupVersionKind};
 use crate::document::{Any, Json, Node, Presence, Shape, View};
 use crate::formats::bytes::from_base64;
-use crate::rules::misplaced::{Fields, Level};
+use crate::rules::misplaced::{ObjectType, WalkedObject};
 use crate::rules::{Action, Context, Done, Rule, rule};
 
 pub const STRUCTURE: Rule = Rule {
@@ -51,7 +51,7 @@ struct RecordIn<'s> {
 }
 
 impl<'s> StructureCheck<'s> {
-    fn check(&self, layout: &Layout, node: Node<'_>, above: Option<&Level<'_, RecordIn<'s>>>, check: &mut Check) {
+    fn check(&self, layout: &Layout, node: Node<'_>, above: Option<&WalkedObject<'_, RecordIn<'s>>>, check: &mut Check) {
         match (layout, node.json()) {
             (Layout::Any, _) | (_, Json::Null) | (Layout::Number, Json::Int(_) | Json::Float(_)) => {}
             (Layout::Number, found) => _ = check.deny(Any::at(node), format_args!("must be a number, not {found}")),
@@ -69,27 +69,27 @@ impl<'s> StructureCheck<'s> {
             }
             (Layout::Record(position), Json::Map) => {
                 let fields = RecordIn { record: self.layouts.record(*position), layouts: self.layouts };
-                self.check_record(&Level { fields, node, above }, check);
+                self.check_record(&WalkedObject { fields, node, above }, check);
             }
             (Layout::List(_), _) => _ = check.types_of(LIST, &node),
             (Layout::Map(_) | Layout::Record(_), _) => _ = check.types_of(MAP, &node),
         }
     }
 
-    fn check_record(&self, level: &Level<'_, RecordIn<'s>>, check: &mut Check) {
-        let record = level.fields.record;
-        let is_ignored = |name: &str| level.above.is_none() && name == "status";
-        for (name, node) in level.node.members().filter(|(name, _)| !is_ignored(name)) {
+    fn check_record(&self, walked: &WalkedObject<'_, RecordIn<'s>>, check: &mut Check) {
+        let record = walked.fields.record;
+        let is_ignored = |name: &str| walked.above.is_none() && name == "status";
+        for (name, node) in walked.node.members().filter(|(name, _)| !is_ignored(name)) {
             match record.field(name) {
-                Some(field) => self.check(&field.layout, node, Some(level), check),
-                None => level.deny_unknown(name, node, check),
+                Some(field) => self.check(&field.layout, node, Some(walked), check),
+                None => walked.deny_unknown(name, node, check),
             }
         }
         if !self.warns_of_missing {
             return;
         }
         for field in record.fields.iter().filter(|field| field.is_required && !is_ignored(&field.name)) {
-            let value = Any::at(level.node.field(&field.name, Presence::NotNull));
+            let value = Any::at(walked.node.field(&field.name, Presence::NotNull));
             if !value.is_present() {
                 check.warn(value, "is missing, and the kind's schema requires it");
             }
@@ -107,7 +107,7 @@ fn check_bytes(node: Node<'_>, check: &mut Check) {
     }
 }
 
-impl<'s> Fields<'s> for RecordIn<'s> {
+impl<'s> ObjectType<'s> for RecordIn<'s> {
     fn names(self) -> impl Iterator<Item = &'s str> {
         self.record.fields.iter().map(|field| field.name.as_str()).filter(|name| *name != "status")
     }

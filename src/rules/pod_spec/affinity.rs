@@ -53,7 +53,7 @@ pub fn check_preferred_terms<'a>(terms: List<'a, PreferredSchedulingTerm<'a>>, c
     }
 }
 
-/// A WorkloadSpread's terms take `Labels`, and a UnitedDeployment's `Any`.
+/// Kruise checks a WorkloadSpread's terms with [`TermValues::Labels`], and a UnitedDeployment's with [`TermValues::Any`].
 pub fn check_node_selector_term(term: NodeSelectorTerm<'_>, values: TermValues, check: &mut Check) {
     for expression in term.match_expressions() {
         check_expression(expression.key(), expression.operator(), expression.values(), NODE_OPERATORS, check);
@@ -97,13 +97,20 @@ fn check_pod_term(term: PodAffinityTerm<'_>, standard: Standard, check: &mut Che
     }
 }
 
-/// The API server adds an expression for each of a pod's `matchLabelKeys`, so it minds only a key that comes twice.
+/// The keys that `selector` uses more than once. The API server itself adds an expression for each of a pod's
+/// `matchLabelKeys`, so it refuses such a key only if the selector has it twice.
 pub fn repeated_keys(selector: LabelSelector<'_>) -> HashSet<&str> {
     let mut seen: HashSet<&str> = selector.match_labels().iter().map(|(key, _)| key).collect();
-    selector.match_expressions().iter().map(|term| term.key().get()).filter(|key| !seen.insert(key)).collect()
+    let mut repeated = HashSet::new();
+    for term in selector.match_expressions() {
+        if !seen.insert(term.key().get()) {
+            repeated.insert(term.key().get());
+        }
+    }
+    repeated
 }
 
-/// The keys of a pod's own labels that narrow `selector`.
+/// Checks the keys of a pod's own labels that narrow `selector`.
 pub fn check_label_keys<'a>(keys: List<'a, Text<'a>>, selector: LabelSelector<'a>, check: &mut Check) {
     check.that(keys).when(!selector.is_present()).unset("without a labelSelector");
     for key in keys.iter() {

@@ -40,7 +40,7 @@ const COST: Format = Format {
     accepts: |cost| cost == "0" || !cost.starts_with(['+', '0']) && cost.parse::<i32>().is_ok(),
 };
 
-/// The labels and annotations, which is all that Kruise checks in a StatefulSet's template.
+/// Checks the labels and annotations. Kruise checks nothing else in a StatefulSet's template.
 pub fn check_template_metadata(template: PodTemplateSpec<'_>, release: Release, check: &mut Check) {
     check_labels(template.metadata().labels(), check);
     check_annotations(template.metadata().annotations(), check);

@@ -24,7 +24,7 @@ pub fn check_claim_template(template: PersistentVolumeClaimTemplate<'_>, standar
     }
 }
 
-/// An ephemeral volume gets the claim `<pod>-<volume>`. That is a valid name, and no other volume uses it.
+/// An ephemeral volume gets the claim `<pod>-<volume>`. That must be a valid name, which no other volume uses.
 ///
 /// A template has no pod's name, so only a pod is checked for this.
 pub fn check_generated_claims<'a>(pod_name: &str, volumes: List<'a, Volume<'a>>, check: &mut Check) {
@@ -44,7 +44,8 @@ pub fn check_generated_claims<'a>(pod_name: &str, volumes: List<'a, Volume<'a>>,
     for claim in volumes.iter().map(|volume| volume.persistent_volume_claim().claim_name()) {
         let volume = claim.get().strip_prefix(pod_name).and_then(|rest| rest.strip_prefix('-'));
         if let Some(volume) = volume.filter(|volume| ephemeral.contains(volume)) {
-            let [pod, volume] = [pod_name, volume].map(quoted);
+            let pod = quoted(pod_name);
+            let volume = quoted(volume);
             check.deny(claim, format_args!("is the claim that a pod {pod} gets for its ephemeral volume {volume}"));
         }
     }
@@ -69,7 +70,7 @@ pub fn check_access_modes<'a>(modes: List<'a, Text<'a>>, check: &mut Check) {
     }
 }
 
-/// All of a claim's spec but its data sources.
+/// Checks all of a claim's spec but its data sources.
 pub fn check_claim_request(spec: PersistentVolumeClaimSpec<'_>, check: &mut Check) {
     check_access_modes(spec.access_modes(), check);
     check_selector(spec.selector(), check);

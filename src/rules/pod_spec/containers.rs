@@ -84,7 +84,7 @@ pub fn check_containers<'a>(
     check_host_ports(containers, check);
 }
 
-/// All that Kruise checks in an EphemeralJob's containers, which get no defaults and join pods with unknown volumes.
+/// Makes Kruise's checks of an EphemeralJob's containers, which get no defaults and join pods with unknown volumes.
 pub fn check_ephemeral_containers<'a>(
     containers: List<'a, EphemeralContainer<'a>>,
     standard: Standard,
@@ -115,7 +115,7 @@ pub fn check_ephemeral_containers<'a>(
     }
 }
 
-/// The checks of ephemeral containers that have a pod: its volumes, and the names of its other containers.
+/// Checks a pod's ephemeral containers, both alone and against its volumes and the names of its other containers.
 pub fn check_ephemeral_containers_in_pod<'a>(spec: PodSpec<'a>, pod: &Surroundings<'a>, check: &mut Check) {
     check_ephemeral_containers(spec.ephemeral_containers(), pod.standard, check);
     let others: HashSet<&str> =
@@ -130,11 +130,12 @@ pub fn check_ephemeral_containers_in_pod<'a>(spec: PodSpec<'a>, pod: &Surroundin
     }
 }
 
-/// What Kubernetes asks of the image in a pod, and not in a template.
+/// Kubernetes makes this check of a pod's image, and not of a template's.
 pub fn check_image(container: Container<'_>, check: &mut Check) {
     check.that(container.image()).must_be("free of spaces at either end", |image| image.get().trim() == image.get());
 }
 
+/// Makes the checks that need nothing of the pod but its `hostUsers`.
 fn check_alone(container: Container<'_>, host_users: bool, standard: Standard, check: &mut Check) {
     check.that(container.name()).required().is(DNS_LABEL);
     check.that(container.image()).required();
@@ -144,6 +145,7 @@ fn check_alone(container: Container<'_>, host_users: bool, standard: Standard, c
     security::check_container_security(container.security_context(), host_users, standard, check);
 }
 
+/// Makes the checks that init containers and regular ones share.
 fn check_in_pod<'a>(container: Container<'a>, pod: &Surroundings<'a>, check: &mut Check) {
     check_alone(container, pod.host_users, pod.standard, check);
     check_ports(container, check);
@@ -176,7 +178,7 @@ fn check_resize_policy(container: Container<'_>, pod: &Surroundings<'_>, check: 
             pod.standard.checks_since(Difference::TemplateChecks, check, |check| {
                 check
                     .that(restart)
-                    .must_be("NotRequired when the pod's restartPolicy is Never", |it| it == "NotRequired");
+                    .must_be("NotRequired when the pod's restartPolicy is Never", |policy| policy == "NotRequired");
             });
         }
     }

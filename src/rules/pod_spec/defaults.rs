@@ -19,7 +19,7 @@ pub fn fill_defaults(spec: PodSpec<'_>, edits: &mut Edits) {
         fill_probe(container.startup_probe(), edits);
     }
     for container in spec.containers() {
-        // Whatever the tag, since an in-place update can change it and cannot change the policy.
+        // The policy does not go by the tag, since an update in place can change the tag and cannot change the policy.
         edits.fill(container.image_pull_policy(), "Always");
         fill_termination_message(container, edits);
         fill_parts(container, edits);
@@ -56,7 +56,7 @@ pub fn fill_api_server_defaults(spec: PodSpec<'_>, edits: &mut Edits) {
     }
 }
 
-/// What the API server gives the built-in storage drivers. Only older releases of Kruise do so too.
+/// Queues the API server's defaults for the built-in storage drivers. Of Kruise's releases, only the older ones store them.
 pub fn fill_driver_defaults(volume: Volume<'_>, edits: &mut Edits) {
     if let Some(iscsi) = volume.iscsi().if_set() {
         edits.fill(iscsi.iscsi_interface(), "default");
@@ -87,7 +87,7 @@ fn fill_pod_settings(spec: PodSpec<'_>, edits: &mut Edits) {
     fill_volumes(spec.volumes(), edits);
 }
 
-/// What a SidecarSet's container gets: a pull policy that goes by the tag, and nothing in its startup probe.
+/// Queues the defaults of a SidecarSet's container. Its pull policy goes by the tag, and its startup probe gets none.
 pub fn fill_container(container: Container<'_>, edits: &mut Edits) {
     if !container.image_pull_policy().is_set() {
         let policy = if means_latest(container.image().get()) { "Always" } else { "IfNotPresent" };
@@ -102,6 +102,7 @@ fn fill_termination_message(container: Container<'_>, edits: &mut Edits) {
     edits.fill(container.termination_message_policy(), "File");
 }
 
+/// Queues the defaults of a container's ports, variables, resources, hooks, and liveness and readiness probes.
 fn fill_parts(container: Container<'_>, edits: &mut Edits) {
     for port in container.ports().iter() {
         edits.fill(port.protocol(), "TCP");
@@ -181,7 +182,7 @@ fn fill_files<'a>(files: List<'a, DownwardAPIVolumeFile<'a>>, edits: &mut Edits)
     }
 }
 
-/// An item of a workload's `volumeClaimTemplates`.
+/// Queues the defaults of one item of a workload's `volumeClaimTemplates`.
 pub fn fill_claim_template(claim: PersistentVolumeClaim<'_>, edits: &mut Edits) {
     edits.fill(claim.status().phase(), "Pending");
     round_amounts(claim.spec().resources().limits(), edits);

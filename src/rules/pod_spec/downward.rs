@@ -6,6 +6,7 @@ use crate::document::View;
 use crate::formats::names::{ANNOTATION_KEY, QUALIFIED_NAME};
 use crate::formats::text::listed;
 
+/// How the value reaches the container.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Consumer {
     Variable,
@@ -37,7 +38,7 @@ pub fn check_field_ref(reference: ObjectFieldSelector<'_>, consumer: Consumer, c
             let format = if map == "metadata.labels" { QUALIFIED_NAME } else { ANNOTATION_KEY };
             field.holds(format.accepts(key), format_args!("the key in brackets must be {}", format.expected))
         }
-        // The name that `spec.nodeName` once had.
+        // Kubernetes still takes `spec.host`, the old name of `spec.nodeName`.
         (_, Consumer::Variable) => field.when(path != "spec.host").advising(advice).one_of(VARIABLE_FIELDS),
         (_, Consumer::File) => field.advising(advice).one_of(FILE_FIELDS),
     };

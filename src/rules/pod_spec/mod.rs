@@ -52,7 +52,7 @@ pub use volumes::{CSI_DRIVER, Claims, check_volume_source};
 use crate::admission::Check;
 use crate::document::Int32;
 
-/// For a number with no default: absent, it is 0, and out of range like any other.
+/// Checks a number that has no default. An absent one is denied, since Go would read it as 0.
 pub fn require_within(number: Int32<'_>, range: RangeInclusive<i64>, check: &mut Check) {
     let least = range.start();
     let most = range.end();

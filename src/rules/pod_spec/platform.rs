@@ -88,14 +88,14 @@ fn forbid<'a>(parent: impl View<'a>, names: &[&'static str], os: &str, check: &m
 }
 
 fn check_host_processes<'a>(spec: PodSpec<'a>, check: &mut Check) {
-    let own = |container: Container<'a>| container.security_context().windows_options().host_process();
+    let host_process_of = |container: Container<'a>| container.security_context().windows_options().host_process();
     let of_pod = spec.security_context().windows_options().host_process().opt();
-    let has_any = of_pod == Some(true) || spec.all_containers().any(|container| own(container).get());
+    let has_any = of_pod == Some(true) || spec.all_containers().any(|container| host_process_of(container).get());
     if !has_any {
         return;
     }
     check.that(spec.host_network()).holds(spec.host_network().get(), "must be true in a pod with host processes");
-    for field in spec.all_containers().map(own) {
+    for field in spec.all_containers().map(host_process_of) {
         match of_pod {
             Some(value) => {
                 check.that(field).must_be(format_args!("{value}, as it is for the pod"), |own| own.get() == value)

@@ -24,7 +24,7 @@ pub fn check_probes_and_hooks(container: Container<'_>, grace_seconds: i64, stan
     }
 }
 
-/// For a startup probe that gets no defaults.
+/// Requires the fields that other probes get by default, in a startup probe that gets none.
 pub fn require_startup_defaults(probe: Probe<'_>, check: &mut Check) {
     let http = probe.http_get();
     check.that(probe.success_threshold()).when(probe.is_present()).advising(&"set it to 1").required();
@@ -70,7 +70,7 @@ fn check_actions(exec: ExecAction<'_>, http: HTTPGetAction<'_>, tcp: TCPSocketAc
     }
 }
 
-/// The port of a probe or a hook, which is required: a number or a name.
+/// Checks the port of a probe or a hook. It is required, as a number or a name.
 pub fn check_port(port: IntOrString<'_>, check: &mut Check) {
     match port.text() {
         None => require_within(port.cast(), PORTS, check),

@@ -15,11 +15,11 @@ type Amounts<'a> = Map<'a, Quantity<'a>>;
 
 pub const CONTAINER_RESOURCE: Format = Format {
     expected: "cpu, memory, ephemeral-storage, hugepages-SIZE or a name like example.com/gpu",
-    accepts: |name| Kind::of(name).is_some(),
+    accepts: |name| ResourceClass::of(name).is_some(),
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
+enum ResourceClass {
     /// A container may use more of it than it requests.
     Overcommittable,
     HugePages,
@@ -27,7 +27,7 @@ enum Kind {
     Extended,
 }
 
-impl Kind {
+impl ResourceClass {
     fn of(name: &str) -> Option<Self> {
         match name.split_once('/') {
             None if matches!(name, "cpu" | "memory" | "ephemeral-storage") => Some(Self::Overcommittable),
@@ -37,10 +37,9 @@ impl Kind {
                 Some(Self::HugePages)
             }
             Some((domain, _)) if domain.ends_with("kubernetes.io") => Some(Self::Overcommittable),
-            // A quota names it with this prefix, which must still fit.
-            Some((domain, _)) => {
-                (!domain.starts_with("requests.") && "requests.".len() + domain.len() <= 253).then_some(Self::Extended)
-            }
+            // A quota puts `requests.` before the name, and the result must still be a valid name.
+            Some((domain, _)) if domain.starts_with("requests.") || "requests.".len() + domain.len() > 253 => None,
+            Some(_) => Some(Self::Extended),
         }
     }
 }
@@ -79,7 +78,7 @@ pub fn check_pod_resources(spec: PodSpec<'_>, standard: Standard, check: &mut Ch
     check.unique(spec.resource_claims().iter().map(|claim| claim.name()));
 }
 
-/// What the pod's containers may use between them.
+/// Checks `spec.resources`, which is what the pod's containers may use between them.
 fn check_shared_resources(spec: PodSpec<'_>, check: &mut Check) {
     let limits = spec.resources().limits();
     let requests = spec.resources().requests();
@@ -111,14 +110,17 @@ fn check_shared_resources(spec: PodSpec<'_>, check: &mut Check) {
 fn check_amounts<'a>(amounts: impl Iterator<Item = (&'a str, Quantity<'a>)> + Clone, check: &mut Check) {
     let has_cpu_or_memory = amounts.clone().any(|(name, _)| matches!(name, "cpu" | "memory"));
     for (name, quantity) in amounts {
-        let kind = Kind::of(name);
+        let class = ResourceClass::of(name);
         let amount = stored(quantity);
         check
             .that(quantity)
-            .holds(kind.is_some(), format_args!("the resource must be {}", CONTAINER_RESOURCE.expected))
+            .holds(class.is_some(), format_args!("the resource must be {}", CONTAINER_RESOURCE.expected))
             .must_be("at least 0", |_| !amount.is_negative())
-            .must_be("a whole number", |_| kind != Some(Kind::Extended) || amount.is_whole())
-            .holds(kind != Some(Kind::HugePages) || has_cpu_or_memory, "needs an amount of cpu or memory beside it");
+            .must_be("a whole number", |_| class != Some(ResourceClass::Extended) || amount.is_whole())
+            .holds(
+                class != Some(ResourceClass::HugePages) || has_cpu_or_memory,
+                "needs an amount of cpu or memory beside it",
+            );
     }
 }
 
@@ -126,7 +128,7 @@ fn check_requests_against_limits<'a>(requests: Amounts<'a>, limits: Amounts<'a>,
     let by_name: HashMap<&str, Quantity<'a>> =
         if requests.is_empty() { HashMap::new() } else { limits.iter().collect() };
     for (name, request) in requests.iter() {
-        let is_fixed = matches!(Kind::of(name), Some(Kind::HugePages | Kind::Extended));
+        let is_fixed = matches!(ResourceClass::of(name), Some(ResourceClass::HugePages | ResourceClass::Extended));
         let mut field = check.that(request);
         match by_name.get(name) {
             Some(limit) if is_fixed => {

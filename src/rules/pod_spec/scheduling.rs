@@ -1,4 +1,4 @@
-//! What the scheduler reads, but for affinity.
+//! The fields that the scheduler reads. Affinity has a file of its own.
 
 use std::collections::HashSet;
 
@@ -49,15 +49,15 @@ pub fn check_tolerations<'a>(tolerations: List<'a, Toleration<'a>>, check: &mut 
 }
 
 fn check_spread(spread: TopologySpreadConstraint<'_>, standard: Standard, check: &mut Check) {
-    let otherwise = spread.when_unsatisfiable();
+    let when_unsatisfiable = spread.when_unsatisfiable();
     let selector = spread.label_selector();
     require_within(spread.max_skew(), 1..=i32::MAX.into(), check);
     check.that(spread.topology_key()).required();
-    check.that(otherwise).required().one_of(&["DoNotSchedule", "ScheduleAnyway"]);
+    check.that(when_unsatisfiable).required().one_of(&["DoNotSchedule", "ScheduleAnyway"]);
     check
         .that(spread.min_domains())
         .at_least(1)
-        .when(otherwise != "DoNotSchedule")
+        .when(when_unsatisfiable != "DoNotSchedule")
         .unset("unless whenUnsatisfiable is DoNotSchedule");
     for policy in [spread.node_affinity_policy(), spread.node_taints_policy()] {
         check.that(policy).one_of(&["Honor", "Ignore"]);

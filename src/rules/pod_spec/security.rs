@@ -82,14 +82,8 @@ fn check_sysctls(spec: PodSpec<'_>, standard: Standard, check: &mut Check) {
     let host_network = spec.host_network().get();
     let host_ipc = spec.host_ipc().get();
     for name in sysctls.iter().map(|sysctl| sysctl.name()) {
-        // Whichever of '.' and '/' comes first is the separator.
-        let separator = name.get().chars().find(|c| matches!(c, '.' | '/')).unwrap_or('.');
-        let (is_network, is_ipc) = match name.get().split_once(separator) {
-            Some(("net", _)) => (true, false),
-            Some(("kernel", rest)) => (false, IPC_KERNEL_SYSCTLS.contains(&rest)),
-            Some(("fs", rest)) => (false, matches!(rest.split_once(separator), Some(("mqueue", _)))),
-            _ => (false, false),
-        };
+        let is_network = matches!(name.get().split_once(['.', '/']), Some(("net", _)));
+        let is_ipc = is_ipc_sysctl(name.get());
         if !check.that(name).required().is(SYSCTL_NAME).ok() {
             continue;
         }
@@ -101,6 +95,16 @@ fn check_sysctls(spec: PodSpec<'_>, standard: Standard, check: &mut Check) {
         });
     }
     check.unique(sysctls.iter().map(|sysctl| sysctl.name()));
+}
+
+fn is_ipc_sysctl(name: &str) -> bool {
+    // Whichever of '.' and '/' comes first is the separator.
+    let separator = name.chars().find(|c| matches!(c, '.' | '/')).unwrap_or('.');
+    match name.split_once(separator) {
+        Some(("kernel", rest)) => IPC_KERNEL_SYSCTLS.contains(&rest),
+        Some(("fs", rest)) => matches!(rest.split_once(separator), Some(("mqueue", _))),
+        _ => false,
+    }
 }
 
 fn check_profiles(seccomp: SeccompProfile<'_>, app_armor: AppArmorProfile<'_>, check: &mut Check) {

@@ -13,13 +13,13 @@ use crate::rules::Release;
 /// The name of the pod in which Kruise checks sidecars.
 const SIDECARS_POD: &str = "test";
 
-/// Kubernetes' checks of a template.
+/// Makes Kubernetes' checks of a template, as `release` of Kruise has them.
 pub fn check_template<'a>(template: PodTemplateSpec<'a>, claims: Claims<'a>, release: Release, check: &mut Check) {
     annotations::check_template_metadata(template, release, check);
     check_template_spec(template, claims, release, check);
 }
 
-/// All that [`check_template_metadata`](super::check_template_metadata) leaves.
+/// Makes the checks of a template that [`check_template_metadata`](super::check_template_metadata) does not.
 pub fn check_template_spec<'a>(template: PodTemplateSpec<'a>, claims: Claims<'a>, release: Release, check: &mut Check) {
     check_template_pod(template.spec(), claims, release, check);
     annotations::check_profiles_agree(template, check);
@@ -35,7 +35,8 @@ pub fn check_patched_pod(pod: PodTemplateSpec<'_>, release: Release, check: &mut
     check_settings(spec, standard, check);
 }
 
-/// What the API server checks in a Pod and in a template alike, but for labels and the form of annotations.
+/// Makes the checks that the API server has for a Pod and a template alike. The caller checks the labels, and the form
+/// of the annotations.
 pub fn check_pod<'a>(pod: PodTemplateSpec<'a>, claims: Claims<'a>, standard: Standard, check: &mut Check) {
     annotations::check_known_annotations(pod, standard, check);
     check_containers_and_volumes(pod.spec(), claims, standard, check);
@@ -59,7 +60,7 @@ fn check_containers_and_volumes<'a>(
     let pod = Surroundings::of(spec, volumes, standard);
     check.that(spec.containers()).required();
     containers::check_containers(spec.init_containers(), spec.containers(), &pod, check);
-    // A template may hold such an image, and its pods may not.
+    // A template may hold an image with spaces around it, though its pods will be refused.
     for container in spec.all_containers() {
         check.as_warnings(|check| containers::check_image(container, check));
     }
@@ -81,7 +82,7 @@ fn check_settings(spec: PodSpec<'_>, standard: Standard, check: &mut Check) {
     platform::check_platform(spec, check);
 }
 
-/// Checks a SidecarSet's parts as a pod made of them alone: `containers.cast()` gives the lists. A startup probe must
+/// Checks a SidecarSet's parts as a pod made of them alone. A startup probe must
 /// spell out what other probes get by default. A mount must name one of `volumes`, as in Kruise.
 pub fn check_sidecars<'a>(
     init_containers: List<'a, Container<'a>>,

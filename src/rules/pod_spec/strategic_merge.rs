@@ -15,12 +15,14 @@ use crate::document::{Declared, Shape, View};
 use crate::formats::text::quoted;
 
 type Members = Map<String, Value>;
+/// The position in a list of each item, by its [`Identity`].
+type Positions = HashMap<Value, usize>;
 
 const PATCH: &str = "$patch";
 const RETAIN_KEYS: &str = "$retainKeys";
 const SET_ORDER: &str = "$setElementOrder/";
 const DELETE_FROM: &str = "$deleteFromPrimitiveList/";
-/// Each time that a patch returns to a field or an item, all of that is merged again.
+/// How often a patch may name a field or an item again. Each repeat merges all of that again, so they are limited.
 const MAX_REPEATS: usize = 64;
 
 #[derive(Debug, thiserror::Error)]
@@ -46,14 +48,20 @@ pub fn merge_as(shape: &'static Shape, object: &mut Value, patch: &Value) -> Res
 
 /// How often the part `name` of a patch names a list item again, or a field again in another letter case.
 fn repeats(name: &str, patch: &Value, shape: &'static Shape) -> usize {
-    let mut seen = HashSet::new();
     match (patch, Identity::in_list(name)) {
         // What replaces its target is not merged.
-        (Value::Object(members), _) if !members.contains_key(PATCH) => members
-            .iter()
-            .filter_map(|(key, value)| Some((member(shape, key)?, value)))
-            .map(|((name, shape, _), value)| usize::from(!seen.insert(name)) + repeats(name, value, shape))
-            .sum(),
+        (Value::Object(members), _) if !members.contains_key(PATCH) => {
+            let mut seen = HashSet::new();
+            let mut count = 0;
+            for (key, value) in members {
+                let Some(Member { name, shape, .. }) = member(shape, key) else { continue };
+                if !seen.insert(name) {
+                    count += 1;
+                }
+                count += repeats(name, value, shape);
+            }
+            count
+        }
         // A port is small, and is rightly listed once for each protocol.
         (Value::Array(items), Some(identity)) if name != "ports" => {
             let nested: usize = items.iter().map(|item| repeats("", item, item_of(shape))).sum();
@@ -71,7 +79,7 @@ enum Identity {
 }
 
 impl Identity {
-    /// `None` for a list that a patch replaces.
+    /// The identity of the items of the list `name`. A list that a patch replaces whole has none.
     fn in_list(name: &str) -> Option<Self> {
         Some(Self::Key(match name {
             "containers" | "initContainers" | "ephemeralContainers" | "env" | "volumes" => "name",
@@ -98,24 +106,34 @@ impl Identity {
     }
 
     /// Where each identity first occurs.
-    fn positions<'v>(self, items: impl IntoIterator<Item = &'v Value>) -> HashMap<Value, usize> {
+    fn positions<'v>(self, items: impl IntoIterator<Item = &'v Value>) -> Positions {
         let mut positions = HashMap::new();
         for (at, item) in items.into_iter().enumerate() {
-            _ = positions.entry(self.of(item).clone()).or_insert(at);
+            positions.entry(self.of(item).clone()).or_insert(at);
         }
         positions
     }
 }
 
-/// The name and shape of what `key` means inside `parent`, and whether Go writes it even when it is empty.
-fn member<'k>(parent: &'static Shape, key: &'k str) -> Option<(&'k str, &'static Shape, bool)> {
+/// A field or a map entry that a key of the patch names.
+struct Member<'k> {
+    /// Its name as the pod spells it.
+    name: &'k str,
+    shape: &'static Shape,
+    /// Whether Go writes it even when it is empty.
+    is_always_there: bool,
+}
+
+/// What `key` names inside `parent`. A struct has no member for a key that it does not know.
+fn member<'k>(parent: &'static Shape, key: &'k str) -> Option<Member<'k>> {
     match parent {
         Shape::Struct(parent) => {
             let field = parent.all_fields().find(|field| field.name.eq_ignore_ascii_case(key))?;
-            Some((field.name, field.shape, matches!(field.shape, Shape::Struct(_)) && field.mode != Declared::Pointer))
+            let is_always_there = matches!(field.shape, Shape::Struct(_)) && field.mode != Declared::Pointer;
+            Some(Member { name: field.name, shape: field.shape, is_always_there })
         }
-        Shape::Map(item) => Some((key, item, false)),
-        _ => Some((key, &Shape::Any, false)),
+        Shape::Map(item) => Some(Member { name: key, shape: item, is_always_there: false }),
+        _ => Some(Member { name: key, shape: &Shape::Any, is_always_there: false }),
     }
 }
 
@@ -133,10 +151,13 @@ fn literal(value: &Value, shape: &'static Shape) -> Value {
 }
 
 fn literal_members(members: &Members, shape: &'static Shape) -> Members {
-    let known = members.iter().filter(|(key, _)| *key != PATCH);
+    let mut known = Members::new();
+    for (key, value) in members.iter().filter(|(key, _)| *key != PATCH) {
+        if let Some(member) = member(shape, key) {
+            known.insert(member.name.into(), literal(value, member.shape));
+        }
+    }
     known
-        .filter_map(|(key, value)| member(shape, key).map(|(name, shape, _)| (name.into(), literal(value, shape))))
-        .collect()
 }
 
 /// What is left of a part of the patch that has nothing to act on: no `null`, and no object that has a `$patch`.
@@ -157,27 +178,31 @@ fn unknown_directive(directive: &Value) -> BadPatch {
 }
 
 fn merge_object(target: &mut Value, patch: &Members, shape: &'static Shape) -> Result<(), BadPatch> {
-    let mut members = match (patch.get(PATCH), target.take()) {
-        (None, Value::Object(members)) => members,
-        (None, _) => Members::new(),
-        (Some(directive), _) => {
-            *target = match directive.as_str() {
-                Some("replace") => literal_members(patch, shape).into(),
-                Some("delete") => Members::new().into(),
-                _ => return Err(unknown_directive(directive)),
-            };
-            return Ok(());
-        }
-    };
-    retain_keys(&mut members, patch)?;
-    let mut orders = Vec::new();
-    for (name, order) in directives(patch, SET_ORDER) {
-        let identity = Identity::in_list(name).unwrap_or(Identity::Whole);
-        let before = identity.positions(members.get(name).and_then(Value::as_array).into_iter().flatten());
-        orders.push((name, identity, wanted_order(name, order, patch, identity)?, before));
+    if let Some(directive) = patch.get(PATCH) {
+        *target = match directive.as_str() {
+            Some("replace") => literal_members(patch, shape).into(),
+            Some("delete") => Members::new().into(),
+            _ => return Err(unknown_directive(directive)),
+        };
+        return Ok(());
     }
+    let mut members = if let Value::Object(members) = target.take() { members } else { Members::new() };
+    retain_keys(&mut members, patch)?;
+    let orders = read_orders(&members, patch)?;
+    merge_members(&mut members, patch, shape)?;
+    delete_from_lists(&mut members, patch);
+    for ListOrder { name, identity, wanted, before } in orders {
+        if let Some(Value::Array(items)) = members.get_mut(name) {
+            arrange(items, identity, &wanted, &before);
+        }
+    }
+    *target = members.into();
+    Ok(())
+}
+
+fn merge_members(members: &mut Members, patch: &Members, shape: &'static Shape) -> Result<(), BadPatch> {
     for (key, value) in patch.iter().filter(|(key, _)| !is_directive(key)) {
-        let Some((name, shape, is_always_there)) = member(shape, key) else { continue };
+        let Some(Member { name, shape, is_always_there }) = member(shape, key) else { continue };
         match (members.get_mut(name), value) {
             (Some(held @ Value::Object(_)), Value::Object(patch)) => merge_object(held, patch, shape)?,
             (None, Value::Object(patch)) if is_always_there => {
@@ -190,19 +215,36 @@ fn merge_object(target: &mut Value, patch: &Members, shape: &'static Shape) -> R
             },
         }
     }
+    Ok(())
+}
+
+fn delete_from_lists(members: &mut Members, patch: &Members) {
     for (name, doomed) in directives(patch, DELETE_FROM) {
         if let (Some(Value::Array(items)), Value::Array(doomed)) = (members.get_mut(name), doomed) {
             let doomed: HashSet<&Value> = doomed.iter().collect();
             items.retain(|item| !doomed.contains(item));
         }
     }
-    for (name, identity, wanted, before) in orders {
-        if let Some(Value::Array(items)) = members.get_mut(name) {
-            arrange(items, identity, &wanted, &before);
-        }
+}
+
+/// What a `$setElementOrder` asks of one list.
+struct ListOrder<'p> {
+    name: &'p str,
+    identity: Identity,
+    wanted: Positions,
+    /// Where the list had its items before the merge.
+    before: Positions,
+}
+
+fn read_orders<'p>(members: &Members, patch: &'p Members) -> Result<Vec<ListOrder<'p>>, BadPatch> {
+    let mut orders = Vec::new();
+    for (name, order) in directives(patch, SET_ORDER) {
+        let identity = Identity::in_list(name).unwrap_or(Identity::Whole);
+        let before = identity.positions(members.get(name).and_then(Value::as_array).into_iter().flatten());
+        let wanted = wanted_order(name, order, patch, identity)?;
+        orders.push(ListOrder { name, identity, wanted, before });
     }
-    *target = members.into();
-    Ok(())
+    Ok(orders)
 }
 
 fn is_directive(key: &str) -> bool {
@@ -226,12 +268,7 @@ fn retain_keys(members: &mut Members, patch: &Members) -> Result<(), BadPatch> {
 }
 
 /// The positions that a `$setElementOrder` asks for. The patch's own items must follow them.
-fn wanted_order(
-    name: &str,
-    order: &Value,
-    patch: &Members,
-    identity: Identity,
-) -> Result<HashMap<Value, usize>, BadPatch> {
+fn wanted_order(name: &str, order: &Value, patch: &Members, identity: Identity) -> Result<Positions, BadPatch> {
     let directive = format!("the $setElementOrder of {}", quoted(name));
     let order = order.as_array().ok_or_else(|| BadPatch(format!("{directive} must be a list")))?;
     order.iter().try_for_each(|item| identity.require(item, &directive))?;
@@ -283,7 +320,7 @@ fn merge_list(name: &str, items: &mut Vec<Value>, patch: &[Value], shape: &'stat
 
 /// Puts the items that `wanted` names in its order. Each of the others stays ahead of a named item only if it was
 /// ahead of it `before`, so a new item goes as early as it can.
-fn arrange(items: &mut Vec<Value>, identity: Identity, wanted: &HashMap<Value, usize>, before: &HashMap<Value, usize>) {
+fn arrange(items: &mut Vec<Value>, identity: Identity, wanted: &Positions, before: &Positions) {
     let was_at = |item: &Value| before.get(identity.of(item)).copied();
     let (mut named, mut others): (Vec<_>, Vec<_>) =
         items.drain(..).partition(|item| wanted.contains_key(identity.of(item)));
@@ -292,8 +329,9 @@ fn arrange(items: &mut Vec<Value>, identity: Identity, wanted: &HashMap<Value, u
     let mut others = others.into_iter().peekable();
     for item in named {
         let position = was_at(&item);
-        items
-            .extend(std::iter::from_fn(|| others.next_if(|other| was_at(other).is_some_and(|at| Some(at) < position))));
+        while let Some(other) = others.next_if(|other| was_at(other).is_some_and(|at| Some(at) < position)) {
+            items.push(other);
+        }
         items.push(item);
     }
     items.extend(others);

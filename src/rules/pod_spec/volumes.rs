@@ -1,6 +1,6 @@
 //! Volumes, and the sources that are in common use.
 
-use std::collections::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
 use super::containers::PULL_POLICIES;
 use super::paths::NO_PARENT;
@@ -30,12 +30,11 @@ pub enum Claims<'a> {
 
 impl<'a> Claims<'a> {
     pub fn iter(self) -> impl Iterator<Item = PersistentVolumeClaim<'a>> {
-        match self {
+        let claims = match self {
             Self::None => None,
             Self::Added(claims) | Self::Replacing(claims) => Some(claims),
-        }
-        .into_iter()
-        .flatten()
+        };
+        claims.into_iter().flatten()
     }
 }
 
@@ -56,7 +55,8 @@ pub fn sources<'a>(volume: Volume<'a>) -> impl Iterator<Item = &'a str> + Clone 
     set.filter(move |name| *name != "name" && is_field(name))
 }
 
-/// Gives every volume, faulty or not, so that one fault is not reported again at each mount.
+/// Checks the volumes, and returns every one of them, faulty or not,
+/// so that one fault is not reported again at each mount.
 pub fn check_volumes<'a>(
     volumes: List<'a, Volume<'a>>,
     claims: Claims<'a>,
@@ -82,13 +82,13 @@ pub fn check_volumes<'a>(
         };
         found.insert(volume.name().get(), backing);
     }
-    let claim_names = || claims.iter().map(|claim| claim.metadata().name());
-    for name in claim_names() {
+    for name in claims.iter().map(|claim| claim.metadata().name()) {
         check.that(name).required().is(DNS_LABEL);
         found.insert(name.get(), Backing::Claim);
     }
-    let rivals = claim_names().filter(|_| matches!(claims, Claims::Added(_)));
-    check.unique(volumes.iter().map(|volume| volume.name()).chain(rivals));
+    let added = if let Claims::Added(_) = claims { claims } else { Claims::None };
+    let added_names = added.iter().map(|claim| claim.metadata().name());
+    check.unique(volumes.iter().map(|volume| volume.name()).chain(added_names));
     found
 }
 

@@ -8,7 +8,7 @@ use super::search::ObstacleSearch;
 use super::search_plan::SearchPlan;
 use super::subject::Subject;
 use super::{DELETE_REFUSED, GATES, LIST_CONFIGURED_KINDS, ProtectionOptions, policy_hooks, volume_search};
-use crate::admission::{Check, Options};
+use crate::admission::{Check, RequestOptions};
 use crate::cluster::{LookupError, is_built_in_group};
 use crate::rules::resources::POD;
 use crate::rules::{Action, Context, Done, Need, Rule, Target, rule};
@@ -84,7 +84,7 @@ fn is_covered(owner: Subject<'_>, options: &ProtectionOptions) -> bool {
 
 /// Whether the delete leaves the dependents of `owner` in place. The API server goes first by the delete's options,
 /// then by the object's finalizers, and then by the default of its kind.
-fn orphans_dependents(owner: Subject<'_>, delete: &Options) -> bool {
+fn orphans_dependents(owner: Subject<'_>, delete: &RequestOptions) -> bool {
     let has_finalizer = |name: &str| owner.metadata().finalizers().texts().any(|finalizer| finalizer == name);
     match (delete.orphan_dependents, delete.propagation_policy.as_deref()) {
         (Some(orphans), _) => orphans,

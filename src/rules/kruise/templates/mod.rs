@@ -1,4 +1,7 @@
 //! The checks and defaults that the six kinds with a pod template share.
+//!
+//! `places` finds each [`Template`] of an object, and says how Kruise treats it. The rules here hand those templates to
+//! Kubernetes' own checks and defaults, which are in `pod_spec`.
 
 mod legacy_volumes;
 mod places;
@@ -88,7 +91,7 @@ const UNKNOWN_FIELDS: Rule = Rule {
     ..rule!("kruise/template-unknown-fields")
 };
 
-/// Leaves an object with a value of the wrong type to the rules that deny it.
+/// Like [`each_template`], but it passes over an object with a value of the wrong type, which another rule denies.
 fn each_well_typed<'a>(cx: &Context<'a>, visit: impl FnMut(Template<'a>)) -> Done {
     match each_template(cx, visit) {
         Err(Stop::Misfit(_)) => Ok(()),

@@ -29,9 +29,8 @@ views! {
     struct JobTemplates { job_template: Templated = pointer, broadcast_job_template: Templated = pointer }
 }
 
-/// Where a kind has its templates.
 #[derive(Clone, Copy)]
-enum Layout {
+enum TemplatedKind {
     CloneSet,
     StatefulSet,
     DaemonSet,
@@ -40,18 +39,20 @@ enum Layout {
     UnitedDeployment,
 }
 
-const LAYOUTS: &[(Resource<'static>, Layout)] = &[
-    (resources::CLONE_SET, Layout::CloneSet),
-    (resources::ADVANCED_STATEFUL_SET, Layout::StatefulSet),
-    (resources::ADVANCED_DAEMON_SET, Layout::DaemonSet),
-    (resources::BROADCAST_JOB, Layout::BroadcastJob),
-    (resources::ADVANCED_CRON_JOB, Layout::CronJob),
-    (resources::UNITED_DEPLOYMENT, Layout::UnitedDeployment),
+const KINDS: &[(Resource<'static>, TemplatedKind)] = &[
+    (resources::CLONE_SET, TemplatedKind::CloneSet),
+    (resources::ADVANCED_STATEFUL_SET, TemplatedKind::StatefulSet),
+    (resources::ADVANCED_DAEMON_SET, TemplatedKind::DaemonSet),
+    (resources::BROADCAST_JOB, TemplatedKind::BroadcastJob),
+    (resources::ADVANCED_CRON_JOB, TemplatedKind::CronJob),
+    (resources::UNITED_DEPLOYMENT, TemplatedKind::UnitedDeployment),
 ];
 
+/// One pod template of the object, with its claim templates.
 pub struct Template<'a> {
     pub pod: PodTemplateSpec<'a>,
     pub claims: Claims<'a>,
+    /// Whether Kruise writes Kubernetes' defaults into it.
     pub stores_defaults: bool,
     pub checked: Checked,
 }
@@ -85,19 +86,19 @@ impl<'a> Template<'a> {
 
 /// Calls `visit` with each template of the object being written, once all of them have the right JSON types.
 pub fn each_template<'a>(cx: &Context<'a>, mut visit: impl FnMut(Template<'a>)) -> Result<(), Stop> {
-    match cx.by_kind(LAYOUTS)? {
-        Layout::CloneSet => visit(Template::clone_set(cx.object::<ClaimingWorkload<'a>>()?.spec())),
-        Layout::StatefulSet => visit(Template::stateful_set(cx.object::<ClaimingWorkload<'a>>()?.spec())),
-        Layout::DaemonSet => visit(Template::plain(cx.object::<Templated<'a>>()?.spec()).stored_as_written()),
-        Layout::BroadcastJob => visit(Template::plain(cx.object::<Templated<'a>>()?.spec())),
-        Layout::CronJob => {
+    match cx.by_kind(KINDS)? {
+        TemplatedKind::CloneSet => visit(Template::clone_set(cx.object::<ClaimingWorkload<'a>>()?.spec())),
+        TemplatedKind::StatefulSet => visit(Template::stateful_set(cx.object::<ClaimingWorkload<'a>>()?.spec())),
+        TemplatedKind::DaemonSet => visit(Template::plain(cx.object::<Templated<'a>>()?.spec()).stored_as_written()),
+        TemplatedKind::BroadcastJob => visit(Template::plain(cx.object::<Templated<'a>>()?.spec())),
+        TemplatedKind::CronJob => {
             let jobs = cx.object::<CronJob<'a>>()?.spec().template();
             let jobs = [jobs.job_template(), jobs.broadcast_job_template()].into_iter().filter(View::is_present);
             for job in jobs {
                 visit(Template::plain(job.spec()));
             }
         }
-        Layout::UnitedDeployment => {
+        TemplatedKind::UnitedDeployment => {
             for item in subset_templates(cx.object::<UnitedDeployment<'a>>()?.spec().template()) {
                 visit(item);
             }
@@ -125,11 +126,12 @@ pub fn is_unchanged(cx: &Context<'_>, new: &Document, old: &Document) -> Result<
     fn same<'a, V: View<'a>>(new: &'a Document, old: &'a Document) -> bool {
         new.view::<V>().same(old.view())
     }
-    Ok(match cx.by_kind(LAYOUTS)? {
-        Layout::UnitedDeployment => same::<UnitedDeployment<'_>>(new, old),
-        Layout::CronJob => same::<CronJob<'_>>(new, old),
-        Layout::CloneSet | Layout::StatefulSet | Layout::DaemonSet | Layout::BroadcastJob => {
-            same::<Templated<'_>>(new, old)
-        }
+    Ok(match cx.by_kind(KINDS)? {
+        TemplatedKind::UnitedDeployment => same::<UnitedDeployment<'_>>(new, old),
+        TemplatedKind::CronJob => same::<CronJob<'_>>(new, old),
+        TemplatedKind::CloneSet
+        | TemplatedKind::StatefulSet
+        | TemplatedKind::DaemonSet
+        | TemplatedKind::BroadcastJob => same::<Templated<'_>>(new, old),
     })
 }

@@ -31,15 +31,16 @@ views! {
     struct StorageClass { metadata: ObjectMeta, allow_volume_expansion: Bool = pointer }
 }
 
-/// What an update compares. A stored template is read once, however many new ones bear its name.
-struct Terms<'a> {
+/// The fields of a claim template that an update compares. A stored template is read into this once, however many new
+/// ones bear its name.
+struct ComparedFields<'a> {
     class: Text<'a>,
     access_modes: List<'a, Text<'a>>,
     size: Amount,
     limit: Amount,
 }
 
-impl<'a> Terms<'a> {
+impl<'a> ComparedFields<'a> {
     fn of(claim: PersistentVolumeClaimSpec<'a>) -> Self {
         Self {
             class: claim.storage_class_name(),
@@ -60,18 +61,19 @@ async fn check_claims(cx: &Context<'_>, check: &mut Check) -> Done {
         check.deny(claims, "cannot gain or lose a template while rollouts update claims").remedy(REMEDY);
         return Ok(());
     }
-    let before: HashMap<&str, Terms<'_>> =
-        old.claims().iter().map(|claim| (claim.metadata().name().get(), Terms::of(claim.spec()))).collect();
+    let before: HashMap<&str, ComparedFields<'_>> =
+        old.claims().iter().map(|claim| (claim.metadata().name().get(), ComparedFields::of(claim.spec()))).collect();
     let mut resized_by_class: BTreeMap<Option<&str>, Vec<PersistentVolumeClaimSpec<'_>>> = BTreeMap::new();
     for claim in claims {
         let name = claim.metadata().name();
         let spec = claim.spec();
-        match before.get(name.get()) {
-            None => _ = check.deny(name, "cannot be changed while rollouts update claims").remedy(REMEDY),
-            Some(old) if check_only_resized(spec, old, check) => {
-                resized_by_class.entry(spec.storage_class_name().opt()).or_default().push(spec);
-            }
-            Some(_) => {}
+        let Some(old) = before.get(name.get()) else {
+            check.deny(name, "cannot be changed while rollouts update claims").remedy(REMEDY);
+            continue;
+        };
+        let is_resized = check_only_resized(spec, old, check);
+        if is_resized {
+            resized_by_class.entry(spec.storage_class_name().opt()).or_default().push(spec);
         }
     }
     for (name, resized) in resized_by_class {
@@ -86,9 +88,9 @@ async fn check_claims(cx: &Context<'_>, check: &mut Check) -> Done {
     Ok(())
 }
 
-/// Denies a change that a claim cannot take. True if its size has changed.
-fn check_only_resized<'a>(claim: PersistentVolumeClaimSpec<'a>, old: &Terms<'a>, check: &mut Check) -> bool {
-    let new = Terms::of(claim);
+/// Denies a change that a claim cannot take. Returns whether its size has changed.
+fn check_only_resized<'a>(claim: PersistentVolumeClaimSpec<'a>, old: &ComparedFields<'a>, check: &mut Check) -> bool {
+    let new = ComparedFields::of(claim);
     check.that(new.class).when(new.class.is_set() && old.class.is_set()).advising(&REMEDY).immutable(old.class);
     check.that(new.access_modes).advising(&REMEDY).immutable(old.access_modes);
     if new.size < old.size {
@@ -126,11 +128,11 @@ fn check_expands(claim: PersistentVolumeClaimSpec<'_>, class: Option<StorageClas
     match class.allow_volume_expansion().opt() {
         Some(true) => {}
         Some(false) => {
-            _ = check.deny(size, format_args!("cannot be changed: StorageClass {name} does not allow expansion"))
+            check.deny(size, format_args!("cannot be changed: StorageClass {name} does not allow expansion"));
         }
         None => {
-            _ = check
-                .warn(size, format_args!("may not take effect: StorageClass {name} does not set allowVolumeExpansion"))
+            let problem = format_args!("may not take effect: StorageClass {name} does not set allowVolumeExpansion");
+            check.warn(size, problem);
         }
     }
 }

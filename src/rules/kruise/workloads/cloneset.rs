@@ -55,7 +55,8 @@ fn check_strategy(strategy: CloneSetStrategy<'_>, replicas: i64, release: Releas
     } else {
         share(CLONE_SET_MAX_UNAVAILABLE, replicas)
     };
-    let (Some(unavailable), Some(surge)) = (unavailable, read_pace(max_surge, replicas, check)) else { return };
+    let Some(surge) = read_pace(max_surge, replicas, check) else { return };
+    let Some(unavailable) = unavailable else { return };
     check.that(max_surge).when(strategy.type_() == "InPlaceOnly").must_be("0 with type InPlaceOnly", |_| surge <= 0);
     if replicas > 0 && unavailable < 1 && surge < 1 {
         check
@@ -96,6 +97,7 @@ fn read_pods_loosely(count: IntOrString<'_>, replicas: i64, check: &mut Check) -
     pods
 }
 
+/// How many of `replicas` a percentage like `12.5%` comes to, rounded up.
 fn share(percentage: &str, replicas: i64) -> Option<i64> {
     let pods = (float::parse(percentage.strip_suffix('%')?)? * replicas as f64 / 100.0).ceil();
     // Go on amd64 turns NaN, and all that is out of range, into the lowest integer.

@@ -5,7 +5,7 @@
 
 use serde_json::{Map, Value, json};
 
-type Fields = Map<String, Value>;
+type Members = Map<String, Value>;
 
 pub const NEWER_STATEFUL_SET_FIELDS: &[&str] = &[
     "lifecycle", "ordinals", "persistentVolumeClaimRetentionPolicy", "reserveOrdinals", "scaleStrategy",
@@ -18,38 +18,35 @@ pub const NEWER_DAEMON_SET_FIELDS: &[&str] = &["scaleStrategy"];
 const PROGRESSIVE: &str = "daemonset.kruise.io/progressive-create-pod";
 
 /// Converts `object` in place to `version`, which is not the one it has.
-pub fn convert(kind: &str, object: &mut Value, version: &str) -> Result<(), String> {
-    let object = object.as_object_mut().ok_or("only an object can be converted")?;
-    match (kind, version) {
-        ("StatefulSet", _) => convert_stateful_set(object),
-        ("DaemonSet", "v1beta1") => upgrade_daemon_set(object),
-        ("DaemonSet", _) => downgrade_daemon_set(object),
-        _ => Err(format!("kind {kind} has only one version")),
-    }
+pub fn convert_daemon_set(object: &mut Value, version: &str) -> Result<(), String> {
+    let object = members_of(object)?;
+    if version == "v1beta1" { upgrade_daemon_set(object) } else { downgrade_daemon_set(object) }
 }
 
-fn convert_stateful_set(object: &mut Fields) -> Result<(), String> {
+/// Converts `object` in place. In either direction, it keeps only the fields that both versions have.
+pub fn convert_stateful_set(object: &mut Value, _version: &str) -> Result<(), String> {
+    let object = members_of(object)?;
     drop_fields(part(object, "spec")?, NEWER_STATEFUL_SET_FIELDS);
     drop_fields(part(object, "status")?, NEWER_STATEFUL_SET_STATUS);
     Ok(())
 }
 
-fn upgrade_daemon_set(object: &mut Fields) -> Result<(), String> {
+fn upgrade_daemon_set(object: &mut Members) -> Result<(), String> {
     let is_partitioned = object.get("metadata").is_some_and(|metadata| metadata["annotations"][PROGRESSIVE] == "true");
     let spec = part(object, "spec")?;
     drop_fields(spec, NEWER_DAEMON_SET_FIELDS);
     if is_partitioned {
         spec.insert("scaleStrategy".into(), json!({"partitionedScaling": true}));
     }
-    let manner = spec.get_mut("updateStrategy").and_then(|it| it.pointer_mut("/rollingUpdate/rollingUpdateType"));
-    if let Some(manner) = manner.filter(|manner| **manner == "Surging") {
-        *manner = "Standard".into();
+    let rolling_type = spec.get_mut("updateStrategy").and_then(|it| it.pointer_mut("/rollingUpdate/rollingUpdateType"));
+    if let Some(rolling_type) = rolling_type.filter(|rolling_type| **rolling_type == "Surging") {
+        *rolling_type = "Standard".into();
     }
     rename(part(object, "status")?, "daemonSetHash", "updateRevision");
     Ok(())
 }
 
-fn downgrade_daemon_set(object: &mut Fields) -> Result<(), String> {
+fn downgrade_daemon_set(object: &mut Members) -> Result<(), String> {
     let scaling = part(object, "spec")?.shift_remove("scaleStrategy");
     if scaling.is_some_and(|scaling| scaling["partitionedScaling"] == true) {
         part(part(object, "metadata")?, "annotations")?.insert(PROGRESSIVE.into(), "true".into());
@@ -58,8 +55,12 @@ fn downgrade_daemon_set(object: &mut Fields) -> Result<(), String> {
     Ok(())
 }
 
+fn members_of(object: &mut Value) -> Result<&mut Members, String> {
+    object.as_object_mut().ok_or_else(|| "only an object can be converted".into())
+}
+
 /// The object under `key`, made if it is absent.
-fn part<'o>(parent: &'o mut Fields, key: &str) -> Result<&'o mut Fields, String> {
+fn part<'o>(parent: &'o mut Members, key: &str) -> Result<&'o mut Members, String> {
     let part = parent.entry(key).or_insert(Value::Null);
     if part.is_null() {
         *part = json!({});
@@ -67,11 +68,11 @@ fn part<'o>(parent: &'o mut Fields, key: &str) -> Result<&'o mut Fields, String>
     part.as_object_mut().ok_or_else(|| format!("{key} must be an object"))
 }
 
-fn drop_fields(fields: &mut Fields, names: &[&str]) {
+fn drop_fields(fields: &mut Members, names: &[&str]) {
     fields.retain(|name, _| !names.contains(&name.as_str()));
 }
 
-fn rename(fields: &mut Fields, from: &str, to: &str) {
+fn rename(fields: &mut Members, from: &str, to: &str) {
     match fields.shift_remove(from) {
         Some(value) => fields.insert(to.into(), value),
         None => fields.shift_remove(to),

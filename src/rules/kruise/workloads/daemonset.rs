@@ -36,19 +36,21 @@ fn check_spec(cx: &Context<'_>, check: &mut Check) -> Done {
 }
 
 fn check_rolling_update(rolling: DaemonSetRolling<'_>, version: &str, check: &mut Check) {
-    let manner = rolling.rolling_update_type();
+    let rolling_type = rolling.rolling_update_type();
     let max_unavailable = rolling.max_unavailable();
     let max_surge = rolling.max_surge();
-    let takes_down = check_pace(max_unavailable, check);
-    let surges = check_pace(max_surge, check);
+    let takes_down = is_used(max_unavailable);
+    let surges = is_used(max_surge);
+    check_pace(max_unavailable, check);
+    check_pace(max_surge, check);
     match version {
-        "v1alpha1" => check.that(manner).one_of(&["Standard", "InPlaceIfPossible", "Surging"]),
-        _ => check.that(manner).one_of(&["Standard", "InPlaceIfPossible"]),
+        "v1alpha1" => check.that(rolling_type).one_of(&["Standard", "InPlaceIfPossible", "Surging"]),
+        _ => check.that(rolling_type).one_of(&["Standard", "InPlaceIfPossible"]),
     };
     check
         .that(max_surge)
         .when(surges)
-        .must_be("0 with rollingUpdateType InPlaceIfPossible", |_| manner != "InPlaceIfPossible")
+        .must_be("0 with rollingUpdateType InPlaceIfPossible", |_| rolling_type != "InPlaceIfPossible")
         .advising(&"set one of them to 0")
         .holds(!takes_down, "cannot be used together with maxUnavailable");
     if !takes_down && !surges && (max_unavailable.is_set() || max_surge.is_set()) {
@@ -60,16 +62,18 @@ fn check_rolling_update(rolling: DaemonSetRolling<'_>, version: &str, check: &mu
     check.as_warnings(|check| check_selector(rolling.selector(), check));
 }
 
-/// Whether Kruise reads `count` as other than zero. Only then does it check it.
-fn check_pace(count: IntOrString<'_>, check: &mut Check) -> bool {
-    let is_used = count.text().map_or(count.int().unwrap_or(0) != 0, |text| {
-        let digits = text.strip_suffix('%').or(text.strip_prefix(['+', '-'])).unwrap_or(text);
-        digits.bytes().all(|byte| byte.is_ascii_digit()) && digits.bytes().any(|digit| digit != b'0')
-    });
-    if is_used {
+/// Whether Kruise reads `count` as other than zero. It reads a string that is no number or percentage as zero.
+fn is_used(count: IntOrString<'_>) -> bool {
+    let Some(text) = count.text() else { return count.int().unwrap_or(0) != 0 };
+    let digits = text.strip_suffix('%').or(text.strip_prefix(['+', '-'])).unwrap_or(text);
+    digits.bytes().all(|byte| byte.is_ascii_digit()) && digits.bytes().any(|digit| digit != b'0')
+}
+
+/// Checks `maxUnavailable` or `maxSurge`. Kruise checks only one that [`is_used`], so a fault in another is a warning.
+fn check_pace(count: IntOrString<'_>, check: &mut Check) {
+    if is_used(count) {
         check.that(count).count_from(0).at_most_100_percent();
     } else {
         check.as_warnings(|check| _ = check.that(count).count_from(0));
     }
-    is_used
 }

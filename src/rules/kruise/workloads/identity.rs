@@ -1,6 +1,7 @@
 //! What all four kinds ask of their names, and of the pods that they keep running.
 
 use super::WRITES;
+use super::kinds::WorkloadKind;
 use super::types::{SubsetTemplate, UnitedDeployment, Workload};
 use crate::admission::Check;
 use crate::admission::meta::LabelSelector;
@@ -43,9 +44,11 @@ pub const RESTART_POLICY: Rule = Rule {
 
 fn check_metadata(cx: &Context<'_>, check: &mut Check) -> Done {
     let metadata = cx.object::<Workload<'_>>()?.metadata();
-    let kind = cx.request.kind.kind.as_str();
-    check_object_meta(metadata, if kind == "StatefulSet" { DNS_LABEL } else { DNS_SUBDOMAIN }, check);
-    check.only_warn_if(kind == "DaemonSet" && cx.is_create(), |check| check_finalizer_domains(metadata, check));
+    let kind = WorkloadKind::of_request(cx)?;
+    let name_format = if kind == WorkloadKind::StatefulSet { DNS_LABEL } else { DNS_SUBDOMAIN };
+    let is_new_daemon_set = kind == WorkloadKind::DaemonSet && cx.is_create();
+    check_object_meta(metadata, name_format, check);
+    check.only_warn_if(is_new_daemon_set, |check| check_finalizer_domains(metadata, check));
     Ok(())
 }
 
@@ -54,7 +57,7 @@ fn check_workload_selector(cx: &Context<'_>, check: &mut Check) -> Done {
     let selector = spec.selector();
     check.that(selector).required().has_terms();
     check_selector(selector, check);
-    if cx.request.kind.kind == "UnitedDeployment" {
+    if WorkloadKind::of_request(cx)? == WorkloadKind::UnitedDeployment {
         check_subsets_selected(cx.object::<UnitedDeployment<'_>>()?.spec().template(), selector, check);
     } else {
         check_selected(spec.pod_template().metadata().labels(), selector, check);
@@ -83,7 +86,7 @@ fn check_subsets_selected<'a>(templates: SubsetTemplate<'a>, selector: LabelSele
 }
 
 fn check_restart_policy(cx: &Context<'_>, check: &mut Check) -> Done {
-    if cx.request.kind.kind != "UnitedDeployment" {
+    if WorkloadKind::of_request(cx)? != WorkloadKind::UnitedDeployment {
         check_keeps_running(cx.object::<Workload<'_>>()?.spec().pod_template().spec(), check);
         return Ok(());
     }

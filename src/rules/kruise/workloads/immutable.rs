@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::types::{StatefulSet, Subset, UnitedDeployment, UnitedSpec, Workload};
+use super::kinds::WorkloadKind;
+use super::types::{StatefulSet, StatefulSetSpec, Subset, UnitedDeployment, UnitedSpec, Workload};
 use crate::admission::Check;
 use crate::document::View;
 use crate::rules::resources::{ADVANCED_DAEMON_SET, ADVANCED_STATEFUL_SET, CLONE_SET, UNITED_DEPLOYMENT};
@@ -27,22 +28,30 @@ const RECREATE: &str = "restore it, or delete the workload and create it again";
 
 fn check_update(cx: &Context<'_>, check: &mut Check) -> Done {
     let Some(old) = cx.old::<Workload<'_>>() else { return Ok(()) };
-    if cx.request.kind.kind == "UnitedDeployment" {
-        check_united_deployment(cx.object::<UnitedDeployment<'_>>()?.spec(), old.spec().cast(), check);
-        return Ok(());
-    }
-    check.that(cx.object::<Workload<'_>>()?.spec().selector()).advising(&RECREATE).immutable(old.spec().selector());
-    if cx.request.kind.kind == "StatefulSet" {
-        let spec = cx.object::<StatefulSet<'_>>()?.spec();
-        let old = old.cast::<StatefulSet<'_>>().spec();
-        check.that(spec.service_name()).advising(&RECREATE).immutable(old.service_name());
-        check
-            .that(spec.pod_management_policy())
-            .when(spec.pod_management() != old.pod_management())
-            .advising(&RECREATE)
-            .immutable(old.pod_management_policy());
+    match WorkloadKind::of_request(cx)? {
+        WorkloadKind::CloneSet | WorkloadKind::DaemonSet => check_selector(cx.object()?, old, check),
+        WorkloadKind::StatefulSet => {
+            check_selector(cx.object()?, old, check);
+            check_stateful_set(cx.object::<StatefulSet<'_>>()?.spec(), old.spec().cast(), check);
+        }
+        WorkloadKind::UnitedDeployment => {
+            check_united_deployment(cx.object::<UnitedDeployment<'_>>()?.spec(), old.spec().cast(), check);
+        }
     }
     Ok(())
+}
+
+fn check_selector<'a>(workload: Workload<'a>, old: Workload<'a>, check: &mut Check) {
+    check.that(workload.spec().selector()).advising(&RECREATE).immutable(old.spec().selector());
+}
+
+fn check_stateful_set<'a>(spec: StatefulSetSpec<'a>, old: StatefulSetSpec<'a>, check: &mut Check) {
+    check.that(spec.service_name()).advising(&RECREATE).immutable(old.service_name());
+    check
+        .that(spec.pod_management_policy())
+        .when(spec.pod_management() != old.pod_management())
+        .advising(&RECREATE)
+        .immutable(old.pod_management_policy());
 }
 
 fn check_united_deployment<'a>(spec: UnitedSpec<'a>, old: UnitedSpec<'a>, check: &mut Check) {
@@ -51,7 +60,8 @@ fn check_united_deployment<'a>(spec: UnitedSpec<'a>, old: UnitedSpec<'a>, check:
     if native.is_set() && old_native.is_set() {
         check_stateful_template(native.spec(), old_native.spec(), check);
     }
-    let [advanced, old_advanced] = [spec, old].map(|spec| spec.template().advanced_stateful_set_template());
+    let advanced = spec.template().advanced_stateful_set_template();
+    let old_advanced = old.template().advanced_stateful_set_template();
     if advanced.is_set() && old_advanced.is_set() {
         check_stateful_template(advanced.spec(), old_advanced.spec(), check);
     }
@@ -69,7 +79,7 @@ fn check_united_deployment<'a>(spec: UnitedSpec<'a>, old: UnitedSpec<'a>, check:
 }
 
 fn check_stateful_template<'a, S: View<'a>>(spec: S, old: S, check: &mut Check) {
-    // Replicas may not be set at all, which another rule says.
+    // A template may not set `replicas` at all, and `kruise/uniteddeployment-spec` denies one that does.
     if let Some(path) = spec.first_difference(old, &["template", "updateStrategy", "replicas"]) {
         check.deny_at(path, "cannot be changed: only template and updateStrategy can").remedy(RECREATE);
     }

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::kinds::WorkloadKind;
 use super::types::{CloneSet, StatefulSet, Workload};
 use crate::admission::Check;
 use crate::document::{Edits, Node, Path, Presence, Quantity, Shape, View};
@@ -24,7 +25,7 @@ const PROBLEM: &str = "cannot be changed under InPlaceOnly, which can only repla
 const REMEDY: &str = "use InPlaceIfPossible, which recreates pods when it must";
 
 fn check_in_place(cx: &Context<'_>, check: &mut Check) -> Done {
-    let is_stateful = cx.request.kind.kind == "StatefulSet";
+    let is_stateful = WorkloadKind::of_request(cx)? == WorkloadKind::StatefulSet;
     let policy = if is_stateful {
         cx.object::<StatefulSet<'_>>()?.spec().update_strategy().rolling_update().pod_update_policy()
     } else {

@@ -1,5 +1,8 @@
 //! CloneSet, Advanced StatefulSet, Advanced DaemonSet and UnitedDeployment.
 //!
+//! `types` has a view of each. A kind has a file for the rules that are its own, and `identity`, `immutable` and
+//! `defaults` cover all four. The rules for their pod templates are in `kruise/templates`.
+//!
 //! Validators read an absent field as its default, so they hold with the defaulting rules switched off.
 
 mod claim_names;
@@ -11,6 +14,7 @@ mod defaults;
 mod identity;
 mod immutable;
 mod in_place;
+mod kinds;
 mod pods_to_delete;
 mod statefulset;
 mod subset_replicas;
@@ -21,7 +25,7 @@ pub mod types;
 mod united_deployment;
 
 pub use cloneset::surge;
-pub use conversion::convert;
+pub use conversion::{convert_daemon_set, convert_stateful_set};
 pub use types::NativeStrategy;
 
 use crate::rules::resources::{ADVANCED_DAEMON_SET, ADVANCED_STATEFUL_SET, CLONE_SET, UNITED_DEPLOYMENT};

@@ -58,7 +58,7 @@ fn check_pod(name: Text<'_>, pod: Option<&Document>, clone_set: ObjectMeta<'_>, 
     check.deny(name, format_args!("pod {name} {problem}")).remedy("take it off the list");
 }
 
-/// A manifest has no UID, and goes by its name.
+/// Whether `owner` is this CloneSet. A manifest has no UID, so it is known by its name.
 fn refers_to(owner: OwnerReference<'_>, clone_set: ObjectMeta<'_>) -> bool {
     match clone_set.uid().if_set() {
         Some(uid) => owner.uid() == uid.get(),

@@ -63,8 +63,13 @@ fn check_plain_ordinals(spec: StatefulSetSpec<'_>, check: &mut Check) {
 
 fn is_ordinal_or_range(reserved: IntOrString<'_>) -> bool {
     let Some(range) = reserved.text() else { return reserved.int().unwrap_or(0) >= 0 };
-    let ordinal = |text: &str| text.parse::<i64>().ok().filter(|_| text.starts_with(|c: char| c.is_ascii_digit()));
-    range.split_once('-').and_then(|(first, last)| Some(ordinal(first)? <= ordinal(last)?)).unwrap_or(false)
+    let Some((first, last)) = range.split_once('-') else { return false };
+    matches!((parse_ordinal(first), parse_ordinal(last)), (Some(first), Some(last)) if first <= last)
+}
+
+/// An end of a range is a number with no sign.
+fn parse_ordinal(text: &str) -> Option<i64> {
+    if text.starts_with(['+', '-']) { None } else { text.parse().ok() }
 }
 
 fn check_update_strategy(cx: &Context<'_>, check: &mut Check) -> Done {

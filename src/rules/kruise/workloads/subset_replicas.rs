@@ -48,7 +48,8 @@ fn check_counts<'a>(subsets: List<'a, Subset<'a>>, total: Int32<'a>, check: &mut
     let counts: Vec<Option<i64>> = subsets.iter().map(|subset| read_pods(subset.replicas(), total, check)).collect();
     let all_have_one = subsets.iter().all(|subset| subset.replicas().is_set());
     check.that(total).holds(total.is_set() || all_have_one, "is required unless every subset has replicas");
-    let (Some(sum), Some(total)) = (counts.into_iter().sum::<Option<i64>>(), total.opt()) else { return };
+    let Some(sum) = counts.into_iter().sum::<Option<i64>>() else { return };
+    let Some(total) = total.opt() else { return };
     check
         .that(subsets)
         .when(!subsets.is_empty())

@@ -8,7 +8,7 @@ use crate::rules::kruise::update_strategy::{PriorityStrategy, ScatterTerm};
 use crate::rules::pod_spec::types::{NodeSelectorTerm, PersistentVolumeClaim, PodTemplateSpec, Toleration};
 
 views! {
-    /// Any of the four. A UnitedDeployment's `template` is not a pod's.
+    /// What the four kinds have in common. A UnitedDeployment's `template` holds workloads, and not a pod.
     pub struct Workload { metadata: ObjectMeta, spec: WorkloadSpec }
     pub struct WorkloadSpec {
         selector: LabelSelector = nullable, template: (PodTemplateSpec) = always where [Schemaless],

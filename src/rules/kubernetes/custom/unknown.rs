@@ -5,7 +5,7 @@ use crate::admission::Check;
 use crate::admission::meta::Object;
 use crate::document::{Document, Node, View};
 use crate::rules::kubernetes::definitions::ServedVersion;
-use crate::rules::misplaced::{Fields, Level};
+use crate::rules::misplaced::{ObjectType, WalkedObject};
 use crate::rules::schema::check_metadata_fields;
 
 pub fn check_fields(version: ServedVersion<'_>, object: &Document, check: &mut Check) {
@@ -31,7 +31,7 @@ impl UnknownFieldSearch {
         schema: &'s CrdSchema,
         is_open: bool,
         node: Node<'_>,
-        above: Option<&Level<'_, &'s CrdSchema>>,
+        above: Option<&WalkedObject<'_, &'s CrdSchema>>,
         check: &mut Check,
     ) {
         let is_open = is_open || schema.keeps_unknown_fields;
@@ -44,21 +44,21 @@ impl UnknownFieldSearch {
         if schema.type_.is_some_and(|type_| type_ != SchemaType::Object) {
             return;
         }
-        let level = Level { fields: schema, node, above };
+        let walked = WalkedObject { fields: schema, node, above };
         for (name, member) in node.members() {
             match (name, schema.member(name)) {
                 ("apiVersion" | "kind", _) if schema.is_resource => {}
                 ("metadata", _) if schema.is_resource => check_metadata_fields(Object::at(node), check),
                 ("status", _) if above.is_none() && self.ignores_status => {}
-                (_, Some(below)) => self.check(below, false, member, Some(&level), check),
+                (_, Some(below)) => self.check(below, false, member, Some(&walked), check),
                 (_, None) if is_open => {}
-                (_, None) => level.deny_unknown(name, member, check),
+                (_, None) => walked.deny_unknown(name, member, check),
             }
         }
     }
 }
 
-impl<'s> Fields<'s> for &'s CrdSchema {
+impl<'s> ObjectType<'s> for &'s CrdSchema {
     fn names(self) -> impl Iterator<Item = &'s str> {
         self.properties.keys().map(String::as_str).filter(|name| *name != "status")
     }

@@ -77,7 +77,7 @@ views! {
 }
 
 impl Container<'_> {
-    /// Of an init container: it keeps running beside the pod's containers.
+    /// Whether this init container keeps running beside the pod's containers.
     pub fn is_native_sidecar(&self) -> bool {
         self.restart_policy() == "Always"
     }

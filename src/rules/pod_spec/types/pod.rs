@@ -51,12 +51,12 @@ views! {
 }
 
 impl<'a> PodSpec<'a> {
-    /// Those that run for the life of the pod: its native sidecars, then its containers.
+    /// The containers that run for the life of the pod: its native sidecars, then its containers.
     pub fn lasting_containers(&self) -> impl Iterator<Item = Container<'a>> + use<'a> {
         self.init_containers().iter().filter(|container| container.is_native_sidecar()).chain(self.containers())
     }
 
-    /// Init, regular and ephemeral ones, in that order.
+    /// The init, regular and ephemeral containers, in that order.
     pub fn all_containers(&self) -> impl Iterator<Item = Container<'a>> + use<'a> {
         let ephemeral = self.ephemeral_containers().iter().map(|container| *container);
         self.init_containers().iter().chain(self.containers()).chain(ephemeral)
@@ -64,7 +64,7 @@ impl<'a> PodSpec<'a> {
 }
 
 impl Pod<'_> {
-    /// Neither finished nor being deleted.
+    /// Whether the pod has neither finished nor begun to be deleted.
     pub fn is_active(&self) -> bool {
         !matches!(self.status().phase().get(), "Succeeded" | "Failed") && !self.metadata().is_being_deleted()
     }
