@@ -241,7 +241,8 @@ impl Check {
         fits
     }
 
-    fn deny_type(&mut self, node: &Node<'_>, expected: &Shape) {
+    /// Denies `node` for not having the JSON type of `expected`.
+    pub fn deny_type(&mut self, node: &Node<'_>, expected: &Shape) {
         // What stands where a string, a list or an object belongs may be a secret, so only its type is named.
         let is_private = matches!(expected, Shape::Text | Shape::List(_) | Shape::Map(_) | Shape::Struct(_));
         let found: &dyn Display = match node.json() {
@@ -251,7 +252,7 @@ impl Check {
         };
         let problem = format_args!("must be {}, not {found}", expected.in_words());
         let added = self.add(self.denial, Blamed::Field(node), &problem);
-        if matches!(expected, Shape::Text) && !matches!(node.json(), Json::List | Json::Map) {
+        if matches!(expected, Shape::Text) && !matches!(node.json(), Json::List | Json::Map | Json::Null) {
             added.remedy("put it in quotes");
         }
     }

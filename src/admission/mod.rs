@@ -13,4 +13,4 @@ mod that;
 pub use answer::{Decision, Outcome, Verdict};
 pub use check::{Added, Check, Collected};
 pub use finding::{Finding, Severity};
-pub use request::{GroupVersionKind, Operation, Request, RequestOptions, Review, split_api_version};
+pub use request::{BadReview, GroupVersionKind, Operation, Request, RequestOptions, Review, split_api_version};

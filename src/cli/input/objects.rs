@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{Input, Manifest, OddKey, Origin, Remark, documents};
-use crate::admission::{Review, split_api_version};
+use crate::admission::{BadReview, Review, split_api_version};
 use crate::cluster::Resource;
 use crate::document::{Document, Step};
 use crate::engine::rehearsal;
@@ -39,7 +39,7 @@ enum UnpackError {
     #[error("this is not a Kubernetes object: it has no apiVersion and kind")]
     NotAnObject,
     #[error(transparent)]
-    Review(Box<dyn std::error::Error>),
+    Review(#[from] BadReview),
     #[error(transparent)]
     Document(#[from] serde_json::Error),
 }
@@ -60,8 +60,7 @@ impl Unpacker<'_> {
                 self.input.pass_over(&origin.source.file, origin.line(), "SOPS has encrypted even its kind");
             }
             (Some(_), Some("AdmissionReview")) => {
-                let review =
-                    Review::parse(value.to_string().as_bytes()).map_err(|error| UnpackError::Review(error.into()))?;
+                let review = Review::parse(value.to_string().as_bytes())?;
                 self.input.reviews.push((origin.below([key("request")]), review));
             }
             (_, Some(kind))

@@ -23,7 +23,7 @@ use crate::rules::resources::{
 };
 
 /// One version of one kind.
-pub struct Kind {
+pub struct KindVersion {
     pub group: &'static str,
     pub version: &'static str,
     pub name: &'static str,
@@ -31,7 +31,7 @@ pub struct Kind {
     /// The form of its objects' names. `None` for a question to the API server, which is not stored and needs no name.
     pub name_format: Option<Format>,
     pub maturity: Maturity,
-    /// Only Kubernetes' own kinds have one.
+    /// Reads the kind's schema. Only Kubernetes' own kinds have one.
     schema: Option<fn() -> Layouts>,
     layouts: OnceLock<Layouts>,
 }
@@ -47,52 +47,52 @@ pub enum Maturity {
 }
 
 /// Whether the objects of a k8s-openapi kind are in namespaces.
-pub trait Scope {
+pub trait NamespacedOrNot {
     const IS_NAMESPACED: bool;
 }
 
-impl Scope for NamespaceResourceScope {
+impl NamespacedOrNot for NamespaceResourceScope {
     const IS_NAMESPACED: bool = true;
 }
 
-impl Scope for ClusterResourceScope {
+impl NamespacedOrNot for ClusterResourceScope {
     const IS_NAMESPACED: bool = false;
 }
 
-impl Scope for SubResourceScope {
+impl NamespacedOrNot for SubResourceScope {
     const IS_NAMESPACED: bool = true;
 }
 
-pub const fn resource_of<K: k8s_openapi::Resource<Scope: Scope>>() -> Resource<'static> {
+pub const fn resource_of<K: k8s_openapi::Resource<Scope: NamespacedOrNot>>() -> Resource<'static> {
     let resource = Resource::namespaced(K::GROUP, K::VERSION, K::KIND, K::URL_PATH_SEGMENT);
     Resource { namespaced: K::Scope::IS_NAMESPACED, ..resource }
 }
 
-static BY_GROUP: LazyLock<HashMap<&str, Vec<Kind>>> = LazyLock::new(|| {
-    let mut by_group: HashMap<&str, Vec<Kind>> = HashMap::new();
+static BY_GROUP: LazyLock<HashMap<&str, Vec<KindVersion>>> = LazyLock::new(|| {
+    let mut by_group: HashMap<&str, Vec<KindVersion>> = HashMap::new();
     for kind in [settled(), recent(), optional(), of_kruise_and_gardener()].into_iter().flatten() {
         by_group.entry(kind.group).or_default().push(kind);
     }
     by_group
 });
 
-/// Empty for a group that wicket does not know. Of each kind, the version to prefer comes first.
-pub fn in_group(group: &str) -> &'static [Kind] {
+/// The kinds of `group`, or none if wicket does not know it. Of each kind, the version to prefer comes first.
+pub fn in_group(group: &str) -> &'static [KindVersion] {
     BY_GROUP.get(group).map_or(&[], Vec::as_slice)
 }
 
-/// In order of group.
-pub fn all() -> impl Iterator<Item = &'static Kind> {
+/// Every kind, in order of group.
+pub fn all() -> impl Iterator<Item = &'static KindVersion> {
     let mut groups = Vec::from_iter(BY_GROUP.keys().copied());
     groups.sort_unstable();
     groups.into_iter().flat_map(in_group)
 }
 
-pub fn find(group: &str, version: &str, name: &str) -> Option<&'static Kind> {
+pub fn find(group: &str, version: &str, name: &str) -> Option<&'static KindVersion> {
     in_group(group).iter().find(|kind| kind.name == name && kind.version == version)
 }
 
-impl Kind {
+impl KindVersion {
     fn new(group: &'static str, version: &'static str, name: &'static str, is_namespaced: bool) -> Self {
         Self {
             group,
@@ -128,11 +128,14 @@ impl Kind {
     }
 }
 
-fn kind<K: k8s_openapi::Resource<Scope: Scope> + JsonSchema>() -> Kind {
-    Kind { schema: Some(Layouts::of::<K>), ..Kind::new(K::GROUP, K::VERSION, K::KIND, K::Scope::IS_NAMESPACED) }
+fn kind<K: k8s_openapi::Resource<Scope: NamespacedOrNot> + JsonSchema>() -> KindVersion {
+    KindVersion {
+        schema: Some(Layouts::of::<K>),
+        ..KindVersion::new(K::GROUP, K::VERSION, K::KIND, K::Scope::IS_NAMESPACED)
+    }
 }
 
-fn settled() -> Vec<Kind> {
+fn settled() -> Vec<KindVersion> {
     vec![
         kind::<core::v1::Binding>(),
         kind::<core::v1::ComponentStatus>(),
@@ -195,7 +198,7 @@ fn settled() -> Vec<Kind> {
     ]
 }
 
-fn recent() -> Vec<Kind> {
+fn recent() -> Vec<KindVersion> {
     let kinds = [
         kind::<admission::v1::ValidatingAdmissionPolicy>(),
         kind::<admission::v1::ValidatingAdmissionPolicyBinding>(),
@@ -209,10 +212,10 @@ fn recent() -> Vec<Kind> {
         kind::<resource::v1::ResourceSlice>(),
         kind::<storage::v1::VolumeAttributesClass>(),
     ];
-    kinds.into_iter().map(|kind| Kind { maturity: Maturity::Recent, ..kind }).collect()
+    kinds.into_iter().map(|kind| KindVersion { maturity: Maturity::Recent, ..kind }).collect()
 }
 
-fn optional() -> Vec<Kind> {
+fn optional() -> Vec<KindVersion> {
     let kinds = [
         kind::<admission::v1::MutatingAdmissionPolicy>(),
         kind::<admission::v1::MutatingAdmissionPolicyBinding>(),
@@ -249,28 +252,28 @@ fn optional() -> Vec<Kind> {
         kind::<storagemigration::v1::StorageVersionMigration>(),
         kind::<storagemigration::v1beta1::StorageVersionMigration>(),
     ];
-    kinds.into_iter().map(|kind| Kind { maturity: Maturity::Optional, ..kind }).collect()
+    kinds.into_iter().map(|kind| KindVersion { maturity: Maturity::Optional, ..kind }).collect()
 }
 
 /// The kinds that rules judge, and the rest of their groups.
-fn of_kruise_and_gardener() -> Vec<Kind> {
+fn of_kruise_and_gardener() -> Vec<KindVersion> {
     const GROUPS: [&str; 5] =
         [KRUISE, POD_UNAVAILABLE_BUDGET.group, GARDENER_CORE, GARDENER_EXTENSIONS, GARDENER_SEED_MANAGEMENT];
     let mut kinds = Vec::new();
     for resource in KNOWN.iter().filter(|resource| GROUPS.contains(&resource.group)) {
         for version in [resource.version].into_iter().chain(resource.older_version) {
-            kinds.push(Kind::new(resource.group, version, resource.kind, resource.namespaced));
+            kinds.push(KindVersion::new(resource.group, version, resource.kind, resource.namespaced));
         }
     }
-    kinds.push(Kind::new(GARDENER_CORE, "v1", "ControllerDeployment", false));
+    kinds.push(KindVersion::new(GARDENER_CORE, "v1", "ControllerDeployment", false));
     for name in [
         "BackupBucket", "CloudProfile", "ControllerDeployment", "ControllerInstallation", "ControllerRegistration",
         "ExposureClass",
     ] {
-        kinds.push(Kind::new(GARDENER_CORE, "v1beta1", name, false));
+        kinds.push(KindVersion::new(GARDENER_CORE, "v1beta1", name, false));
     }
     for name in ["BackupEntry", "InternalSecret", "NamespacedCloudProfile", "Quota", "SecretBinding", "ShootState"] {
-        kinds.push(Kind::new(GARDENER_CORE, "v1beta1", name, true));
+        kinds.push(KindVersion::new(GARDENER_CORE, "v1beta1", name, true));
     }
     kinds
 }

@@ -24,16 +24,17 @@ pub enum Layout {
     Any,
 }
 
+/// A type with named fields.
 #[derive(Default)]
 pub struct Record {
-    /// In order of name.
-    pub fields: Vec<Field>,
+    /// They are in order of name.
+    pub fields: Vec<RecordField>,
 }
 
-pub struct Field {
+pub struct RecordField {
     pub name: String,
     pub layout: Layout,
-    /// As the schema has it. The API server does not always insist.
+    /// Whether the schema requires it. The API server does not always insist.
     pub is_required: bool,
 }
 
@@ -42,7 +43,7 @@ impl Layouts {
         let mut generator = SchemaGenerator::default();
         let root = generator.subschema_for::<K>();
         let mut reader =
-            Reader { definitions: generator.definitions(), positions: HashMap::new(), records: Vec::new() };
+            LayoutReader { definitions: generator.definitions(), positions: HashMap::new(), records: Vec::new() };
         Self { root: reader.read(root.as_value()), records: reader.records }
     }
 
@@ -52,20 +53,20 @@ impl Layouts {
 }
 
 impl Record {
-    pub fn field(&self, name: &str) -> Option<&Field> {
+    pub fn field(&self, name: &str) -> Option<&RecordField> {
         let position = self.fields.binary_search_by(|field| field.name.as_str().cmp(name)).ok()?;
         self.fields.get(position)
     }
 }
 
-struct Reader<'s> {
+struct LayoutReader<'s> {
     definitions: &'s Map<String, Value>,
-    /// Of each record, by the name of its definition.
+    /// The position of each record, by the name of its definition.
     positions: HashMap<&'s str, usize>,
     records: Vec<Record>,
 }
 
-impl<'s> Reader<'s> {
+impl<'s> LayoutReader<'s> {
     fn read(&mut self, schema: &'s Value) -> Layout {
         if let Some(name) = schema["$ref"].as_str().and_then(|reference| reference.rsplit('/').next()) {
             return self.read_definition(name);
@@ -95,7 +96,8 @@ impl<'s> Reader<'s> {
         if name.ends_with(".intstr.IntOrString") {
             return Layout::Scalar(&Shape::IntOrString);
         }
-        // In a CRD: a schema, or else a list or a boolean. Go decodes these apart, and passes over unknown fields.
+        // Some fields of a CRD take a schema, or else a list or a boolean. Go decodes these apart, and passes over
+        // their unknown fields.
         if schema["oneOf"].is_array() {
             return Layout::Any;
         }
@@ -110,7 +112,7 @@ impl<'s> Reader<'s> {
         let mut fields = Vec::new();
         for (name, property) in properties {
             let is_required = required.iter().any(|required| required == name);
-            fields.push(Field { name: name.clone(), layout: self.read(property), is_required });
+            fields.push(RecordField { name: name.clone(), layout: self.read(property), is_required });
         }
         fields.sort_by(|one, other| one.name.cmp(&other.name));
         self.records[position] = Record { fields };

@@ -2,7 +2,7 @@
 
 use super::EVERY_KIND;
 use super::definitions::{DEFINITIONS, Definition};
-use super::kinds::{self, Kind};
+use super::kinds::{self, KindVersion};
 use super::names::PATH_SEGMENT;
 use crate::admission::meta::ObjectMeta;
 use crate::admission::{Check, GroupVersionKind};
@@ -43,7 +43,7 @@ fn validate(cx: &Context<'_>, check: &mut Check) -> Done {
     Ok(())
 }
 
-fn check_known(metadata: ObjectMeta<'_>, kind: &Kind, check: &mut Check) {
+fn check_known(metadata: ObjectMeta<'_>, kind: &KindVersion, check: &mut Check) {
     let Some(format) = kind.name_format else { return };
     let is_sound = check_stored(metadata, format, kind.is_namespaced, check);
     if is_sound && kind.is_built_in() && !GROUPS_WITH_ANY_FINALIZER.contains(&kind.group) && kind.name != "Event" {

@@ -2,7 +2,7 @@
 
 use super::EVERY_KIND;
 use super::definitions::{DEFINITIONS, Definition};
-use super::kinds::{self, Kind, Maturity};
+use super::kinds::{self, KindVersion, Maturity};
 use crate::admission::meta::Object;
 use crate::admission::{Check, GroupVersionKind};
 use crate::formats::text::{listed, nearest};
@@ -62,7 +62,7 @@ fn report_unknown(object: Object<'_>, asked: &GroupVersionKind, check: &mut Chec
     }
     check.recognize_kind();
     let siblings = kinds::in_group(&asked.group);
-    let same_name = |known: &&Kind| known.name == asked.kind;
+    let same_name = |known: &&KindVersion| known.name == asked.kind;
     if let Some(real) = siblings.iter().find(same_name).or_else(|| kinds::all().find(same_name)) {
         report_wrong_version(object, asked, real, check);
         return;
@@ -76,7 +76,7 @@ fn report_unknown(object: Object<'_>, asked: &GroupVersionKind, check: &mut Chec
 }
 
 /// Reports an object whose kind exists as `real`, in another version or group.
-fn report_wrong_version(object: Object<'_>, asked: &GroupVersionKind, real: &Kind, check: &mut Check) {
+fn report_wrong_version(object: Object<'_>, asked: &GroupVersionKind, real: &KindVersion, check: &mut Check) {
     let is_prerelease = asked.version.contains("alpha") || asked.version.contains("beta");
     let may_be_served = real.group == asked.group && real.maturity != Maturity::Settled && is_prerelease;
     let finding = if may_be_served {
@@ -89,17 +89,17 @@ fn report_wrong_version(object: Object<'_>, asked: &GroupVersionKind, real: &Kin
 
 /// The known kind called `kind`, if `group` looks like a slip for its group. Failing that, `group` may be a slip for a
 /// neighbour of its group, as `app.kruise.io` is for a kind of `policy.kruise.io`.
-fn probably_meant(group: &str, kind: &str) -> Option<&'static Kind> {
+fn probably_meant(group: &str, kind: &str) -> Option<&'static KindVersion> {
     let namesakes = || kinds::all().filter(|known| known.name == kind);
-    let domain = |known: &Kind| known.group.split_once('.').map(|(_, domain)| domain);
-    let has_such_a_neighbour = |known: &&Kind| {
+    let domain = |known: &KindVersion| known.group.split_once('.').map(|(_, domain)| domain);
+    let has_such_a_neighbour = |known: &&KindVersion| {
         !known.is_built_in() && kinds::all().any(|other| domain(other) == domain(known) && is_slip_for(group, other))
     };
     namesakes().find(|known| is_slip_for(group, known)).or_else(|| namesakes().find(has_such_a_neighbour))
 }
 
 /// Whether `group` is the group of `known` misspelt, cut short, or under its former name.
-fn is_slip_for(group: &str, known: &Kind) -> bool {
+fn is_slip_for(group: &str, known: &KindVersion) -> bool {
     // Kubernetes' own projects have groups under x-k8s.io that mirror those under k8s.io.
     if known.maturity == Maturity::Optional || group.ends_with(".x-k8s.io") {
         return false;

@@ -51,7 +51,13 @@ struct RecordIn<'s> {
 }
 
 impl<'s> StructureCheck<'s> {
-    fn check(&self, layout: &Layout, node: Node<'_>, above: Option<&WalkedObject<'_, RecordIn<'s>>>, check: &mut Check) {
+    fn check(
+        &self,
+        layout: &Layout,
+        node: Node<'_>,
+        above: Option<&WalkedObject<'_, RecordIn<'s>>>,
+        check: &mut Check,
+    ) {
         match (layout, node.json()) {
             (Layout::Any, _) | (_, Json::Null) | (Layout::Number, Json::Int(_) | Json::Float(_)) => {}
             (Layout::Number, found) => _ = check.deny(Any::at(node), format_args!("must be a number, not {found}")),

@@ -1,7 +1,5 @@
 //! Checks each value of a custom resource against its schema. The CEL rules are left to `cel`.
 
-use std::fmt::Display;
-
 use serde_json::Value;
 
 use super::formats;
@@ -9,7 +7,7 @@ use super::schema::{Bound, CrdSchema, ListType, SchemaType, SizeLimits, as_numbe
 use super::walk::{SchemaPlace, key_of};
 use crate::admission::meta::Object;
 use crate::admission::{Check, Finding, Severity};
-use crate::document::{Any, Json, Text, View};
+use crate::document::{Any, Json, Shape, Text, View};
 use crate::formats::text::{listed, one_line, quoted, shortened};
 use crate::rules::kubernetes::names::{PATH_SEGMENT, SERVICE_NAME};
 use crate::rules::metadata::{check_annotations, check_labels};
@@ -96,16 +94,11 @@ fn is_value(place: SchemaPlace<'_>, allowed: &Value) -> bool {
 
 /// What stands in for a string, a list or an object may be a secret, so the finding names only its type.
 fn deny_type(place: SchemaPlace<'_>, type_: SchemaType, check: &mut Check) {
-    let value = place.node.json();
-    let is_private = matches!(type_, SchemaType::String | SchemaType::Array | SchemaType::Object);
-    let found: &dyn Display = match value {
-        Json::Int(_) | Json::Float(_) if is_private => &"a number",
-        Json::Text(_) if is_private => &"a string",
-        _ => &value,
-    };
-    let denial = check.deny(place.view(), format_args!("must be {}, not {found}", type_.expected()));
-    if type_ == SchemaType::String && !matches!(value, Json::List | Json::Map | Json::Null) {
-        denial.remedy("put it in quotes");
+    match type_ {
+        SchemaType::String => check.deny_type(&place.node, &Shape::Text),
+        SchemaType::Array => check.deny_type(&place.node, &Shape::List(&Shape::Any)),
+        SchemaType::Object => check.deny_type(&place.node, &Shape::Map(&Shape::Any)),
+        _ => _ = check.deny(place.view(), format_args!("must be {}, not {}", type_.expected(), place.node.json())),
     }
 }
 
