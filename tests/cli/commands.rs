@@ -6,12 +6,8 @@ const NO_FILES: &[(&str, &str)] = &[];
 
 #[test]
 fn rules_are_listed_and_explained() {
-    assert!(
-        wicket("rules", NO_FILES)
-            .stdout
-            .lines()
-            .any(|line| line.starts_with("protection/void-label ") && line.contains(" warn "))
-    );
+    let listed = wicket("rules", NO_FILES).stdout;
+    assert!(listed.lines().any(|line| line.starts_with("protection/void-label ") && line.contains(" warn ")));
     insta::assert_snapshot!(wicket("rules kruise/scatter-strategy", NO_FILES).stdout);
     assert!(wicket("completions bash", NO_FILES).stdout.contains("--feature-gates"));
 }
@@ -39,9 +35,6 @@ fn a_slip_exits_with_2_and_names_its_cause() {
 fn a_webhook_with_no_enforcing_rule_fails_open() {
     let files = [("warn.yaml", "families: {protection: {mode: warn}, kruise: {mode: audit}, gardener: {mode: off}}")];
     let printed = wicket("manifests webhooks --config warn.yaml", &files).stdout;
-    assert!(
-        printed.contains("failurePolicy: Ignore")
-            && !printed.contains("failurePolicy: Fail")
-            && !printed.contains(".gardener.wicket")
-    );
+    assert!(printed.contains("failurePolicy: Ignore") && !printed.contains("failurePolicy: Fail"), "{printed}");
+    assert!(!printed.contains(".gardener.wicket"), "{printed}");
 }

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use crate::{BAD_CLONE_SET, GOOD_CLONE_SET, wicket, workload};
 
+/// The two findings of `BAD_CLONE_SET`, at these lines.
 fn bad_at(lines: [usize; 2]) -> [String; 2] {
     lines.map(|line| format!("web error kruise/scatter-strategy {line}"))
 }

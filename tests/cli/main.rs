@@ -42,6 +42,7 @@ spec:
     )
 }
 
+/// What came of one run of wicket.
 struct Ran {
     code: i32,
     stdout: String,
@@ -70,7 +71,7 @@ impl Ran {
         serde_json::from_str(&self.stdout).unwrap()
     }
 
-    /// Of a JSON report: `name severity rule line` for each finding.
+    /// One line, `name severity rule line`, for each finding of a JSON report.
     fn findings(&self) -> Vec<String> {
         let line = |result: &Value, found: &Value| {
             format!("{} {} {} {}", result["name"], found["severity"], found["rule"], found["line"]).replace('"', "")

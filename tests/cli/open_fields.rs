@@ -6,7 +6,8 @@ use crate::{wicket, workload};
 fn faults(arguments: &str, files: &[(&str, String)]) -> Vec<String> {
     let report = wicket(&format!("check {arguments} -o json"), files).json();
     assert!(report["errors"].is_null(), "{report}");
-    let findings = report["results"].as_array().unwrap().iter().flat_map(|it| it["findings"].as_array().unwrap());
+    let findings =
+        report["results"].as_array().unwrap().iter().flat_map(|result| result["findings"].as_array().unwrap());
     let faults = findings.filter(|finding| finding["severity"] == "error" || finding["severity"] == "warning");
     faults.map(|finding| finding["path"].as_str().unwrap().to_owned()).collect()
 }

@@ -19,7 +19,7 @@ fn each_environment_is_compared_with_itself() {
         let report = wicket(&format!("check {paths} -o json"), &files).json();
         let results = report["results"].as_array().unwrap().iter();
         assert_eq!(
-            json!(Vec::from_iter(results.map(|it| [&it["file"], &it["operation"], &it["allowed"]]))),
+            json!(Vec::from_iter(results.map(|result| [&result["file"], &result["operation"], &result["allowed"]]))),
             json!([["new/test/shop.yaml", "UPDATE", true], ["old/prod/shop.yaml", "DELETE", false]])
         );
     }

@@ -26,7 +26,7 @@ static NO_FLOAT: LazyLock<Regex> =
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct File {
+pub struct CaseFile {
     #[serde(skip)]
     pub path: PathBuf,
     /// What the results came from, if not from kruise-manager.
@@ -73,7 +73,7 @@ pub struct Step {
     pub differs: Option<String>,
     #[serde(rename = "reference")]
     _reference: Option<Outcome>,
-    /// It takes every key that is left, so a misspelt key is an error.
+    /// The action takes every key that is left, so a misspelt key is an error.
     #[serde(flatten)]
     pub action: Action,
 }
@@ -127,7 +127,8 @@ pub enum Outcome {
 }
 
 impl Outcome {
-    /// A webhook that crashes denies the request, but that is no verdict. The texts are wicket's and Kruise's.
+    /// The outcome of a denial. A webhook that crashes denies the request, but that is no verdict.
+    /// The texts are wicket's and Kruise's.
     pub fn of_denial(message: &str) -> Self {
         let is_crash = ["the rule crashed", "denied the request: panic"].iter().any(|text| message.contains(text));
         if is_crash { Self::Broken } else { Self::Denied }
@@ -150,7 +151,7 @@ impl Step {
         self.dry_run || matches!(self.action.verb, Verb::SweepCreate | Verb::SweepUpdate)
     }
 
-    /// One for the step, and one for each variant that it lists.
+    /// How many requests the step makes: its own, and one for each variant that it lists.
     pub fn requests(&self) -> usize {
         1 + self.variants.values().map(Vec::len).sum::<usize>()
     }
@@ -161,7 +162,7 @@ pub fn parse_yaml(text: &str) -> Result<Value, serde_saphyr::Error> {
     serde_saphyr::from_str_with_options(&NO_FLOAT.replace_all(text, r#": "$1"$2"#), options)
 }
 
-impl File {
+impl CaseFile {
     fn read(path: &Path) -> Self {
         let text = std::fs::read_to_string(path).unwrap();
         let value = parse_yaml(&text).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
@@ -169,7 +170,8 @@ impl File {
         Self { path: path.into(), ..file }
     }
 
-    /// Those of an earlier release of Kruise. Each folder in `releases/` is named after the releases that share its files.
+    /// The files of an earlier release of Kruise.
+    /// Each folder in `releases/` is named after the releases that share its files.
     pub fn of_release(version: &str) -> Vec<Self> {
         let root = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/conformance/releases");
         let mut files = Vec::new();
@@ -196,14 +198,14 @@ impl File {
 }
 
 /// The cases that `CASES_FOLDER`, `CASES` and `CASE` ask for.
-pub struct Selection {
+pub struct CaseSelection {
     /// Files with the same gates are next to each other, so that a webhook server restarts seldom.
-    pub files: Vec<File>,
+    pub files: Vec<CaseFile>,
     /// Whether these are the project's own cases, all of them.
     pub is_whole: bool,
 }
 
-impl Selection {
+impl CaseSelection {
     pub fn from_environment() -> Self {
         let own_folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/conformance/cases");
         let folder = env::var("CASES_FOLDER").unwrap_or(own_folder.into());
@@ -215,7 +217,7 @@ impl Selection {
             let entry = entry.unwrap();
             let name = entry.file_name().to_string_lossy();
             if name.ends_with(".yaml") && file_prefixes.split(',').any(|prefix| name.starts_with(prefix)) {
-                files.push(File::read(entry.path()));
+                files.push(CaseFile::read(entry.path()));
             }
         }
         for prefix in file_prefixes.split(',') {
@@ -226,7 +228,7 @@ impl Selection {
         }
         files.retain(|file| !file.cases.is_empty());
         assert!(!files.is_empty(), "no case's name starts with {case_prefix:?}");
-        files.sort_by_cached_key(File::feature_gates);
+        files.sort_by_cached_key(CaseFile::feature_gates);
         Self { files, is_whole: folder == own_folder && file_prefixes.is_empty() && case_prefix.is_empty() }
     }
 }

@@ -6,11 +6,17 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::{Map, Value, json};
 
+/// The fields of `metadata` that the API server writes.
 const SERVER_FIELDS: &[&str] =
     &["uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "namespace"];
+/// Under these keys, an empty map means something else than none.
 const EMPTY_MATTERS: &[&str] = &["securityContext", "emptyDir", "selector", "namespaceSelector", "labelSelector"];
+/// Every scalar under these keys is a quantity.
 const QUANTITY_KEYS: &[&str] =
     &["limits", "requests", "overhead", "capacity", "allocatable", "sizeLimit", "divisor", "minimumSize"];
+/// Each decimal suffix of a quantity, and its power of ten.
+const DECIMAL_SUFFIXES: [(&str, i32); 8] =
+    [("n", -9), ("u", -6), ("m", -3), ("", 0), ("k", 3), ("M", 6), ("G", 9), ("T", 12)];
 
 static TIME: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"[0-9]{4}-[0-9-]{5}T[0-9:]{8}(\.[0-9]+)?(Z|[+-][0-9:]{5})").unwrap());
@@ -23,7 +29,7 @@ static UNRECORDED: LazyLock<Value> = LazyLock::new(|| {
         "dnsPolicy": "ClusterFirst", "enableServiceLinks": true, "schedulerName": "default-scheduler",
         "securityContext": {},
         "terminationGracePeriodSeconds": 30, "terminationMessagePath": "/dev/termination-log",
-        "terminationMessagePolicy": "File", "imagePullPolicy": "IfNotPresent",
+        "terminationMessagePolicy": "CaseFile", "imagePullPolicy": "IfNotPresent",
     })
 });
 
@@ -42,19 +48,20 @@ struct Cleaner<'c> {
 }
 
 impl Cleaner<'_> {
+    /// `node`, which is under `key`, in its normal form. That is null if it is empty.
     fn clean(self, node: &Value, key: &str, is_quantity: bool) -> Value {
         match node {
             Value::Object(members) => {
-                let kept: Map<String, Value> = (members.iter())
-                    .filter(|(name, value)| !self.is_pod || UNRECORDED.get(name) != Some(value))
-                    .map(|(name, value)| {
-                        (
-                            self.mask(name),
-                            self.clean(value, name, is_quantity || QUANTITY_KEYS.contains(&name.as_str())),
-                        )
-                    })
-                    .filter(|(_, value)| !value.is_null())
-                    .collect();
+                let mut kept = Map::new();
+                for (name, value) in members {
+                    if self.is_pod && UNRECORDED.get(name) == Some(value) {
+                        continue;
+                    }
+                    let cleaned = self.clean(value, name, is_quantity || QUANTITY_KEYS.contains(&name.as_str()));
+                    if !cleaned.is_null() {
+                        kept.insert(self.mask(name), cleaned);
+                    }
+                }
                 if kept.is_empty() && !EMPTY_MATTERS.contains(&key) { Value::Null } else { kept.into() }
             }
             Value::Array(items) if items.is_empty() => Value::Null,
@@ -78,21 +85,24 @@ impl Cleaner<'_> {
     }
 }
 
+/// A quantity as a decimal number with no suffix, so that `1Ki` and `1024` compare equal.
 fn plain_number(quantity: &Value) -> Option<String> {
     let text = quantity.as_str().map_or_else(|| quantity.to_string(), str::to_owned);
     let (_, [number, suffix]) = QUANTITY.captures(&text)?.extract();
     let value: f64 = match suffix.strip_suffix('i') {
-        Some(letter) => number.parse::<f64>().ok()? * 1024f64.powi("KMGT".find(letter)? as i32 + 1),
-        None => format!(
-            "{number}e{}",
-            ["n", "u", "m", "", "k", "M", "G", "T"].iter().position(|known| *known == suffix)? as i32 * 3 - 9
-        )
-        .parse()
-        .ok()?,
+        Some(letter) => {
+            let power = "KMGT".find(letter)? as i32 + 1;
+            number.parse::<f64>().ok()? * 1024f64.powi(power)
+        }
+        None => {
+            let (_, exponent) = DECIMAL_SUFFIXES.iter().find(|(known, _)| *known == suffix)?;
+            format!("{number}e{exponent}").parse().ok()?
+        }
     };
     Some(value.to_string())
 }
 
+/// The JSON pointer of the member `key` of what is at `pointer`.
 pub fn child(pointer: &str, key: &str) -> String {
     format!("{pointer}/{}", key.replace('~', "~0").replace('/', "~1"))
 }
@@ -101,7 +111,8 @@ fn only_zeros(node: &Value) -> bool {
     node.as_object().map_or(node.is_null() || node == 0 || node == false, |members| members.values().all(only_zeros))
 }
 
-/// New values by pointer, with `null` for a removal. Dropping a `false` or a zero is no change.
+/// How `after` differs from `before`: the new values by pointer, with `null` for a removal.
+/// Dropping a `false` or a zero is no change.
 pub fn changes(before: &Value, after: &Value, pointer: &str) -> Map<String, Value> {
     match (before, after) {
         (Value::Object(old), Value::Object(_) | Value::Null) => {
@@ -111,25 +122,34 @@ pub fn changes(before: &Value, after: &Value, pointer: &str) -> Map<String, Valu
         (Value::Array(old), Value::Array(new)) if old.len() == new.len() => {
             (0..old.len()).flat_map(|at| changes(&old[at], &new[at], &format!("{pointer}/{at}"))).collect()
         }
-        _ if before == after || after.is_null() && only_zeros(before) => Map::new(),
+        _ if before == after || (after.is_null() && only_zeros(before)) => Map::new(),
         _ => Map::from_iter([(pointer.to_owned(), after.clone())]),
     }
 }
 
 /// The same changes, one for each scalar.
 pub fn leaves(changes: &Map<String, Value>) -> BTreeMap<String, Value> {
-    fn walk(node: &Value, pointer: String, out: &mut BTreeMap<String, Value>) {
-        match node {
-            Value::Object(members) if !members.is_empty() => {
-                members.iter().for_each(|(key, node)| walk(node, child(&pointer, key), out))
+    let mut leaves = BTreeMap::new();
+    for (pointer, node) in changes {
+        add_leaves(node, pointer.clone(), &mut leaves);
+    }
+    leaves
+}
+
+fn add_leaves(node: &Value, pointer: String, leaves: &mut BTreeMap<String, Value>) {
+    match node {
+        Value::Object(members) if !members.is_empty() => {
+            for (key, member) in members {
+                add_leaves(member, child(&pointer, key), leaves);
             }
-            Value::Array(items) if !items.is_empty() => {
-                items.iter().enumerate().for_each(|(at, node)| walk(node, format!("{pointer}/{at}"), out))
+        }
+        Value::Array(items) if !items.is_empty() => {
+            for (at, item) in items.iter().enumerate() {
+                add_leaves(item, format!("{pointer}/{at}"), leaves);
             }
-            _ => _ = out.insert(pointer, node.clone()),
+        }
+        leaf => {
+            leaves.insert(pointer, leaf.clone());
         }
     }
-    let mut out = BTreeMap::new();
-    changes.iter().for_each(|(pointer, node)| walk(node, pointer.clone(), &mut out));
-    out
 }

@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use crate::compare::child;
 
-/// Sets the value at a JSON pointer, making missing maps. `null` removes and `-` appends. `None` if it leads nowhere.
+/// Sets the value at a JSON pointer, making missing maps. A `null` removes, and the token `-` appends. The result is
+/// `None` if the pointer leads nowhere.
 pub fn assign(document: &mut Value, pointer: &str, value: Value) -> Option<()> {
     let tokens: Vec<String> =
         pointer.split('/').skip(1).map(|token| token.replace("~1", "/").replace("~0", "~")).collect();
@@ -23,9 +24,10 @@ pub fn assign(document: &mut Value, pointer: &str, value: Value) -> Option<()> {
     Some(())
 }
 
-/// One change of a sweep: `remove P`, `repeat P` or `set P VALUE`.
+/// `document` with one change of a sweep: `remove P`, `repeat P` or `set P VALUE`.
 pub fn vary(document: &Value, variant: &str) -> Option<Value> {
-    let (mut varied, words) = (document.clone(), Vec::from_iter(variant.splitn(3, ' ')));
+    let mut varied = document.clone();
+    let words = Vec::from_iter(variant.splitn(3, ' '));
     match words[..] {
         ["repeat", list] => assign(&mut varied, &format!("{list}/-"), document.pointer(&format!("{list}/0"))?.clone()),
         [_, pointer, value] => assign(&mut varied, pointer, serde_json::from_str(value).ok()?),

@@ -16,10 +16,10 @@ pub const FORGIVE_NOTHING: Forgives = |_, _| false;
 /// The result of one case, or the sum of many.
 #[derive(Default)]
 pub struct Score {
-    /// Steps, and variants of sweeps.
+    /// How many steps and variants of sweeps were played.
     pub played: usize,
     pub skipped: usize,
-    /// Expected values that were missing, and forgiven.
+    /// How many expected values were missing, and forgiven.
     pub forgiven: usize,
     /// One text for each case that failed.
     pub failures: Vec<String>,
@@ -94,7 +94,8 @@ fn faults(step: &Step, played: &Played, forgives: Forgives, forgiven: &mut usize
     faults
 }
 
-/// A rejection counts whether the webhook or the API server got there first.
+/// The fault, if the outcome is not the expected one. A rejection counts whether the webhook or the API server got
+/// there first.
 fn wrong_outcome(expected: Outcome, reply: &Reply) -> Option<String> {
     match (expected, reply.outcome) {
         (Outcome::Allowed, Outcome::Allowed) => None,

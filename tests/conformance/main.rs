@@ -1,6 +1,6 @@
 //! Plays the cases in `cases/`. README.md, beside this file, has their format and the commands.
 //!
-//! A `case::File` holds cases, and a case is a list of steps. The `player` turns each step into requests to an `Api`,
+//! A `case::CaseFile` holds cases, and a case is a list of steps. The `player` turns each step into requests to an `Api`,
 //! and notes what came of it. The `judge` holds those notes against what the case expects, and `record` writes them
 //! into the case. There are two `Api`s: one `in_process`, and a `real` API server.
 
@@ -27,7 +27,7 @@ fn report(line: &str) {
 
 #[tokio::test]
 async fn replay_in_process() {
-    in_process::replay(&case::Selection::from_environment()).await;
+    in_process::replay(&case::CaseSelection::from_environment()).await;
 }
 
 #[tokio::test]
@@ -43,11 +43,11 @@ async fn replay_kruise_1_7() {
 #[tokio::test]
 #[ignore = "needs KRUISE_CHECKOUT"]
 async fn replay_strictly() {
-    real::replay(&case::Selection::from_environment()).await;
+    real::replay(&case::CaseSelection::from_environment()).await;
 }
 
 #[tokio::test]
 #[ignore = "needs KRUISE_CHECKOUT and KRUISE_MANAGER, and rewrites the cases"]
 async fn record_from_kruise() {
-    record::record(&case::Selection::from_environment()).await;
+    record::record(&case::CaseSelection::from_environment()).await;
 }

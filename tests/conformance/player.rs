@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::{Map, Value};
 
-use crate::case::{Case, File, Outcome, Step, Verb};
+use crate::case::{Case, CaseFile, Outcome, Step, Verb};
 use crate::{compare, edits};
 
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\$\{(uid|name|ago):([A-Za-z0-9_.-]+)\}").unwrap());
@@ -19,7 +19,8 @@ pub trait Api {
     /// Makes the request of the step's verb. `object` is the body of a write, or the object to delete or evict.
     async fn send(&mut self, step: &Step, object: &Value) -> Reply;
 
-    /// `written` is the object that the step acts on, as its last write left it.
+    /// What to skip at this step, if anything. `written` is the object that the step acts on, as its last write
+    /// left it.
     fn skips(&self, _step: &Step, _written: Option<&Value>) -> Option<Skip> {
         None
     }
@@ -49,7 +50,7 @@ impl Reply {
 /// What came of one step.
 #[derive(Default)]
 pub struct Played {
-    /// After a write or a `get`, its object is normalized.
+    /// The reply to the step. After a write or a `get`, its object is normalized.
     pub reply: Reply,
     /// How that object differs from the one sent or, for a `get`, from the one last written.
     pub changes: Map<String, Value>,
@@ -57,8 +58,8 @@ pub struct Played {
     pub variants: Vec<(String, Reply)>,
 }
 
-/// One entry for each step: `None` if `api` skipped it.
-pub async fn play(api: &mut impl Api, file: &File, case: &Case) -> Vec<Option<Played>> {
+/// Plays a case. The result has one entry for each step, which is `None` if `api` skipped it.
+pub async fn play(api: &mut impl Api, file: &CaseFile, case: &Case) -> Vec<Option<Played>> {
     let mut player = Player { api, file, first_sent: HashMap::new(), written: HashMap::new(), aliases: Vec::new() };
     let mut steps = Vec::new();
     for step in &case.steps {
@@ -75,10 +76,10 @@ pub async fn play(api: &mut impl Api, file: &File, case: &Case) -> Vec<Option<Pl
     steps
 }
 
-/// An error of its methods says why a step cannot be played.
+/// The state of one case while it is played. An error of its methods says why a step cannot be played.
 struct Player<'p, A> {
     api: &'p mut A,
-    file: &'p File,
+    file: &'p CaseFile,
     /// By handle, each object as it was first sent.
     first_sent: HashMap<String, Value>,
     /// By handle, each object as its last write left it.

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Balancer, CHART, CONFIGURATIONS, Cluster, NAMESPACE, Output, eventually, run, tool};
+use crate::harness::{Balancer, CHART, CONFIGURATIONS, Cluster, NAMESPACE, Output, doc_page, eventually, run, tool};
 
+/// Renders the chart with `values`.
 pub fn template(values: &Value) -> Output {
     run(
         tool("helm")
@@ -14,6 +15,7 @@ pub fn template(values: &Value) -> Output {
     )
 }
 
+/// The object of this kind that is named `wicket`.
 pub fn find(yaml: &str, kind: &str) -> Value {
     find_named(yaml, kind, "wicket")
 }
@@ -23,20 +25,19 @@ pub fn find_named(yaml: &str, kind: &str, name: &str) -> Value {
     objects.into_iter().find(|object| object["kind"] == kind && object["metadata"]["name"] == name).unwrap()
 }
 
-/// One line for each value. No list in a webhook or a role has an order that matters.
-pub fn lines(value: &Value) -> BTreeSet<String> {
-    fn sorted(value: &Value) -> String {
-        match value {
-            Value::Array(items) => format!("{:?}", BTreeSet::from_iter(items.iter().map(sorted))),
-            Value::Object(members) => format!(
-                "{:?}",
-                BTreeSet::from_iter(members.iter().map(|(key, value)| format!("{key}: {}", sorted(value))))
-            ),
-            _ => value.to_string(),
-        }
-        .replace(['"', '\\'], "")
-    }
-    value.as_array().into_iter().flatten().map(sorted).collect()
+/// One line for each item of a list. No list in a webhook or a role has an order that matters.
+pub fn lines(list: &Value) -> BTreeSet<String> {
+    list.as_array().into_iter().flatten().map(sorted_text).collect()
+}
+
+/// `value` as a text that is the same whatever the order of its lists and keys.
+fn sorted_text(value: &Value) -> String {
+    let parts: BTreeSet<String> = match value {
+        Value::Array(items) => items.iter().map(sorted_text).collect(),
+        Value::Object(members) => members.iter().map(|(key, value)| format!("{key}: {}", sorted_text(value))).collect(),
+        scalar => return scalar.to_string().replace(['"', '\\'], ""),
+    };
+    format!("{parts:?}").replace(['"', '\\'], "")
 }
 
 #[test]
@@ -87,14 +88,15 @@ fn the_runbook_explains_every_alert() {
     let rules =
         find(&template(&json!({"alerts": {"enabled": true}})).ok(), "PrometheusRule")["spec"]["groups"][0]["rules"]
             .take();
-    let runbook = std::fs::read_to_string(format!("{CHART}/../../docs/runbook.md")).unwrap();
+    let runbook = doc_page("runbook.md");
     let alerts = Vec::from_iter(rules.as_array().unwrap().iter().map(|rule| rule["alert"].as_str().unwrap()));
     assert!(!alerts.is_empty() && alerts.iter().all(|alert| runbook.contains(&format!("`{alert}`"))), "{alerts:?}");
 }
 
 #[tokio::test]
 async fn it_installs_agrees_on_one_ca_restores_it_and_uninstalls() {
-    let (cluster, balancer) = (Cluster::start().await, Balancer::start(&[]));
+    let cluster = Cluster::start().await;
+    let balancer = Balancer::start(&[]);
     let values = json!({
         "config": {"families": {"kruise": {"enabled": true}, "gardener": {"enabled": true}}},
         "networkPolicy": {"enabled": true},
@@ -118,13 +120,12 @@ async fn it_installs_agrees_on_one_ca_restores_it_and_uninstalls() {
         cluster.calls_wicket().await;
     }
     // The gauge is 0 from the start. Only after it has shown a drift does a 0 mean that the replica has looked.
-    let soften = |policy| {
-        format!(
-            r#"patch validatingwebhookconfiguration wicket -p {{"webhooks":[{{"name":"labelled.protection.wicket.internal","failurePolicy":"{policy}"}}]}}"#
-        )
+    let set_failure_policy = |policy: &str| {
+        let patch = json!({"webhooks": [{"name": "labelled.protection.wicket.internal", "failurePolicy": policy}]});
+        cluster.kubectl(&format!("patch validatingwebhookconfiguration wicket -p {patch} --field-manager=helm")).ok();
     };
     for (policy, drift) in [("Ignore", 1.0), ("Fail", 0.0)] {
-        cluster.kubectl(&format!("{} --field-manager=helm", soften(policy))).ok();
+        set_failure_policy(policy);
         let all_see_it = async || pods.iter().all(|pod| pod.metric("wicket_registration_drift") == drift);
         eventually("each replica has looked at its registration", all_see_it).await;
     }

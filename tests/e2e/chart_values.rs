@@ -155,6 +155,7 @@ fn an_empty_key_turns_no_family_on() {
     }
 }
 
+/// Asserts that wicket accepts the rendered flags and configuration, and derives the same webhooks and role from them.
 fn compare(values: &Value, rendered: &str) {
     let config = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&config, find(rendered, "ConfigMap")["data"]["config.yaml"].as_str().unwrap()).unwrap();
@@ -191,7 +192,8 @@ fn compare(values: &Value, rendered: &str) {
         (&role, "ClusterRole", "wicket", "rules"),
     ] {
         let [chart, table] = [rendered, derived].map(|yaml| lines(&find_named(yaml, kind, name)[field]));
-        let (extra, missing) = (&chart - &table, &table - &chart);
+        let extra = &chart - &table;
+        let missing = &table - &chart;
         assert!(chart == table, "{kind} for {values}\nonly in the chart: {extra:#?}\nonly in the table: {missing:#?}");
     }
     assert!(!role.contains('*') && !role.contains("secrets"), "{role}");

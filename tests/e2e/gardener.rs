@@ -11,7 +11,8 @@ const SEED: &str = include_str!("../../examples/gardener/seed-spec/good.yaml");
 const SEED_URL: &str = "/apis/core.gardener.cloud/v1beta1/seeds/eu-1";
 
 fn create(cluster: &Cluster, api_version: &str, kind: &str, mut object: Value) {
-    (object["apiVersion"], object["kind"]) = (api_version.into(), kind.into());
+    object["apiVersion"] = api_version.into();
+    object["kind"] = kind.into();
     cluster.apply(&object.to_string()).ok();
 }
 
@@ -22,8 +23,8 @@ fn create_shoot(cluster: &Cluster, namespace: &str, name: &str, seed: &str) {
 
 /// The refusal of a dry run, which is empty if it passed.
 async fn refusal(cluster: &Cluster, method: &str, url: &str, body: Value) -> String {
-    let (status, answer) = cluster.call(method, &format!("{url}?dryRun=All"), &body).await;
-    if status == 200 { String::new() } else { answer["message"].as_str().unwrap().into() }
+    let reply = cluster.call(method, &format!("{url}?dryRun=All"), &body).await;
+    if reply.status == 200 { String::new() } else { reply.body["message"].as_str().unwrap().into() }
 }
 
 /// Lets lists of Shoots select by Seed, as gardener-apiserver does.
@@ -35,9 +36,9 @@ async fn select_shoots_by_seed(cluster: &Cluster) {
         "selectableFields": [{"jsonPath": ".spec.seedName"}, {"jsonPath": ".status.seedName"}],
     });
     let crd = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/shoots.core.gardener.cloud";
-    assert_eq!(cluster.call("PATCH", crd, &json!({"spec": {"versions": [version]}})).await.0, 200);
+    cluster.call("PATCH", crd, &json!({"spec": {"versions": [version]}})).await.expect(200);
     let selected = format!("/apis/{CORE}/shoots?fieldSelector=spec.seedName%3Deu-1");
-    eventually("Shoots can be selected", async || cluster.call("GET", &selected, &Value::Null).await.0 == 200).await;
+    cluster.until_served(&selected).await;
 }
 
 /// The API server's own count of the requests for Shoots that it could not understand.
@@ -67,9 +68,11 @@ async fn a_seed_is_kept_whole_while_shoots_name_it() {
         create_shoot(&cluster, "default", name, seed);
     }
     let status = format!("/apis/{CORE}/namespaces/default/shoots/leaving/status");
-    assert_eq!(cluster.call("PATCH", &status, &json!({"status": {"seedName": "eu-1"}})).await.0, 200);
+    cluster.call("PATCH", &status, &json!({"status": {"seedName": "eu-1"}})).await.expect(200);
     let from_a_full_list = refusals().await;
-    from_a_full_list.iter().for_each(|text| says(text, r#"hosts Shoots: "default/arriving" and "default/leaving";"#));
+    for text in &from_a_full_list {
+        says(text, r#"hosts Shoots: "default/arriving" and "default/leaving";"#);
+    }
     says(
         &cluster.kubectl("delete --raw /apis/core.gardener.cloud/v1beta1/seeds").failure(),
         r#"Seed "eu-1" still hosts"#,
@@ -126,7 +129,7 @@ async fn the_items_of_a_collection_delete_share_their_lists() {
         let metadata = json!({"name": name, "annotations": annotations});
         let object =
             json!({"apiVersion": EXTENSIONS, "kind": "Extension", "metadata": metadata, "spec": {"type": "dns"}});
-        assert_eq!(cluster.call("POST", &url, &object).await.0, 201);
+        cluster.call("POST", &url, &object).await.expect(201);
     };
     for at in 0..ITEMS {
         add(format!("dns-{at}"), true).await;
@@ -138,7 +141,7 @@ async fn the_items_of_a_collection_delete_share_their_lists() {
     assert!(line.rsplit(' ').next().unwrap().parse::<usize>().unwrap() < ITEMS / 2, "{line}");
 
     add("late".into(), false).await;
-    let (_, answer) = cluster.call("DELETE", &url, &Value::Null).await;
-    says(answer["message"].as_str().unwrap(), r#"not confirmed for deletion: "late";"#);
+    let refused = cluster.call("DELETE", &url, &Value::Null).await;
+    says(refused.message(), r#"not confirmed for deletion: "late";"#);
     assert_eq!(cluster.kubectl("get extensions -o name").ok().matches("/dns-").count(), ITEMS);
 }

@@ -19,13 +19,14 @@ async fn serve(cluster: &Cluster, plural: &str, versions: &[&str], fields: &[&st
     spec["properties"] = fields.iter().map(|field| (*field, open.clone())).collect();
     let mut root = open;
     root["properties"] = json!({"spec": spec});
-    let version = |name: &&str| json!({"name": name, "served": true, "storage": *name == versions[0], "schema": {"openAPIV3Schema": root}});
+    let schema = json!({"openAPIV3Schema": root});
+    let version =
+        |name: &&str| json!({"name": name, "served": true, "storage": *name == versions[0], "schema": schema});
     let patch = json!({"spec": {"versions": Value::from_iter(versions.iter().map(version))}});
-    let (status, answer) = cluster.call("PATCH", &format!("{CRDS}/{plural}.apps.kruise.io"), &patch).await;
-    assert_eq!(status, 200, "{answer}");
+    cluster.call("PATCH", &format!("{CRDS}/{plural}.apps.kruise.io"), &patch).await.expect(200);
 }
 
-/// As before Kruise 1.7.
+/// Installs CRDs as they were before Kruise 1.7.
 async fn install_crds(cluster: &Cluster) {
     cluster.install_crd("apps.kruise.io/v1alpha1", "SidecarSet", "sidecarsets", "Cluster").await;
     cluster.install_crd("apps.kruise.io/v1beta1", "StatefulSet", "statefulsets", "Namespaced").await;
@@ -36,7 +37,7 @@ async fn injects(cluster: &Cluster) -> bool {
     let pod = json!({
         "metadata": {"name": "shop", "labels": {"app": "shop"}}, "spec": {"containers": [{"name": "web", "image": "web:1"}]},
     });
-    let (_, stored) = cluster.call("POST", "/api/v1/namespaces/default/pods?dryRun=All", &pod).await;
+    let stored = cluster.call("POST", "/api/v1/namespaces/default/pods?dryRun=All", &pod).await.body;
     stored["spec"]["containers"][0]["name"] == "logs"
 }
 
@@ -50,8 +51,10 @@ async fn the_server_waits_for_a_release_that_it_supports_and_follows_upgrades() 
     let namespace = format!("--namespace={NAMESPACE}");
     let server = Wicket::start(&cluster.path(""), [&kubeconfig, &namespace, "--tls-cert=tls.crt", "--tls-key=tls.key"]);
     eventually("it refuses", async || server.ops("/readyz").contains("older than 1.7")).await;
+    assert_eq!(server.metric("wicket_kruise_unsupported"), 1.0);
 
-    let applies = |release: &str| server.metric(&format!("wicket_kruise_release{{release=\"{release}\"}}")) == 1.0;
+    let applies =
+        |release: &str| server.metric_or_zero(&format!("wicket_kruise_release{{release=\"{release}\"}}")) == 1.0;
     serve(&cluster, "statefulsets", &["v1beta1"], &["ordinals"]).await;
     eventually("it is ready for 1.7", async || server.is_ready() && applies("1.7")).await;
     setup.register(&cluster, server.port).await;

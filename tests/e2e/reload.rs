@@ -26,7 +26,8 @@ async fn a_family_that_could_not_be_loaded_refuses_its_calls_until_it_is() {
     assert!(replica.is_ready());
     assert_eq!(replica.metric("wicket_config_reloads_total"), 0.0);
 
-    cluster.apply(&run(wicket().args(["manifests", "rbac", "--namespace=wicket-system"]), "").ok()).ok();
+    let rbac = run(wicket().args(["manifests", "rbac", "--namespace=wicket-system"]), "").ok();
+    cluster.apply(&rbac).ok();
     eventually("it has loaded", async || replica.metric("wicket_config_reloads_total") == 1.0).await;
     assert_eq!(create()["allowed"], true);
     eventually("the failure is over", async || replica.metric("wicket_config_error") == 0.0).await;

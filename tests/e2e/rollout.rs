@@ -7,24 +7,23 @@ use futures_util::future::join_all;
 use serde_json::{Value, json};
 
 use crate::harness::{
-    Balancer, Cluster, NAMESPACE, POD_CONFIGURATION, Setup, Wicket, eventually, protected_config_map,
+    Balancer, Cluster, NAMESPACE, POD_CONFIGURATION, Setup, Wicket, eventually, protected_config_map, says,
 };
 
 const CLIENTS: usize = 3;
 
 /// Runs `changes` beside deletes that must be denied and creates that must pass, all through fail-closed webhooks.
-/// It gives back the last replica, which must outlive the traffic.
+/// `changes` gives back the last replica, which must outlive the traffic.
 async fn under_traffic(cluster: &Cluster, changes: impl Future<Output = Wicket>) {
     cluster.apply(&protected_config_map().to_string()).ok();
     let pod = json!({"metadata": {"name": "web"}, "spec": {"containers": [{"name": "web", "image": "web"}]}});
-    let (rounds, is_done) = (Cell::new(0), Cell::new(false));
+    let rounds = Cell::new(0);
+    let is_done = Cell::new(false);
     let client = async || {
         while !is_done.get() {
-            let (status, answer) =
-                cluster.call("DELETE", "/api/v1/namespaces/default/configmaps/ledger", &Value::Null).await;
-            assert!(status == 403 && answer["message"].as_str().unwrap().contains("[protection/always]"), "{answer}");
-            let (status, answer) = cluster.call("POST", "/api/v1/namespaces/default/pods?dryRun=All", &pod).await;
-            assert_eq!(status, 201, "{answer}");
+            let refused = cluster.call("DELETE", "/api/v1/namespaces/default/configmaps/ledger", &Value::Null).await;
+            says(refused.expect(403)["message"].as_str().unwrap(), "[protection/always]");
+            cluster.call("POST", "/api/v1/namespaces/default/pods?dryRun=All", &pod).await.expect(201);
             rounds.set(rounds.get() + 1);
             tokio::time::sleep(std::time::Duration::from_millis(5)).await;
         }
@@ -44,7 +43,7 @@ async fn has_traffic(replica: &Wicket) {
     eventually("the replica gets pods", async || answered() > before + 5.0).await;
 }
 
-/// As Kubernetes does it: the signal comes first, and the Service learns of it a moment later.
+/// Stops a replica as Kubernetes does: the signal comes first, and the Service learns of it a moment later.
 async fn replace(mut old: Wicket, staying: &[&Wicket], balancer: &Balancer) {
     old.send_sigterm();
     eventually("the replica is not ready", async || !old.is_ready()).await;
@@ -52,7 +51,7 @@ async fn replace(mut old: Wicket, staying: &[&Wicket], balancer: &Balancer) {
     assert_eq!(old.exit_code().await, Some(0));
 }
 
-/// As the kubelet updates a Secret volume: a new folder, and then one rename of the link `..data`.
+/// Updates a Secret volume as the kubelet does: it fills a new folder, and then renames the link `..data` once.
 fn swap_volume(volume: &Path, fill: impl FnOnce(&Path)) {
     let folder = volume.join(format!("..{}", fastrand::u32(..)));
     fill(&folder);
@@ -65,11 +64,13 @@ fn swap_volume(volume: &Path, fill: impl FnOnce(&Path)) {
 
 #[tokio::test]
 async fn through_a_certificate_swap_a_reload_and_a_rolling_restart() {
-    let (cluster, setup) = (Cluster::start().await, Setup::default());
+    let cluster = Cluster::start().await;
+    let setup = Setup::default();
     let volume = cluster.path("volume");
     swap_volume(&volume, |folder| cluster.authority.issue(folder, 10));
     setup.prepare(&cluster);
-    let (first, second) = (setup.replica_with(&cluster, &volume).await, setup.replica_with(&cluster, &volume).await);
+    let first = setup.replica_with(&cluster, &volume).await;
+    let second = setup.replica_with(&cluster, &volume).await;
     let balancer = Balancer::start(&[first.port, second.port]);
     setup.register(&cluster, balancer.port).await;
 
@@ -83,9 +84,12 @@ async fn through_a_certificate_swap_a_reload_and_a_rolling_restart() {
             std::fs::copy(cluster.path("tls.key"), folder.join("tls.key")).unwrap();
         });
         both("a mismatched pair is reported", "wicket_certificate_error", &|error| error == 1.0).await;
-        both("the last good pair stays", "wicket_certificate_expiry", &|served| served == expiry).await;
+        for replica in [&first, &second] {
+            assert_eq!(replica.metric("wicket_certificate_expiry"), expiry, "the last good pair stays");
+        }
         swap_volume(&volume, |folder| cluster.authority.issue(folder, 30));
         both("the new pair is served", "wicket_certificate_expiry", &|served| served > expiry).await;
+        both("the failure is over", "wicket_certificate_error", &|error| error == 0.0).await;
         assert!(first.log().contains("the key does not fit the certificate"));
 
         std::fs::write(cluster.path("config.yaml"), "rules:\n  protection/always: never\n").unwrap();
@@ -111,7 +115,8 @@ async fn through_a_certificate_swap_a_reload_and_a_rolling_restart() {
 
 #[tokio::test]
 async fn through_a_rotation_of_the_ca() {
-    let (cluster, balancer) = (Cluster::start().await, Balancer::start(&[]));
+    let cluster = Cluster::start().await;
+    let balancer = Balancer::start(&[]);
     cluster.helm("install", balancer.port, json!({"config": {"families": {"kruise": {"enabled": true}}}}));
     let pods = cluster.start_pods(2).await;
     balancer.route_to(&[pods[0].port, pods[1].port]);
@@ -124,7 +129,7 @@ async fn through_a_rotation_of_the_ca() {
         let mut pods = pods;
         // The API server shakes hands again when the bundle changes, and when a replica goes.
         let secret = format!("/api/v1/namespaces/{NAMESPACE}/secrets/wicket-tls");
-        assert_eq!(cluster.call("PATCH", &secret, &json!({"data": {"ca.key": null}})).await.0, 200);
+        cluster.call("PATCH", &secret, &json!({"data": {"ca.key": null}})).await.expect(200);
         let has_switched = |pod: &Wicket| pod.log().matches("loaded a certificate").count() == 2;
         eventually("both serve a certificate of the new CA", async || pods.iter().all(has_switched)).await;
         assert_eq!(pods.iter().map(|pod| pod.log().matches(r#""new_ca":true"#).count()).sum::<usize>(), 2);

@@ -27,12 +27,14 @@ async fn it_outlives_the_api_server_and_its_watches_catch_up() {
     let https = Https::new(wicket.port, &cluster.path("ca.crt"), None);
     let is_injected = |app: &str| https.review("/mutate", "CREATE", &pod(app))["patch"].is_string();
     cluster.install_crd("apps.kruise.io/v1beta1", "SidecarSet", "sidecarsets", "Cluster").await;
-    assert_eq!(cluster.call("POST", SIDECAR_SETS, &sidecar_set("before")).await.0, 201);
+    cluster.call("POST", SIDECAR_SETS, &sidecar_set("before")).await.expect(201);
     eventually("a CRD installed after the start is picked up", async || is_injected("before")).await;
 
     cluster.stop_api_server();
-    eventually("the watches age", async || wicket.metric(r#"wicket_watch_age_seconds{resource="sidecarsets"#) >= 3.0)
-        .await;
+    let tells_of_failure = |line: &str| line.contains("the watch failed") && line.contains("sidecarsets");
+    eventually("the watch has failed", async || wicket.log().lines().any(tells_of_failure)).await;
+    let age = || wicket.metric(r#"wicket_watch_age_seconds{resource="sidecarsets"#);
+    eventually("the watch ages", async || age() >= 3.0).await;
     assert!(wicket.is_ready() && is_injected("before"));
     assert_eq!(https.review("/validate", "DELETE", &protected_config_map())["allowed"], false);
     let namespace = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "shop"}});
@@ -41,7 +43,7 @@ async fn it_outlives_the_api_server_and_its_watches_catch_up() {
 
     cluster.restart_api_server().await;
     eventually("a SidecarSet can be created", async || {
-        cluster.call("POST", SIDECAR_SETS, &sidecar_set("after")).await.0 == 201
+        cluster.call("POST", SIDECAR_SETS, &sidecar_set("after")).await.status == 201
     })
     .await;
     eventually("the watch has caught up", async || is_injected("after")).await;
@@ -50,7 +52,8 @@ async fn it_outlives_the_api_server_and_its_watches_catch_up() {
 
 #[tokio::test]
 async fn a_lookup_that_hangs_is_denied_inside_the_callers_timeout() {
-    let (cluster, setup) = (Cluster::start().await, Setup::default());
+    let cluster = Cluster::start().await;
+    let setup = Setup::default();
     setup.prepare(&cluster);
     let wicket = setup.replica(&cluster).await;
     cluster.freeze_api_server();
@@ -62,7 +65,8 @@ async fn a_lookup_that_hangs_is_denied_inside_the_callers_timeout() {
 
 #[tokio::test]
 async fn it_reports_missing_permissions_and_kruises_webhooks_and_speaks_http2() {
-    let (cluster, setup) = (Cluster::start().await, Setup::default());
+    let cluster = Cluster::start().await;
+    let setup = Setup::default();
     setup.prepare(&cluster);
     cluster.revoke("persistentvolumeclaims");
     let kruise = json!({
@@ -77,19 +81,14 @@ async fn it_reports_missing_permissions_and_kruises_webhooks_and_speaks_http2() 
     let replica = setup.replica(&cluster).await;
     eventually("the permission is named", async || replica.log().contains("list persistentvolumeclaims")).await;
     eventually("Kruise's webhooks are noticed", async || replica.log().contains("still registered beside")).await;
-    assert_eq!(
-        (replica.metric("wicket_missing_permissions"), replica.metric("wicket_kruise_mutating_webhooks")),
-        (2.0, 1.0)
-    );
+    assert_eq!(replica.metric("wicket_missing_permissions"), 2.0);
+    assert_eq!(replica.metric("wicket_kruise_mutating_webhooks"), 1.0);
 
     // The API server speaks HTTP/2 only to a URL on loopback.
     let address = [format!("--url=https://127.0.0.1:{}", replica.port), format!("--namespace={NAMESPACE}")];
-    cluster
-        .apply(
-            &run(wicket().args(["manifests", "webhooks", "--ca-file"]).arg(cluster.path("ca.crt")).args(address), "")
-                .ok(),
-        )
-        .ok();
+    let webhooks =
+        run(wicket().args(["manifests", "webhooks", "--ca-file"]).arg(cluster.path("ca.crt")).args(address), "");
+    cluster.apply(&webhooks.ok()).ok();
     cluster.calls_wicket().await;
 }
 
@@ -111,13 +110,10 @@ async fn scan_reports_what_the_cluster_holds() {
     cluster.apply(include_str!("../../examples/kruise/scatter-strategy/bad.yaml")).ok();
     let mut good: Value =
         serde_saphyr::from_str(include_str!("../../examples/kruise/scatter-strategy/good.yaml")).unwrap();
-    // More than one page.
+    // These take more than one page of a list.
     for number in 0..250 {
         good["metadata"]["name"] = format!("good-{number}").into();
-        assert_eq!(
-            cluster.call("POST", "/apis/apps.kruise.io/v1alpha1/namespaces/default/clonesets", &good).await.0,
-            201
-        );
+        cluster.call("POST", "/apis/apps.kruise.io/v1alpha1/namespaces/default/clonesets", &good).await.expect(201);
     }
     cluster.apply(&protected_config_map().to_string()).ok();
     cluster.kubectl("label namespace default policy.kruise.io/delete-protection=true").ok();
@@ -139,7 +135,8 @@ async fn scan_reports_what_the_cluster_holds() {
         ["configmaps/default/ledger", true, "protection/always", "note"],
         ["namespaces/default", true, "protection/void-label", "warning"],
     ]);
-    assert_eq!((Value::from_iter(said), results.as_array().unwrap().len()), (expected, 253));
+    assert_eq!(Value::from_iter(said), expected);
+    assert_eq!(results.as_array().unwrap().len(), 253);
     assert_eq!(scan(&["--namespace=kube-system"]).ok(), "0 objects checked, 0 skipped: 0 denied, 0 warnings\n");
     assert!(stored() == before);
 }

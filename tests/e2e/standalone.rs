@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::harness::https::{response, review};
-use crate::harness::{Authority, Https, Wicket, eventually, protected_config_map};
+use crate::harness::{Authority, Https, Wicket, eventually, protected_config_map, says};
 
 async fn start(folder: &TempDir, arguments: &[&str]) -> (Wicket, Https) {
     let wicket = Wicket::start(folder.path(), arguments).ready().await;
@@ -49,14 +49,11 @@ async fn it_makes_a_certificate_reads_state_and_answers_on_every_path() {
         true
     );
     let misfit = json!({"apiVersion": "apps.kruise.io/v1alpha1", "kind": "CloneSet", "spec": {"replicas": "three"}});
-    assert!(
-        https.review("/validate", "CREATE", &misfit)["status"]["message"]
-            .to_string()
-            .contains("spec.replicas: must be a 32-bit integer")
-    );
-    assert_eq!(https.post("/validate", "[]").0, 400);
-    assert_eq!(https.post("/convert", "{}").0, 400);
-    assert_eq!(https.post("/other", "{}").0, 404);
+    let message = https.review("/validate", "CREATE", &misfit)["status"]["message"].to_string();
+    says(&message, "spec.replicas: must be a 32-bit integer");
+    assert_eq!(https.post("/validate", "[]").status, 400);
+    assert_eq!(https.post("/convert", "{}").status, 400);
+    assert_eq!(https.post("/other", "{}").status, 404);
     let mut http2 = Https::new(wicket.port, &folder.path().join("certs/ca.crt"), None);
     http2.config.alpn_protocols = vec![b"h2".into(), b"http/1.1".into()];
     assert_eq!(http2.connect().unwrap().conn.alpn_protocol(), Some(&b"h2"[..]));
@@ -81,29 +78,29 @@ async fn modes_and_exemptions_take_effect_on_reload() {
     let file = folder.path().join("config.yaml");
     std::fs::write(&file, "").unwrap();
     let (wicket, https) = start(&folder, &["--config=config.yaml"]).await;
-    let answers = async |config: &str| {
+    let effects_under = async |config: &str| {
         let reloads = wicket.metric("wicket_config_reloads_total");
         std::fs::write(&file, config).unwrap();
         eventually("it has reloaded", async || wicket.metric("wicket_config_reloads_total") > reloads).await;
-        let (delete, create) = (
-            https.review("/validate", "DELETE", &protected_config_map()),
-            https.review("/mutate", "CREATE", &ordered_pod()),
-        );
-        [
-            delete["allowed"] == true,
-            delete["warnings"].is_array(),
-            create["patch"].is_string(),
-            create["warnings"].is_array(),
-        ]
+        let delete = https.review("/validate", "DELETE", &protected_config_map());
+        let create = https.review("/mutate", "CREATE", &ordered_pod());
+        let effects = [
+            ("delete denied", delete["allowed"] != true),
+            ("delete warned of", delete["warnings"].is_array()),
+            ("pod patched", create["patch"].is_string()),
+            ("pod warned of", create["warnings"].is_array()),
+        ];
+        Vec::from_iter(effects.into_iter().filter(|(_, is_seen)| *is_seen).map(|(effect, _)| effect))
     };
-    assert_eq!(answers("families: {protection: {mode: warn}, kruise: {mode: warn}}").await, [true, true, false, true]);
-    assert_eq!(
-        answers("families: {protection: {mode: audit}, kruise: {mode: audit}}").await,
-        [true, false, false, false]
-    );
-    assert_eq!(answers("rules: {protection/always: off}").await, [true, false, true, false]);
-    assert_eq!(answers("exemptions: [{users: [ci], namespaces: [other]}]").await, [false, false, true, false]);
-    assert_eq!(answers("exemptions: [{users: [ci]}]").await, [true, false, true, false]);
+    for (config, expected) in [
+        ("families: {protection: {mode: warn}, kruise: {mode: warn}}", &["delete warned of", "pod warned of"][..]),
+        ("families: {protection: {mode: audit}, kruise: {mode: audit}}", &[]),
+        ("rules: {protection/always: off}", &["pod patched"]),
+        ("exemptions: [{users: [ci], namespaces: [other]}]", &["delete denied", "pod patched"]),
+        ("exemptions: [{users: [ci]}]", &["pod patched"]),
+    ] {
+        assert_eq!(effects_under(config).await, expected, "{config}");
+    }
     eventually("each use is logged", async || ["audited", "exempted"].iter().all(|word| wicket.log().contains(word)))
         .await;
 }
@@ -112,12 +109,13 @@ async fn modes_and_exemptions_take_effect_on_reload() {
 async fn a_client_ca_admits_only_its_clients() {
     let folder = TempDir::new().unwrap();
     let [known, stranger] = ["known", "stranger"].map(|name| folder.path().join(name));
-    [&known, &stranger].iter().for_each(|folder| Authority::new().issue(folder, 1));
+    for folder in [&known, &stranger] {
+        Authority::new().issue(folder, 1);
+    }
     let (wicket, _) = start(&folder, &["--client-ca=known/ca.crt"]).await;
     let status = |identity| {
-        Https::new(wicket.port, &folder.path().join("certs/ca.crt"), identity)
-            .post("/validate", &review("CREATE", &ordered_pod()))
-            .0
+        let https = Https::new(wicket.port, &folder.path().join("certs/ca.crt"), identity);
+        https.post("/validate", &review("CREATE", &ordered_pod())).status
     };
     assert_eq!([status(Some(&known)), status(Some(&stranger)), status(None)], [200, 0, 0]);
 }
@@ -130,31 +128,16 @@ async fn bad_bodies_and_idle_connections_leave_it_serving() {
     let idle = Vec::from_iter((0..1000).map(|_| https.connect().unwrap()));
     let mut slow_body = https.begin("/validate", 1000).unwrap();
     slow_body.write_all(b"{").unwrap();
+    eventually("the slow body holds a share", async || wicket.metric("wicket_requests_in_flight") > 0.0).await;
     let mut slow_header = https.connect().unwrap();
     slow_header.write_all(b"POST /validate HTTP/1.1\r\nHo").unwrap();
     let mut no_handshake = TcpStream::connect(("127.0.0.1", wicket.port)).unwrap();
     assert!(is_serving(&https));
 
-    assert_eq!(response(https.begin("/validate", 9 << 20).unwrap()), (413, "the body is larger than 8 MiB\n".into()));
-    let mut chunked = https.connect().unwrap();
-    let chunks = format!("100000\r\n{}\r\n", " ".repeat(1 << 20)).repeat(8);
-    write!(chunked, "POST /mutate HTTP/1.1\r\nHost: wicket\r\nTransfer-Encoding: chunked\r\n\r\n{chunks}1\r\n \r\n")
-        .unwrap();
-    assert_eq!(response(chunked).0, 413);
-    let mut long_header = https.connect().unwrap();
-    _ = write!(long_header, "POST /mutate HTTP/1.1\r\nHost: {}", "a".repeat(64 << 10));
-    assert!(matches!(response(long_header).0, 0 | 431));
+    send_too_much(&https);
+    send_broken_bodies(&https);
 
-    let whole = review("DELETE", &protected_config_map());
-    let (status, cause) = https.post("/validate", &whole[..whole.len() / 2]);
-    assert!(status == 400 && cause.contains("EOF while parsing"), "{cause}");
-    let cut = https.begin("/validate", 1000).unwrap();
-    cut.sock.shutdown(Shutdown::Both).unwrap();
-    let (status, cause) = https.post("/validate", &whole.replace(r#""s3cret""#, &"[".repeat(100_000)));
-    assert!(status == 400 && cause.contains("nested more than 120 levels"), "{cause}");
-    assert_eq!(https.post("/validate", &whole.replace("s3cret", &"a".repeat(7 << 20))).0, 200);
-
-    // Twenty bodies that stop one byte short of 8 MiB: more than it will hold.
+    // Twenty bodies that stop one byte short of 8 MiB are more than it will hold.
     let hoarders = Vec::from_iter((0..20).map(|_| {
         let mut connection = https.begin("/validate", 8 << 20).unwrap();
         _ = connection.write_all(&vec![b' '; (8 << 20) - 1]);
@@ -162,15 +145,49 @@ async fn bad_bodies_and_idle_connections_leave_it_serving() {
     }));
     assert!(is_serving(&https) && wicket.metric(r#"wicket_refusals_total{reason="busy"}"#) > 0.0);
 
-    assert_eq!(response(slow_body).0, 408);
-    assert_eq!(response(slow_header).0, 0);
+    assert_eq!(response(slow_body).status, 408);
+    assert_eq!(response(slow_header).status, 0);
     assert_eq!(std::io::Read::read(&mut no_handshake, &mut [0]).unwrap(), 0);
     assert!(is_serving(&https));
-    if let Ok(status) = std::fs::read_to_string(format!("/proc/{}/status", wicket.id())) {
-        let peak_kib: usize =
-            status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap();
+    if let Some(peak_kib) = peak_memory_kib(&wicket) {
         assert!(peak_kib < 200 << 10, "{peak_kib} KiB");
     }
     drop((idle, hoarders));
     eventually("every share is given back", async || wicket.metric("wicket_requests_in_flight") == 0.0).await;
+}
+
+/// A body or a header past its limit is refused.
+fn send_too_much(https: &Https) {
+    let declared = response(https.begin("/validate", 9 << 20).unwrap());
+    assert_eq!((declared.status, declared.body.as_str()), (413, "the body is larger than 8 MiB\n"));
+
+    let mut chunked = https.connect().unwrap();
+    let chunks = format!("100000\r\n{}\r\n", " ".repeat(1 << 20)).repeat(8);
+    write!(chunked, "POST /mutate HTTP/1.1\r\nHost: wicket\r\nTransfer-Encoding: chunked\r\n\r\n{chunks}1\r\n \r\n")
+        .unwrap();
+    assert_eq!(response(chunked).status, 413);
+
+    let mut long_header = https.connect().unwrap();
+    _ = write!(long_header, "POST /mutate HTTP/1.1\r\nHost: {}", "a".repeat(64 << 10));
+    assert!(matches!(response(long_header).status, 0 | 431));
+}
+
+/// A body that is cut short or nested too deeply is refused with its cause, and one that is only large is not.
+fn send_broken_bodies(https: &Https) {
+    let whole = review("DELETE", &protected_config_map());
+    let halved = https.post("/validate", &whole[..whole.len() / 2]);
+    assert!(halved.status == 400 && halved.body.contains("EOF while parsing"), "{halved:?}");
+
+    let abandoned = https.begin("/validate", 1000).unwrap();
+    abandoned.sock.shutdown(Shutdown::Both).unwrap();
+
+    let deep = https.post("/validate", &whole.replace(r#""s3cret""#, &"[".repeat(100_000)));
+    assert!(deep.status == 400 && deep.body.contains("nested more than 120 levels"), "{deep:?}");
+    assert_eq!(https.post("/validate", &whole.replace("s3cret", &"a".repeat(7 << 20))).status, 200);
+}
+
+/// The most memory that the replica has held, on a system that has `/proc`.
+fn peak_memory_kib(wicket: &Wicket) -> Option<usize> {
+    let status = std::fs::read_to_string(format!("/proc/{}/status", wicket.id())).ok()?;
+    Some(status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap())
 }

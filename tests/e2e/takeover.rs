@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{CHART, CONFIGURATIONS, Cluster, run};
+use crate::harness::{CHART, CONFIGURATIONS, Cluster, doc_page, run};
 
-/// As Kruise's chart has it: with an empty annotation, which kruise-manager fills.
+/// A webhook configuration as Kruise's chart has it: with an empty annotation, which kruise-manager fills.
 fn configuration(kind: &str) -> String {
     let client = json!({"service": {"namespace": "kruise-system", "name": "kruise-webhook-service"}});
     let webhook =
@@ -39,7 +39,7 @@ async fn the_post_renderer_empties_kruises_webhooks_until_it_is_left_out() {
     shell("helm install kruise kruise --server-side=false");
     shell(&format!("kubectl annotate {CONFIGURATIONS} --all --overwrite template=saved"));
     shell(&format!("helm plugin install '{CHART}/../takeover'"));
-    let guide = std::fs::read_to_string(format!("{CHART}/../../docs/takeover.md")).unwrap();
+    let guide = doc_page("takeover.md");
     let upgrades = Vec::from_iter(guide.lines().filter(|line| line.starts_with("helm upgrade kruise")));
     let [switch, switch_back] = upgrades[..] else { panic!("{upgrades:?}") };
     for _upgrade in 0..2 {

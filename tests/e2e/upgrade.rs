@@ -1,13 +1,16 @@
 //! An upgrade from 0.1.0 moves the pod webhook and adds webhooks for deletes. No request gets a wrong answer meanwhile.
 
 use std::cell::Cell;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_util::future::join_all;
 use serde_json::{Value, json};
 
-use crate::harness::{Balancer, CHART, Cluster, NAMESPACE, POD_CONFIGURATION, Setup, Wicket, eventually, run, says};
+use crate::harness::{
+    ApiReply, Balancer, CHART, Cluster, NAMESPACE, POD_CONFIGURATION, Setup, Wicket, doc_page, eventually, run, says,
+    scripts_in,
+};
 
 const RELEASED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/e2e/released");
 const CLIENTS: usize = 2;
@@ -26,15 +29,15 @@ items:
     spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}, volumeName: disk}";
 
 /// An installation of 0.1.0.
-struct Installed {
+struct OldInstallation {
     cluster: Cluster,
     balancer: Balancer,
-    /// Stands in for the old image: it serves the installation's certificate, and writes no CA to any configuration.
+    /// This stands in for the old image: it serves the installation's certificate, and writes no CA to any configuration.
     old_replica: Wicket,
 }
 
-impl Installed {
-    /// `install` is given the cluster, and the flag that sets the webhooks' port.
+impl OldInstallation {
+    /// Installs 0.1.0 by calling `install`, which is given the cluster, and the flag that sets the webhooks' port.
     async fn by(install: impl FnOnce(&Cluster, &str)) -> Self {
         let cluster = Cluster::start().await;
         let balancer = Balancer::start(&[]);
@@ -99,18 +102,18 @@ impl Installed {
     }
 }
 
-/// The API server's answer is the error if the pod was refused, or if wicket did not see it.
+/// Creates a pod in a dry run. The API server's answer is the error if the pod was refused, or if wicket did not see it.
 async fn create_pod(cluster: &Cluster) -> Result<(), Value> {
     let pod = json!({
         "metadata": {"name": "web", "annotations": {"apps.kruise.io/container-launch-priority": "Ordered"}},
         "spec": {"containers": [{"name": "proxy", "image": "proxy"}, {"name": "web", "image": "web"}]},
     });
-    let (status, answer) = cluster.call("POST", "/api/v1/namespaces/default/pods?dryRun=All", &pod).await;
-    let is_mutated = answer["spec"]["containers"][0]["env"][0]["name"] == "KRUISE_CONTAINER_BARRIER";
-    if status == 201 && is_mutated { Ok(()) } else { Err(answer) }
+    let ApiReply { status, body } = cluster.call("POST", "/api/v1/namespaces/default/pods?dryRun=All", &pod).await;
+    let is_mutated = body["spec"]["containers"][0]["env"][0]["name"] == "KRUISE_CONTAINER_BARRIER";
+    if status == 201 && is_mutated { Ok(()) } else { Err(body) }
 }
 
-/// Each of these deletes has the same answer in both releases. A wrong one is the error.
+/// Makes dry runs of deletes that have the same answer in both releases. A wrong answer is the error.
 async fn try_deletes(cluster: &Cluster) -> Result<(), Value> {
     for (path, expected) in [
         ("/api/v1/namespaces/shop/configmaps/ledger", 403),
@@ -119,9 +122,9 @@ async fn try_deletes(cluster: &Cluster) -> Result<(), Value> {
         ("/api/v1/namespaces/empty", 200),
         ("/apis/apiextensions.k8s.io/v1/customresourcedefinitions/widgets.example.com", 200),
     ] {
-        let (status, answer) = cluster.call("DELETE", path, &json!({"dryRun": ["All"]})).await;
-        if status != expected || status == 403 && !answer.to_string().contains("protected") {
-            return Err(answer);
+        let ApiReply { status, body } = cluster.call("DELETE", path, &json!({"dryRun": ["All"]})).await;
+        if status != expected || (status == 403 && !body.to_string().contains("protected")) {
+            return Err(body);
         }
     }
     Ok(())
@@ -130,7 +133,7 @@ async fn try_deletes(cluster: &Cluster) -> Result<(), Value> {
 /// A folder with the certificate and key of wicket's Secret.
 async fn copy_certificate(cluster: &Cluster) -> PathBuf {
     let path = format!("/api/v1/namespaces/{NAMESPACE}/secrets/wicket-tls");
-    let (_, secret) = cluster.call("GET", &path, &Value::Null).await;
+    let secret = cluster.get(&path).await.expect(200);
     let folder = cluster.path("issued");
     std::fs::create_dir(&folder).unwrap();
     for name in ["tls.crt", "tls.key"] {
@@ -149,14 +152,14 @@ fn chart_without_services(cluster: &Cluster) -> String {
 
 /// The commands that the docs give for registering the new webhooks ahead of the upgrade.
 fn documented_first_step() -> String {
-    let docs = std::fs::read_to_string(Path::new(CHART).join("../../docs/upgrading.md")).unwrap();
-    let scripts = docs.split("```sh\n").skip(1).map(|rest| rest.split("```").next().unwrap());
-    scripts.filter(|script| script.contains("caBundle")).collect()
+    let step: String = scripts_in(&doc_page("upgrading.md")).filter(|script| script.contains("caBundle")).collect();
+    assert!(!step.is_empty(), "docs/upgrading.md shows no such commands");
+    step
 }
 
 #[tokio::test]
 async fn by_helm() {
-    let installed = Installed::by(|cluster, port| {
+    let installed = OldInstallation::by(|cluster, port| {
         run(cluster.command("helm").args(["install", "wicket", RELEASED, "--namespace", NAMESPACE, port]), "").ok();
     })
     .await;
@@ -172,7 +175,8 @@ async fn by_kubectl_apply() {
         let values = format!("--values '{RELEASED}/values.yaml' {port}");
         format!("helm template wicket '{chart}' -n {NAMESPACE} --kube-version=1.34.0 {values} | kubectl apply -f -")
     };
-    let installed = Installed::by(|cluster, port| _ = run(&mut cluster.shell(&apply(RELEASED, port)), "").ok()).await;
+    let installed =
+        OldInstallation::by(|cluster, port| _ = run(&mut cluster.shell(&apply(RELEASED, port)), "").ok()).await;
     let chart = chart_without_services(&installed.cluster);
     let port = format!("--set=service.port={}", installed.balancer.port);
     installed.upgrade_under_traffic(&format!("{}{}", documented_first_step(), apply(&chart, &port))).await;

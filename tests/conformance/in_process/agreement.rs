@@ -4,28 +4,29 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-pub struct Create {
+/// One create of a case, with all that `wicket check` needs to judge it too.
+pub struct PlayedCreate {
     pub case: String,
     pub gates: String,
     pub state: Vec<Value>,
     pub object: Value,
-    /// What the server said.
+    /// Whether the server allowed it.
     pub is_allowed: bool,
 }
 
-pub fn disagreements(creates: &[Create]) -> Vec<String> {
+/// One text for each create on which `wicket check` differs from the server. Each core takes a share of them.
+pub fn disagreements(creates: &[PlayedCreate]) -> Vec<String> {
     let share = creates.len().div_ceil(std::thread::available_parallelism().unwrap().get()).max(1);
     std::thread::scope(|scope| {
-        let workers = Vec::from_iter(
-            creates
-                .chunks(share)
-                .map(|creates| scope.spawn(|| Vec::from_iter(creates.iter().filter_map(disagreement)))),
-        );
+        let mut workers = Vec::new();
+        for creates in creates.chunks(share) {
+            workers.push(scope.spawn(move || Vec::from_iter(creates.iter().filter_map(disagreement))));
+        }
         workers.into_iter().flat_map(|worker| worker.join().unwrap()).collect()
     })
 }
 
-fn disagreement(create: &Create) -> Option<String> {
+fn disagreement(create: &PlayedCreate) -> Option<String> {
     let folder = tempfile::tempdir().unwrap();
     let state = json!({"apiVersion": "v1", "kind": "List", "items": create.state});
     std::fs::write(folder.path().join("state.json"), state.to_string()).unwrap();
@@ -41,7 +42,7 @@ fn disagreement(create: &Create) -> Option<String> {
     Some(format!("{}: the server said {}, and check:\n{said}", create.case, create.is_allowed))
 }
 
-fn is_meant_to_differ(create: &Create, report: &Value) -> bool {
+fn is_meant_to_differ(create: &PlayedCreate, report: &Value) -> bool {
     let findings = report["results"][0]["findings"].as_array().map_or(&[][..], Vec::as_slice);
     if create.is_allowed {
         // The cases were recorded without kubectl's strict validation, which refuses an unknown field.

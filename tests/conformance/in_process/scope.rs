@@ -25,11 +25,13 @@ static SCHEMA_DEFAULTS: LazyLock<Regex> = LazyLock::new(|| {
     .unwrap()
 });
 
+/// What the stand-in must skip at this step, if anything.
+///
 /// `written` is the object that the step acts on, if there is one yet, and `is_deleted` says whether it has gone since.
 pub fn skips(step: &Step, written: Option<&Value>, is_deleted: bool) -> Option<Skip> {
     if let Some(written) = written
         && step.action.verb != Verb::Create
-        && (converts(step, written) || waits_for_finalizers(step, written) || is_deleted && lingers(written))
+        && (converts(step, written) || waits_for_finalizers(step, written) || (is_deleted && lingers(written)))
     {
         return Some(Skip::RestOfCase);
     }

@@ -25,7 +25,7 @@ pub struct RealApi {
 
 impl Api for RealApi {
     async fn read(&mut self, object: &Value) -> Reply {
-        self.settle().await;
+        self.pause_after_write().await;
         match self.collection(object).await {
             Ok(collection) => self.call("GET", &item(&collection, object), &Value::Null, None).await,
             Err(why) => Reply::unplayable(why),
@@ -33,7 +33,7 @@ impl Api for RealApi {
     }
 
     async fn send(&mut self, step: &Step, object: &Value) -> Reply {
-        self.settle().await;
+        self.pause_after_write().await;
         let collection = match self.collection(object).await {
             Ok(collection) => collection,
             Err(why) => return Reply::unplayable(why),
@@ -68,7 +68,8 @@ impl RealApi {
         Self { client, resources: HashMap::new(), pause: Duration::ZERO, has_written: false }
     }
 
-    async fn settle(&mut self) {
+    /// Waits for the pause, if something was written since the last.
+    async fn pause_after_write(&mut self) {
         if std::mem::take(&mut self.has_written) {
             tokio::time::sleep(self.pause).await;
         }

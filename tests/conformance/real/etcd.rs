@@ -22,7 +22,7 @@ impl Etcd {
         answer["header"]["revision"].as_str().unwrap().parse().unwrap()
     }
 
-    /// Says whether there was anything to remove.
+    /// Removes every object that was created after `revision`, and says whether there was any.
     pub async fn remove_created_after(&self, revision: u64) -> bool {
         let range = json!({
             "key": BASE64_STANDARD.encode("/registry/"), "range_end": BASE64_STANDARD.encode("/registry0"),

@@ -12,8 +12,8 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use crate::case::{Case, File, Selection};
-use crate::harness::{NAMESPACE, Wicket, free_port, run, wicket};
+use crate::case::{Case, CaseFile, CaseSelection};
+use crate::harness::{NAMESPACE, Ports, Wicket, free_port, run, wicket};
 use crate::judge::{FORGIVE_NOTHING, Score, judge};
 use crate::report;
 pub use stage::Stage;
@@ -23,7 +23,7 @@ use upstream::Checkout;
 /// again with the next pause, in case a watch was behind.
 const PAUSES: [Duration; 3] = [Duration::from_millis(20), Duration::from_millis(400), Duration::from_secs(2)];
 
-pub async fn replay(selection: &Selection) {
+pub async fn replay(selection: &CaseSelection) {
     let mut stage = Stage::start(&Checkout::from_environment()).await;
     let mut total = Score::default();
     for files in selection.files.chunk_by(|one, other| one.feature_gates() == other.feature_gates()) {
@@ -45,7 +45,7 @@ pub async fn replay(selection: &Selection) {
     total.assert_passed();
 }
 
-async fn replay_case(stage: &mut Stage, file: &File, case: &Case) -> Score {
+async fn replay_case(stage: &mut Stage, file: &CaseFile, case: &Case) -> Score {
     let mut score = Score::default();
     for pause in PAUSES {
         if !score.failures.is_empty() {
@@ -64,11 +64,11 @@ async fn start_wicket(stage: &mut Stage, gates: &str) -> Wicket {
     stage.api.create(&json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": NAMESPACE}})).await;
     let folder = stage.cluster.path("");
     let policy = [format!("--feature-gates={gates}"), format!("--namespace={NAMESPACE}")];
-    let ops_port = free_port();
+    let ports = Ports { webhook: stage.webhook_port, ops: free_port() };
     let mut serve = wicket();
     serve.args(["serve", "--tls-cert=tls.crt", "--tls-key=tls.key", "--kubeconfig=admin.kubeconfig"]).args(&policy);
-    serve.arg(format!("--listen=127.0.0.1:{}", stage.webhook_port)).arg(format!("--ops-listen=127.0.0.1:{ops_port}"));
-    let server = Wicket::from_command(&folder, &mut serve, [stage.webhook_port, ops_port]).ready().await;
+    serve.args(ports.flags());
+    let server = Wicket::from_command(&folder, &mut serve, ports).ready().await;
 
     let mut manifests = wicket();
     manifests.current_dir(&folder).args(["manifests", "webhooks", "--ca-file=ca.crt"]).args(&policy);

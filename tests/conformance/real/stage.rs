@@ -8,11 +8,11 @@ use serde_json::{Value, json};
 use super::api::RealApi;
 use super::etcd::Etcd;
 use super::upstream::{Checkout, gardener_stand_ins};
-use crate::case::{Case, DEFAULT_NAMESPACE, File, NAMESPACES, Outcome};
+use crate::case::{Case, CaseFile, DEFAULT_NAMESPACE, NAMESPACES, Outcome};
 use crate::harness::{Cluster, eventually, free_port};
 use crate::player::{self, Played};
 
-/// The plugins would add to pods and nodes what no webhook asked for.
+/// These plugins are off because they would add to pods and nodes what no webhook asked for.
 const API_SERVER_FLAGS: &[&str] =
     &["--allow-privileged", "--disable-admission-plugins=DefaultTolerationSeconds,Priority,TaintNodesByCondition"];
 
@@ -51,13 +51,14 @@ impl Stage {
         stage
     }
 
-    /// The first list also fills the API server's cache of the kind, for which a case would otherwise wait.
+    /// Waits until each version of a CRD is served. The first list also fills
+    /// the API server's cache of the kind, for which a case would otherwise wait.
     async fn await_served(&self, crd_spec: &Value) {
         let group = crd_spec["group"].as_str().unwrap();
         let plural = crd_spec["names"]["plural"].as_str().unwrap();
         for version in crd_spec["versions"].as_array().unwrap().iter().filter(|version| version["served"] == true) {
             let path = format!("/apis/{group}/{}/{plural}", version["name"].as_str().unwrap());
-            eventually(&path, async || self.cluster.call("GET", &path, &Value::Null).await.0 == 200).await;
+            self.cluster.until_served(&path).await;
         }
     }
 
@@ -95,7 +96,7 @@ impl Stage {
     }
 
     /// Removes what the last case left, and plays this one with `pause` after each write.
-    pub async fn play(&mut self, file: &File, case: &Case, pause: Duration) -> Vec<Option<Played>> {
+    pub async fn play(&mut self, file: &CaseFile, case: &Case, pause: Duration) -> Vec<Option<Played>> {
         self.api.pause = pause;
         self.api.has_written = self.etcd.remove_created_after(self.before_cases).await;
         player::play(&mut self.api, file, case).await

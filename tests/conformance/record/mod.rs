@@ -11,7 +11,7 @@ use std::time::Duration;
 use regex::Regex;
 use serde_json::{Map, Value, json};
 
-use crate::case::{Case, File, Outcome, Selection, Step, Verb};
+use crate::case::{Case, CaseFile, CaseSelection, Outcome, Step, Verb};
 use crate::player::Played;
 use crate::real::Stage;
 use crate::real::upstream::{Checkout, path_from_environment};
@@ -26,7 +26,7 @@ static BLAMED_FIELD: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"[:,] \[?((?:spec|metadata|status)[\w.\[\]/-]*): [A-Z]").unwrap());
 const MAX_BLAMED_FIELDS: usize = 3;
 
-pub async fn record(selection: &Selection) {
+pub async fn record(selection: &CaseSelection) {
     let binary = path_from_environment("KRUISE_MANAGER", "a kruise-manager binary");
     let checkout = Checkout::from_environment();
     let files = Vec::from_iter(selection.files.iter().filter(|file| file.reference.is_none()));
@@ -45,8 +45,8 @@ pub async fn record(selection: &Selection) {
     assert!(problems.is_empty(), "these cases were left as they were:\n{}", problems.join("\n"));
 }
 
-/// Gives the reason for each case that could not be recorded.
-async fn record_file(stage: &mut Stage, file: &File) -> Vec<String> {
+/// Records the cases of one file, and gives the reason for each case that could not be recorded.
+async fn record_file(stage: &mut Stage, file: &CaseFile) -> Vec<String> {
     let mut text = CaseFileText::read(&file.path);
     let mut problems = Vec::new();
     let mut changed = 0;
@@ -69,8 +69,9 @@ async fn record_file(stage: &mut Stage, file: &File) -> Vec<String> {
     problems
 }
 
-/// `written` is the case as its file has it. The result is the same with Kruise's answers put in.
-async fn record_case(stage: &mut Stage, file: &File, case: &Case, written: &Value) -> Result<Value, String> {
+/// Plays one case twice. `written` is the case as its file has it, and the result is
+/// the same with Kruise's answers put in.
+async fn record_case(stage: &mut Stage, file: &CaseFile, case: &Case, written: &Value) -> Result<Value, String> {
     let first = stage.play(file, case, PAUSES[0]).await;
     let recorded = with_results(case, written, &first)?;
     let second = stage.play(file, case, PAUSES[1]).await;
@@ -151,7 +152,7 @@ fn blamed_fields(message: &str) -> Vec<&str> {
     fields
 }
 
-/// A variant on which the webhook gave no verdict says nothing about the webhook, and is left out.
+/// The variants of a sweep, sorted by verdict. One that got none says nothing about the webhook, and is left out.
 fn variants_by_verdict(played: &Played) -> Value {
     let mut by_verdict = json!({});
     for (key, verdict) in [("allowed", Outcome::Allowed), ("denied", Outcome::Denied)] {

@@ -12,11 +12,12 @@ use changes::{Change, merge_patch};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::harness::{Cluster, eventually, run, wicket};
+use crate::harness::{ApiReply, Cluster, run, wicket};
 
-/// For each object and operation.
+/// How many changes are tried for each object and operation.
 const SAMPLE: usize = 60;
-/// The rest depends on the cluster: its ranges of addresses, and the classes that it holds.
+/// The share of the API server's refusals that `check` must catch. The rest depends on the cluster: its ranges of
+/// addresses, and the classes that it holds.
 const LEAST_SHARE_CAUGHT: f64 = 0.97;
 const DRY_RUN: &str = "?dryRun=All&fieldValidation=Strict";
 
@@ -35,10 +36,8 @@ async fn check_agrees_with_the_dry_run_on_creates_and_updates() {
         object["metadata"]["labels"] = json!({"team": "shop"});
     }
     let cluster = Cluster::start().await;
-    let (status, answer) = cluster.call("POST", &collection_of(&cluster, &crd).await, &crd).await;
-    assert_eq!(status, 201, "{answer}");
-    let custom = "/apis/example.com/v1/queues";
-    eventually(custom, async || cluster.call("GET", custom, &Value::Null).await.0 == 200).await;
+    cluster.call("POST", &collection_of(&cluster, &crd).await, &crd).await.expect(201);
+    cluster.until_served("/apis/example.com/v1/queues").await;
 
     let mut random = fastrand::Rng::with_seed(17);
     let mut creates = Vec::new();
@@ -75,7 +74,7 @@ fn sample(object: &Value, random: &mut fastrand::Rng) -> Vec<Change> {
 async fn collection_of(cluster: &Cluster, object: &Value) -> String {
     let api_version = object["apiVersion"].as_str().unwrap();
     let root = if api_version == "v1" { "/api/v1".into() } else { format!("/apis/{api_version}") };
-    let served = cluster.call("GET", &root, &Value::Null).await.1;
+    let served = cluster.get(&root).await.body;
     let resource = served["resources"].as_array().unwrap().iter().find(|each| each["kind"] == object["kind"]).unwrap();
     let namespace = if resource["namespaced"] == true { "/namespaces/default" } else { "" };
     format!("{root}{namespace}/{}", resource["name"].as_str().unwrap())
@@ -83,23 +82,23 @@ async fn collection_of(cluster: &Cluster, object: &Value) -> String {
 
 /// Creates the object, and gives its path. A claim is bound, as `check` takes it to be.
 async fn store(cluster: &Cluster, collection: &str, object: &Value) -> String {
-    let (status, answer) = cluster.call("POST", collection, object).await;
-    assert_eq!(status, 201, "{answer}");
+    cluster.call("POST", collection, object).await.expect(201);
     let path = format!("{collection}/{}", object["metadata"]["name"].as_str().unwrap());
     if object["kind"] == "PersistentVolumeClaim" {
         let bound = json!({"status": {"phase": "Bound", "capacity": object["spec"]["resources"]["requests"]}});
-        assert_eq!(cluster.call("PATCH", &format!("{path}/status"), &bound).await.0, 200);
+        cluster.call("PATCH", &format!("{path}/status"), &bound).await.expect(200);
     }
     path
 }
 
-/// No answer is a refusal too: the handler crashes on a Job that has a successPolicy and no completions.
-fn refusal_of((status, answer): (u16, Value)) -> Option<String> {
+/// The API server's reason, if it refused. No answer is a refusal too: the handler crashes on a Job that has a
+/// successPolicy and no completions.
+fn refusal_of(ApiReply { status, body }: ApiReply) -> Option<String> {
     // A name that is taken has passed every check.
-    if matches!(status, 200 | 201 | 409) { None } else { Some(answer["message"].to_string()) }
+    if matches!(status, 200 | 201 | 409) { None } else { Some(body["message"].to_string()) }
 }
 
-/// Each false refusal, and each miss if there are too many.
+/// The faults of `check`: each false refusal, and each miss if there are too many.
 fn compare(trials: &[Trial<'_>], crd: &Value, is_update: bool) -> Vec<String> {
     let operation = if is_update { "update" } else { "create" };
     let findings = check(trials, crd, is_update);

@@ -14,20 +14,18 @@ pub struct Balancer {
 }
 
 impl Balancer {
-    /// It has threads of its own, so a test may block while it works.
+    /// Leads connections to the ports `backends` in turn. It has threads of its own, so a test may block while it works.
     pub fn start(backends: &[u16]) -> Self {
         let balancer =
             Self { port: free_port(), backends: Arc::new(Mutex::new(backends.into())), connections: Arc::default() };
         let listener = TcpListener::bind(("127.0.0.1", balancer.port)).unwrap();
-        let (backends, connections) = (Arc::clone(&balancer.backends), Arc::clone(&balancer.connections));
+        let backends = Arc::clone(&balancer.backends);
+        let connections = Arc::clone(&balancer.connections);
         std::thread::spawn(move || {
             for (turn, client) in listener.incoming().flatten().enumerate() {
-                let backends = backends.lock().unwrap().clone();
-                let Some(Ok(server)) =
-                    backends.iter().cycle().nth(turn).map(|port| TcpStream::connect(("127.0.0.1", *port)))
-                else {
-                    continue;
-                };
+                let backend = backends.lock().unwrap().iter().copied().cycle().nth(turn);
+                let Some(port) = backend else { continue };
+                let Ok(server) = TcpStream::connect(("127.0.0.1", port)) else { continue };
                 connections.lock().unwrap().push(client.try_clone().unwrap());
                 forward(client.try_clone().unwrap(), server.try_clone().unwrap());
                 forward(server, client);
@@ -42,7 +40,9 @@ impl Balancer {
 
     /// Makes the client shake hands again.
     pub fn drop_connections(&self) {
-        self.connections.lock().unwrap().drain(..).for_each(|client| _ = client.shutdown(Shutdown::Both));
+        for client in self.connections.lock().unwrap().drain(..) {
+            _ = client.shutdown(Shutdown::Both);
+        }
     }
 }
 

@@ -18,11 +18,35 @@ pub struct Cluster {
     api_server: Daemon,
     _etcd: Daemon,
     folder: TempDir,
-    ports: [u16; 2],
+    /// The port of the API server.
+    port: u16,
+    etcd_port: u16,
     extra_flags: &'static [&'static str],
     client: kube::Client,
     /// It signed the `tls.crt` in the cluster's folder, which the API server and wicket both serve.
     pub authority: Authority,
+}
+
+/// What the API server answered.
+#[derive(Debug, Default)]
+pub struct ApiReply {
+    /// The HTTP status, or 0 if there was no answer.
+    pub status: u16,
+    pub body: Value,
+}
+
+impl ApiReply {
+    /// The body of a reply that must have this status.
+    #[track_caller]
+    pub fn expect(self, status: u16) -> Value {
+        assert_eq!(self.status, status, "{}", self.body);
+        self.body
+    }
+
+    /// Why the request failed. It is empty if the request passed.
+    pub fn message(&self) -> &str {
+        self.body["message"].as_str().unwrap_or_default()
+    }
 }
 
 impl Cluster {
@@ -30,10 +54,12 @@ impl Cluster {
         Self::start_with(&[]).await
     }
 
-    /// `extra_flags` go to the API server.
+    /// Starts a control plane. `extra_flags` go to the API server.
     pub async fn start_with(extra_flags: &'static [&'static str]) -> Self {
-        let (folder, authority, [port, etcd_port]) =
-            (TempDir::new().unwrap(), Authority::new(), [free_port(), free_port()]);
+        let folder = TempDir::new().unwrap();
+        let authority = Authority::new();
+        let port = free_port();
+        let etcd_port = free_port();
         let path = folder.path();
         authority.issue(path, 2);
         std::fs::write(path.join("tokens.csv"), format!("{ADMIN_TOKEN},admin,admin,system:masters\n")).unwrap();
@@ -48,9 +74,10 @@ impl Cluster {
         config.default_retry = false;
         let cluster = Self {
             _etcd: Daemon::start(&mut etcd, &path.join("etcd.log")),
-            api_server: start_api_server(path, [port, etcd_port], extra_flags),
+            api_server: start_api_server(path, port, etcd_port, extra_flags),
             client: config.try_into().unwrap(),
-            ports: [port, etcd_port],
+            port,
+            etcd_port,
             extra_flags,
             folder,
             authority,
@@ -60,21 +87,21 @@ impl Cluster {
     }
 
     async fn ready(&self) {
-        eventually("the API server is ready", async || self.call("GET", "/readyz", &Value::Null).await.0 == 200).await;
+        eventually("the API server is ready", async || self.get("/readyz").await.status == 200).await;
     }
 
     pub fn stop_api_server(&mut self) {
         self.api_server.kill();
     }
 
-    /// It keeps its connections, and answers nothing.
+    /// Suspends the API server, which then keeps its connections and answers nothing.
     pub fn freeze_api_server(&self) {
         self.api_server.signal("STOP");
     }
 
     pub async fn restart_api_server(&mut self) {
         self.api_server.kill();
-        self.api_server = start_api_server(self.folder.path(), self.ports, self.extra_flags);
+        self.api_server = start_api_server(self.folder.path(), self.port, self.etcd_port, self.extra_flags);
         self.ready().await;
     }
 
@@ -91,17 +118,17 @@ impl Cluster {
 
     #[allow(dead_code, reason = "only the conformance tests use it")]
     pub fn etcd_url(&self) -> String {
-        format!("http://127.0.0.1:{}", self.ports[1])
+        format!("http://127.0.0.1:{}", self.etcd_port)
     }
 
-    /// kubectl or helm, as an administrator.
+    /// The command kubectl or helm, set up to act as an administrator.
     pub fn command(&self, name: &str) -> Command {
         let mut command = tool(name);
         command.env("KUBECONFIG", self.path("admin.kubeconfig")).env("HOME", self.folder.path());
         command
     }
 
-    /// The arguments are split at spaces.
+    /// Runs kubectl as an administrator. The arguments are split at spaces.
     pub fn kubectl(&self, arguments: &str) -> Output {
         run(self.command("kubectl").args(arguments.split(' ')), "")
     }
@@ -110,18 +137,28 @@ impl Cluster {
         run(self.command("kubectl").args(["apply", "--validate=false", "-f", "-"]), yaml)
     }
 
-    /// One request as an administrator; a PATCH is a merge patch. The status is 0 if there was no answer.
-    pub async fn call(&self, method: &str, path: &str, body: &Value) -> (u16, Value) {
+    /// Makes one request as an administrator. A PATCH is a merge patch.
+    pub async fn call(&self, method: &str, path: &str, body: &Value) -> ApiReply {
         let content_type = if method == "PATCH" { "application/merge-patch+json" } else { "application/json" };
         let body = if body.is_null() { Vec::new() } else { body.to_string().into_bytes() };
         let request =
             Request::builder().method(method).uri(path).header("content-type", content_type).body(body.into());
-        let Ok(response) = self.client.send(request.unwrap()).await else { return (0, Value::Null) };
-        let (status, body) = (response.status().as_u16(), response.into_body().collect().await);
-        (status, body.ok().and_then(|body| serde_json::from_slice(&body.to_bytes()).ok()).unwrap_or_default())
+        let Ok(response) = self.client.send(request.unwrap()).await else { return ApiReply::default() };
+        let status = response.status().as_u16();
+        let bytes = response.into_body().collect().await.map(|body| body.to_bytes()).unwrap_or_default();
+        ApiReply { status, body: serde_json::from_slice(&bytes).unwrap_or_default() }
     }
 
-    /// A CRD with no schema and a status subresource. `scope` is `Namespaced` or `Cluster`.
+    pub async fn get(&self, path: &str) -> ApiReply {
+        self.call("GET", path, &Value::Null).await
+    }
+
+    /// Waits until a GET of `path` succeeds.
+    pub async fn until_served(&self, path: &str) {
+        eventually(&format!("{path} is served"), async || self.get(path).await.status == 200).await;
+    }
+
+    /// Installs a CRD that has a status subresource and no schema. `scope` is `Namespaced` or `Cluster`.
     pub async fn install_crd(&self, api_version: &str, kind: &str, plural: &str, scope: &str) {
         let (group, version) = api_version.split_once('/').unwrap();
         let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
@@ -133,20 +170,18 @@ impl Cluster {
             "metadata": {"name": format!("{plural}.{group}")},
             "spec": {"group": group, "scope": scope, "names": {"kind": kind, "plural": plural}, "versions": versions},
         });
-        let (status, answer) = self.call("POST", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", &crd).await;
-        assert_eq!(status, 201, "{answer}");
-        let path = format!("/apis/{api_version}/{plural}");
-        eventually(&path, async || self.call("GET", &path, &Value::Null).await.0 == 200).await;
+        self.call("POST", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", &crd).await.expect(201);
+        self.until_served(&format!("/apis/{api_version}/{plural}")).await;
     }
 
     /// A kubeconfig with a token of this service account.
     pub fn kubeconfig_of(&self, namespace: &str, account: &str) -> PathBuf {
         let token = self.kubectl(&format!("create token -n {namespace} {account}")).ok();
-        write_kubeconfig(self.folder.path(), account, self.ports[0], token.trim())
+        write_kubeconfig(self.folder.path(), account, self.port, token.trim())
     }
 }
 
-fn start_api_server(folder: &Path, [port, etcd_port]: [u16; 2], extra_flags: &[&str]) -> Daemon {
+fn start_api_server(folder: &Path, port: u16, etcd_port: u16, extra_flags: &[&str]) -> Daemon {
     let flags = format!(
         "--etcd-servers=http://127.0.0.1:{etcd_port} --bind-address=127.0.0.1 \
          --advertise-address=127.0.0.1 --secure-port={port} --endpoint-reconciler-type=none \

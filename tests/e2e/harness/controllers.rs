@@ -3,13 +3,13 @@
 use super::process::Daemon;
 use super::{Cluster, eventually, tool};
 
-/// They stop when this is dropped.
+/// The running controllers, which stop when this is dropped.
 pub struct Controllers {
     _manager: Daemon,
 }
 
 impl Cluster {
-    /// Each controller runs under its own service account, as in a real cluster.
+    /// Starts the controllers. Each runs under its own service account, as in a real cluster.
     pub async fn start_controllers(&self) -> Controllers {
         let flags = "--kubeconfig=admin.kubeconfig --secure-port=0 --leader-elect=false --root-ca-file=ca.crt \
                      --use-service-account-credentials --service-account-private-key-file=tls.key \

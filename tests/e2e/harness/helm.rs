@@ -5,12 +5,12 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use super::{Cluster, NAMESPACE, Wicket, free_port, run, tool, wicket};
+use super::{Cluster, NAMESPACE, Ports, Wicket, run, tool, wicket};
 
 pub const CHART: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/deploy/chart");
 
 impl Cluster {
-    /// `helm install` or `helm upgrade`, with a Service port that leads to `port` on loopback.
+    /// Runs `helm install` or `helm upgrade`, with a Service port that leads to `port` on loopback.
     pub fn helm(&self, verb: &str, port: u16, mut values: Value) {
         json_patch::merge(
             &mut values,
@@ -39,21 +39,27 @@ impl Cluster {
         std::fs::write(self.path("etc/config/config.yaml"), config).unwrap();
     }
 
-    /// `count` pods of the chart's Deployment at once, with its arguments and service account but ports of their own.
+    /// Starts `count` pods of the chart's Deployment at once, with its arguments and service account but ports of their
+    /// own, and waits until they are ready.
     pub async fn start_pods(&self, count: usize) -> Vec<Wicket> {
         let deployment =
-            self.call("GET", &format!("/apis/apps/v1/namespaces/{NAMESPACE}/deployments/wicket"), &Value::Null).await.1;
+            self.get(&format!("/apis/apps/v1/namespaces/{NAMESPACE}/deployments/wicket")).await.expect(200);
         let pod = &deployment["spec"]["template"]["spec"];
         let kubeconfig = self.kubeconfig_of(NAMESPACE, pod["serviceAccountName"].as_str().unwrap());
         self.mount_config();
-        let started = Vec::from_iter((0..count).map(|_| {
-            let ports = [free_port(), free_port()];
-            let arguments = pod["containers"][0]["args"].as_array().unwrap().iter().map(|argument| {
-                let argument = argument.as_str().unwrap().replace("/etc/wicket", "etc");
-                argument.replace(":8443", &format!(":{}", ports[0])).replace(":8080", &format!(":{}", ports[1]))
-            });
-            Wicket::from_command(&self.path(""), wicket().args(arguments).arg("--kubeconfig").arg(&kubeconfig), ports)
-        }));
+        let mut started = Vec::new();
+        for _ in 0..count {
+            started.push(self.start_container(&pod["containers"][0], &kubeconfig));
+        }
         futures_util::future::join_all(started.into_iter().map(Wicket::ready)).await
+    }
+
+    fn start_container(&self, container: &Value, kubeconfig: &Path) -> Wicket {
+        let ports = Ports::free();
+        let arguments = container["args"].as_array().unwrap().iter().map(|argument| {
+            let argument = argument.as_str().unwrap().replace("/etc/wicket", "etc");
+            argument.replace(":8443", &format!(":{}", ports.webhook)).replace(":8080", &format!(":{}", ports.ops))
+        });
+        Wicket::from_command(&self.path(""), wicket().args(arguments).arg("--kubeconfig").arg(kubeconfig), ports)
     }
 }

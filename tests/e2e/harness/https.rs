@@ -19,8 +19,15 @@ pub struct Https {
 
 pub type Connection = StreamOwned<ClientConnection, TcpStream>;
 
+#[derive(Debug, Default)]
+pub struct Response {
+    /// The HTTP status, or 0 if there was no answer.
+    pub status: u16,
+    pub body: String,
+}
+
 impl Https {
-    /// `identity` is a folder with the client's own `tls.crt` and `tls.key`.
+    /// A client that trusts `ca`. `identity` is a folder with the client's own `tls.crt` and `tls.key`.
     pub fn new(port: u16, ca: &Path, identity: Option<&Path>) -> Self {
         let mut roots = RootCertStore::empty();
         roots.add_parsable_certificates(CertificateDer::pem_file_iter(ca).unwrap().flatten());
@@ -28,11 +35,9 @@ impl Https {
         let builder = ClientConfig::builder_with_provider(rustls::crypto::ring::default_provider().into());
         let builder = builder.with_safe_default_protocol_versions().unwrap().with_root_certificates(roots);
         let Some(folder) = identity else { return Self { port, config: builder.with_no_client_auth() } };
-        let (certificate, key) = (
-            CertificateDer::from_pem_file(folder.join("tls.crt")),
-            PrivateKeyDer::from_pem_file(folder.join("tls.key")),
-        );
-        Self { port, config: builder.with_client_auth_cert(vec![certificate.unwrap()], key.unwrap()).unwrap() }
+        let certificate = CertificateDer::from_pem_file(folder.join("tls.crt")).unwrap();
+        let key = PrivateKeyDer::from_pem_file(folder.join("tls.key")).unwrap();
+        Self { port, config: builder.with_client_auth_cert(vec![certificate], key).unwrap() }
     }
 
     pub fn connect(&self) -> io::Result<Connection> {
@@ -53,36 +58,39 @@ impl Https {
         Ok(connection)
     }
 
-    pub fn post(&self, path: &str, body: &str) -> (u16, String) {
-        let Ok(mut connection) = self.begin(path, body.len()) else { return (0, String::new()) };
+    pub fn post(&self, path: &str, body: &str) -> Response {
+        let Ok(mut connection) = self.begin(path, body.len()) else { return Response::default() };
         _ = connection.write_all(body.as_bytes());
         response(connection)
     }
 
     /// The `response` of a review that must be answered.
     pub fn review(&self, path: &str, operation: &str, object: &Value) -> Value {
-        let (status, body) = self.post(path, &review(operation, object));
+        let Response { status, body } = self.post(path, &review(operation, object));
         assert_eq!(status, 200, "{body}");
         serde_json::from_str::<Value>(&body).unwrap()["response"].take()
     }
 }
 
-/// The status and the body, once the server has closed the connection. The status is 0 if there was no answer.
-pub fn response(mut connection: Connection) -> (u16, String) {
+/// Reads the answer, until the server closes the connection.
+pub fn response(mut connection: Connection) -> Response {
     let mut bytes = Vec::new();
     _ = connection.read_to_end(&mut bytes);
     let text = String::from_utf8_lossy(&bytes);
     let status = text.split(' ').nth(1).and_then(|status| status.parse().ok());
-    (status.unwrap_or_default(), text.split_once("\r\n\r\n").unwrap_or_default().1.into())
+    let (_, body) = text.split_once("\r\n\r\n").unwrap_or_default();
+    Response { status: status.unwrap_or_default(), body: body.into() }
 }
 
+/// The text of an AdmissionReview of one operation on `object`.
 pub fn review(operation: &str, object: &Value) -> String {
     let api_version = object["apiVersion"].as_str().unwrap();
     let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+    let object_key = if operation == "DELETE" { "oldObject" } else { "object" };
     let request = json!({
         "uid": "the-uid", "operation": operation, "kind": {"group": group, "version": version, "kind": object["kind"]},
         "namespace": object["metadata"]["namespace"].as_str().unwrap_or_default(),
-        "userInfo": {"username": "ci"}, (if operation == "DELETE" { "oldObject" } else { "object" }): object,
+        "userInfo": {"username": "ci"}, object_key: object,
     });
     json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request}).to_string()
 }

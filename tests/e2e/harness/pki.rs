@@ -17,7 +17,8 @@ impl Authority {
     /// Writes `ca.crt`, and a new `tls.crt` and `tls.key` that expire in `days`.
     pub fn issue(&self, folder: &Path, days: i64) {
         let names = ["127.0.0.1", "localhost", "wicket.wicket-system.svc"].map(String::from);
-        let (mut parameters, key) = (CertificateParams::new(names).unwrap(), KeyPair::generate().unwrap());
+        let mut parameters = CertificateParams::new(names).unwrap();
+        let key = KeyPair::generate().unwrap();
         parameters.not_after = time::OffsetDateTime::now_utc() + time::Duration::days(days);
         let certificate = parameters.signed_by(&key, &self.0).unwrap();
         std::fs::create_dir_all(folder).unwrap();

@@ -8,19 +8,25 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::{LazyLock, Mutex};
 
-/// etcd, kube-apiserver, kubectl or helm.
+/// The command of a tool, such as etcd or kubectl, which `scripts/tool` installs if it must.
 pub fn tool(name: &str) -> Command {
-    static FOUND: Mutex<()> = Mutex::new(());
-    let _one_install_at_a_time = FOUND.lock();
+    static INSTALLING: Mutex<()> = Mutex::new(());
+    let _one_install_at_a_time = INSTALLING.lock();
     let path = run(Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/tool")).arg(name), "").ok();
     Command::new(path.trim_end())
 }
 
-/// Below the range from which the kernel gives clients their ports, so that it stays free until it is used.
+/// A port that no other test has been given. It is below the range from which the kernel gives clients their ports, so
+/// that it stays free until it is used.
 pub fn free_port() -> u16 {
     static GIVEN: LazyLock<Mutex<HashSet<u16>>> = LazyLock::new(Mutex::default);
-    let is_free = |port: &u16| GIVEN.lock().unwrap().insert(*port) && TcpListener::bind(("127.0.0.1", *port)).is_ok();
-    std::iter::repeat_with(|| fastrand::u16(15_000..32_000)).find(is_free).unwrap()
+    loop {
+        let port = fastrand::u16(15_000..32_000);
+        let is_new = GIVEN.lock().unwrap().insert(port);
+        if is_new && TcpListener::bind(("127.0.0.1", port)).is_ok() {
+            return port;
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -30,6 +36,7 @@ pub struct Output {
     pub stderr: String,
 }
 
+/// Runs `command` to its end, with `input` as its standard input.
 pub fn run(command: &mut Command, input: &str) -> Output {
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
@@ -54,7 +61,7 @@ impl Output {
     }
 }
 
-/// Killed when dropped. If the test is failing, the end of its log is printed.
+/// A process that is killed when this is dropped. If the test is failing, the end of its log is printed.
 pub struct Daemon {
     child: Child,
     log: PathBuf,
@@ -63,10 +70,8 @@ pub struct Daemon {
 impl Daemon {
     pub fn start(command: &mut Command, log: &Path) -> Self {
         let file = File::create(log).unwrap();
-        Self {
-            child: command.stdin(Stdio::null()).stdout(file.try_clone().unwrap()).stderr(file).spawn().unwrap(),
-            log: log.into(),
-        }
+        let child = command.stdin(Stdio::null()).stdout(file.try_clone().unwrap()).stderr(file).spawn().unwrap();
+        Self { child, log: log.into() }
     }
 
     pub fn id(&self) -> u32 {

@@ -6,7 +6,7 @@ use std::net::TcpStream;
 use std::path::Path;
 use std::process::Command;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::process::Daemon;
 use super::{Cluster, eventually, free_port, run};
@@ -24,10 +24,29 @@ pub struct Setup<'s> {
     pub gates: &'s str,
 }
 
+/// One running replica.
 pub struct Wicket {
     pub port: u16,
     ops_port: u16,
     daemon: Daemon,
+}
+
+/// The two ports of one replica.
+#[derive(Clone, Copy)]
+pub struct Ports {
+    pub webhook: u16,
+    pub ops: u16,
+}
+
+impl Ports {
+    pub fn free() -> Self {
+        Self { webhook: free_port(), ops: free_port() }
+    }
+
+    /// The flags that make wicket listen on them, on loopback.
+    pub fn flags(self) -> [String; 2] {
+        [format!("--listen=127.0.0.1:{}", self.webhook), format!("--ops-listen=127.0.0.1:{}", self.ops)]
+    }
 }
 
 impl Setup<'_> {
@@ -43,23 +62,23 @@ impl Setup<'_> {
     /// Creates wicket's namespace and service account, with the permissions that its rules declare and no others.
     pub fn prepare(&self, cluster: &Cluster) {
         std::fs::write(cluster.path("config.yaml"), self.config).unwrap();
-        cluster.apply(&run(wicket().args(["manifests", "rbac"]).args(self.arguments(cluster)), "").ok()).ok();
+        let rbac = run(wicket().args(["manifests", "rbac"]).args(self.arguments(cluster)), "").ok();
+        cluster.apply(&rbac).ok();
         cluster.kubectl(&format!("create namespace {NAMESPACE}")).ok();
         cluster.kubectl(&format!("create serviceaccount -n {NAMESPACE} wicket")).ok();
-        cluster
-            .kubectl(&format!(
-                "create clusterrolebinding wicket --clusterrole=wicket --serviceaccount={NAMESPACE}:wicket"
-            ))
-            .ok();
+        let account = format!("--serviceaccount={NAMESPACE}:wicket");
+        cluster.kubectl(&format!("create clusterrolebinding wicket --clusterrole=wicket {account}")).ok();
     }
 
-    /// One more replica, serving the `tls.crt` in `folder`.
+    /// Starts one more replica, which serves the `tls.crt` in `folder`.
     pub async fn replica_with(&self, cluster: &Cluster, folder: &Path) -> Wicket {
-        let files = ["cert=tls.crt", "key=tls.key"]
-            .map(|flag| format!("--tls-{}", flag.replace('=', &format!("={}/", folder.display()))));
-        let kubeconfig = format!("--kubeconfig={}", cluster.kubeconfig_of(NAMESPACE, "wicket").display());
-        let arguments =
-            self.arguments(cluster).into_iter().chain(files).chain([kubeconfig, "--shutdown-delay=2s".into()]);
+        let mut arguments = Vec::from(self.arguments(cluster));
+        arguments.extend([
+            format!("--tls-cert={}", folder.join("tls.crt").display()),
+            format!("--tls-key={}", folder.join("tls.key").display()),
+            format!("--kubeconfig={}", cluster.kubeconfig_of(NAMESPACE, "wicket").display()),
+            "--shutdown-delay=2s".into(),
+        ]);
         Wicket::start(&cluster.path(""), arguments).ready().await
     }
 
@@ -72,9 +91,9 @@ impl Setup<'_> {
         cluster.route_service_to_loopback();
         let address =
             [format!("--service={NAMESPACE}/wicket:{port}"), format!("--ca-file={}", cluster.path("ca.crt").display())];
-        cluster
-            .apply(&run(wicket().args(["manifests", "webhooks"]).args(address).args(self.arguments(cluster)), "").ok())
-            .ok();
+        let webhooks =
+            run(wicket().args(["manifests", "webhooks"]).args(address).args(self.arguments(cluster)), "").ok();
+        cluster.apply(&webhooks).ok();
         cluster.calls_wicket().await;
     }
 
@@ -88,7 +107,8 @@ impl Setup<'_> {
 }
 
 impl Cluster {
-    /// There is no kube-proxy. Through a Service, the API server speaks HTTP/1.1, as it does in a real cluster.
+    /// Makes wicket's Service lead to loopback, since there is no kube-proxy. Through a Service,
+    /// the API server speaks HTTP/1.1, as it does in a real cluster.
     pub fn route_service_to_loopback(&self) {
         self.kubectl(&format!("delete service -n {NAMESPACE} wicket --ignore-not-found")).ok();
         self.kubectl(&format!("create service externalname -n {NAMESPACE} wicket --external-name=127.0.0.1")).ok();
@@ -101,27 +121,27 @@ impl Cluster {
         run(self.command("kubectl").args(["replace", "-f", "-"]), &role).ok();
     }
 
+    /// Waits until the API server calls wicket's validating webhooks, and gets an answer.
     pub async fn calls_wicket(&self) {
-        let (path, dry_run) = (format!("/api/v1/namespaces/{NAMESPACE}"), json!({"dryRun": ["All"]}));
-        let is_denial =
-            |answer: Value| answer["message"].as_str().is_some_and(|message| message.contains("denied the request"));
-        eventually("wicket guards its namespace", async || is_denial(self.call("DELETE", &path, &dry_run).await.1))
-            .await;
+        let path = format!("/api/v1/namespaces/{NAMESPACE}");
+        let dry_run = json!({"dryRun": ["All"]});
+        let is_denied = async || self.call("DELETE", &path, &dry_run).await.message().contains("denied the request");
+        eventually("wicket guards its namespace", is_denied).await;
     }
 }
 
 impl Wicket {
-    /// `wicket serve` in `folder`, on free ports.
+    /// Starts `wicket serve` in `folder`, on free ports.
     pub fn start(folder: &Path, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
-        let ports @ [port, ops_port] = [free_port(), free_port()];
-        let listen = [format!("--listen=127.0.0.1:{port}"), format!("--ops-listen=127.0.0.1:{ops_port}")];
-        Self::from_command(folder, wicket().arg("serve").args(listen).args(arguments), ports)
+        let ports = Ports::free();
+        Self::from_command(folder, wicket().arg("serve").args(ports.flags()).args(arguments), ports)
     }
 
-    /// No cluster but the test's own is within its reach.
-    pub fn from_command(folder: &Path, command: &mut Command, [port, ops_port]: [u16; 2]) -> Self {
+    /// Starts `command`, which must listen on `ports`. No cluster but the test's own is within its reach.
+    pub fn from_command(folder: &Path, command: &mut Command, ports: Ports) -> Self {
         command.current_dir(folder).env("HOME", folder).env_remove("KUBECONFIG").env_remove("KUBERNETES_SERVICE_HOST");
-        Self { port, ops_port, daemon: Daemon::start(command, &folder.join(format!("wicket-{port}.log"))) }
+        let daemon = Daemon::start(command, &folder.join(format!("wicket-{}.log", ports.webhook)));
+        Self { port: ports.webhook, ops_port: ports.ops, daemon }
     }
 
     pub async fn ready(mut self) -> Self {
@@ -137,7 +157,7 @@ impl Wicket {
         self.ops("/readyz").starts_with("HTTP/1.1 200")
     }
 
-    /// The whole response of the ops port; empty if there is none.
+    /// The whole response of the ops port, which is empty if there is none.
     pub fn ops(&self, path: &str) -> String {
         let mut response = String::new();
         if let Ok(mut stream) = TcpStream::connect(("127.0.0.1", self.ops_port)) {
@@ -147,14 +167,26 @@ impl Wicket {
         response
     }
 
-    /// The sum of the series that start with `series`.
-    pub fn metric(&self, series: &str) -> f64 {
+    /// The sum of the series that start with `prefix`. There must be one, so that a wrong name does not read as 0.
+    #[track_caller]
+    pub fn metric(&self, prefix: &str) -> f64 {
+        let values = self.series(prefix);
+        assert!(!values.is_empty(), "no series starts with {prefix}");
+        values.iter().sum()
+    }
+
+    /// As [`metric`](Self::metric), for a series that does not exist until it is first set or counted.
+    #[track_caller]
+    pub fn metric_or_zero(&self, prefix: &str) -> f64 {
+        self.series(prefix).iter().sum()
+    }
+
+    #[track_caller]
+    fn series(&self, prefix: &str) -> Vec<f64> {
         let metrics = self.ops("/metrics");
-        metrics
-            .lines()
-            .filter(|line| line.starts_with(series))
-            .map(|line| line.rsplit(' ').next().unwrap().parse::<f64>().unwrap())
-            .sum()
+        assert!(metrics.starts_with("HTTP/1.1 200"), "the replica gave no metrics");
+        let lines = metrics.lines().filter(|line| line.starts_with(prefix));
+        lines.map(|line| line.rsplit(' ').next().unwrap().parse().unwrap()).collect()
     }
 
     pub fn log(&self) -> String {

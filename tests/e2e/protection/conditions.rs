@@ -11,8 +11,15 @@ rules: {protection/dependents: off}
 disposableKinds: [gadgets.example.com]
 protect: [{name: data, resources: [persistentvolumeclaims, pods, gadgets.example.com], selector: {matchLabels: {by: policy}}}]";
 
-/// Objects of each sort that the tables tell apart, under each label and each owner, with the path of each.
-fn specimens() -> Vec<(String, Value)> {
+/// An object whose deletion is tried.
+struct Specimen {
+    /// The path at which it is created.
+    collection: String,
+    object: Value,
+}
+
+/// Objects of each sort that the tables tell apart, under each label and each owner.
+fn specimens() -> Vec<Specimen> {
     let pod = json!({"restartPolicy": "Never", "containers": [{"name": "a", "image": "a"}]});
     let app = json!({"app": "a"});
     let template = json!({"metadata": {"labels": app}, "spec": {"containers": pod["containers"]}});
@@ -50,25 +57,32 @@ fn specimens() -> Vec<(String, Value)> {
             for (owner, name) in owners {
                 let numbered = |text: &str| text.replace('#', &specimens.len().to_string());
                 let mut specimen = object(api_version, kind, &numbered(name), label);
-                let owners = owner.map(|pod| json!([{"apiVersion": "v1", "kind": "Pod", "name": numbered(pod), "uid": "1", "controller": true}]));
+                let owners = owner.map(|pod| controlled_by_pod(&numbered(pod)));
                 json_patch::merge(&mut specimen, &rest);
                 json_patch::merge(
                     &mut specimen,
                     &json!({"metadata": {"labels": {"by": by}, "ownerReferences": owners}}),
                 );
                 let root = if api_version == "v1" { "api" } else { "apis" };
-                specimens.push((format!("/{root}/{api_version}/namespaces/shop/{plural}"), specimen));
+                let collection = format!("/{root}/{api_version}/namespaces/shop/{plural}");
+                specimens.push(Specimen { collection, object: specimen });
             }
         }
     }
     specimens
 }
 
-async fn statuses(cluster: &Cluster, specimens: &[(String, Value)]) -> Vec<u16> {
+/// The `ownerReferences` of an object whose controller is this pod.
+fn controlled_by_pod(name: &str) -> Value {
+    json!([{"apiVersion": "v1", "kind": "Pod", "name": name, "uid": "1", "controller": true}])
+}
+
+/// The status that a dry run of each delete gets.
+async fn statuses(cluster: &Cluster, specimens: &[Specimen]) -> Vec<u16> {
     let mut statuses = Vec::new();
-    for (collection, specimen) in specimens {
-        let path = format!("{collection}/{}", specimen["metadata"]["name"].as_str().unwrap());
-        statuses.push(cluster.call("DELETE", &path, &json!({"dryRun": ["All"]})).await.0);
+    for Specimen { collection, object } in specimens {
+        let path = format!("{collection}/{}", object["metadata"]["name"].as_str().unwrap());
+        statuses.push(cluster.call("DELETE", &path, &json!({"dryRun": ["All"]})).await.status);
     }
     statuses
 }
@@ -81,21 +95,22 @@ async fn an_outage_stops_just_the_deletes_that_the_rules_refuse() {
     }
     create(&cluster, &[object("v1", "Namespace", "shop", None)]);
     let specimens = specimens();
-    for (collection, specimen) in &specimens {
-        let (status, answer) = cluster.call("POST", collection, specimen).await;
-        assert_eq!(status, 201, "{answer}");
+    for Specimen { collection, object } in &specimens {
+        cluster.call("POST", collection, object).await.expect(201);
     }
     let mut wicket = Setup { config: CONFIG, gates: "" }.install(&cluster).await;
 
     // With no condition in the way, every answer is the rules' own.
     let configurations = "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations";
-    let mut unfiltered = cluster.call("GET", &format!("{configurations}/wicket"), &Value::Null).await.1;
+    let mut unfiltered = cluster.get(&format!("{configurations}/wicket")).await.body;
     unfiltered["metadata"] = json!({"name": "unfiltered"});
     let webhooks = unfiltered["webhooks"].as_array_mut().unwrap();
     webhooks.retain(|webhook| webhook["name"] == "labelled.protection.wicket.internal");
     json_patch::merge(&mut webhooks[0], &json!({"matchConditions": null, "objectSelector": null}));
-    cluster.call("POST", configurations, &unfiltered).await;
-    let plain = &specimens[specimens.iter().position(|(_, specimen)| specimen["kind"] == "Endpoints").unwrap()..][..1];
+    cluster.call("POST", configurations, &unfiltered).await.expect(201);
+    // The conditions keep Endpoints away from wicket, so a delete of one shows whether that webhook is called.
+    let endpoints = specimens.iter().find(|specimen| specimen.object["kind"] == "Endpoints").unwrap();
+    let plain = std::slice::from_ref(endpoints);
     let calls = || wicket.metric("wicket_request_duration_seconds_count");
     let is_asked = async || {
         let before = calls();
@@ -109,8 +124,8 @@ async fn an_outage_stops_just_the_deletes_that_the_rules_refuse() {
     cluster.kubectl("delete validatingwebhookconfiguration unfiltered").ok();
     eventually("only the conditions decide", async || statuses(&cluster, plain).await == [200]).await;
     let by_cel = statuses(&cluster, &specimens).await;
-    for ((_, specimen), answers) in specimens.iter().zip(by_rust.iter().zip(&by_cel)) {
-        assert!(matches!(answers, (200, 200) | (403, 500)), "{answers:?} for {specimen}");
+    for (Specimen { object, .. }, answers) in specimens.iter().zip(by_rust.iter().zip(&by_cel)) {
+        assert!(matches!(answers, (200, 200) | (403, 500)), "{answers:?} for {object}");
     }
     assert_eq!(by_rust.iter().filter(|status| **status == 403).count(), 36);
 }

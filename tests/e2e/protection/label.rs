@@ -45,7 +45,7 @@ async fn a_namespace_is_kept_until_each_remedy_has_been_followed() {
 
     create(&cluster, &[pod("toolbox", None), pod("done", None), object("v1", "Namespace", "shop", Some("Cascading"))]);
     let succeeded = json!({"status": {"phase": "Succeeded"}});
-    assert_eq!(cluster.call("PATCH", "/api/v1/namespaces/shop/pods/done/status", &succeeded).await.0, 200);
+    cluster.call("PATCH", "/api/v1/namespaces/shop/pods/done/status", &succeeded).await.expect(200);
     let refused = refusal(&cluster, "namespace shop");
     says(&refused, r#"Cascading and still has Pod "toolbox";"#);
     lift(&cluster, &refused);
@@ -63,8 +63,9 @@ async fn a_namespace_is_kept_until_each_remedy_has_been_followed() {
     let refused = refusal(&cluster, &format!("namespace {NAMESPACE}"));
     says(&refused, "[protection/own-namespace]");
     follow_remedy(&cluster, &refused);
-    let (own, nothing) = (format!("/api/v1/namespaces/{NAMESPACE}"), Value::Null);
-    eventually("wicket's namespace is free", async || cluster.call("DELETE", &own, &nothing).await.0 == 200).await;
+    let own = format!("/api/v1/namespaces/{NAMESPACE}");
+    eventually("wicket's namespace is free", async || cluster.call("DELETE", &own, &Value::Null).await.status == 200)
+        .await;
 }
 
 #[tokio::test]

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{ALWAYS, LABEL, create, delete, follow_remedy, install_chart, object, refusal, scan, warnings};
 use crate::harness::{Cluster, NAMESPACE, eventually, says};
 
-/// It fails every write of a Secret that has the label `fail`, though wicket admits it.
+/// A webhook that fails every write of a Secret that has the label `fail`, though wicket admits it.
 const SABOTEUR: &str = "
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
@@ -18,6 +18,7 @@ webhooks:
     objectSelector: {matchExpressions: [{key: fail, operator: Exists}]}
     rules: [{apiGroups: [''], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [secrets]}]";
 
+/// The data of the ConfigMap that holds the memory, or null if there is none.
 fn memory(cluster: &Cluster) -> Value {
     let data = cluster.kubectl(&format!("get configmap -n {NAMESPACE} wicket-memory -o jsonpath={{.data}}")).stdout;
     serde_json::from_str(&data).unwrap_or_default()
@@ -32,7 +33,8 @@ async fn a_label_that_was_seen_keeps_its_namespace_and_its_crd() {
     create(&cluster, &[object("v1", "Namespace", "shop", None)]);
     let rehearsed =
         cluster.call("POST", "/apis/example.com/v1/namespaces/shop/widgets?dryRun=All", &widget("a", ALWAYS)).await;
-    assert_eq!((rehearsed.0, memory(&cluster)), (201, Value::Null));
+    rehearsed.expect(201);
+    assert_eq!(memory(&cluster), Value::Null);
 
     assert_eq!(create(&cluster, &[widget("blue", ALWAYS), object("v1", "Secret", "key", ALWAYS)]), "");
     let names = r#"{"secrets":{"names":["key"]},"widgets.example.com":{"names":["blue"]}}"#;
@@ -58,12 +60,12 @@ async fn a_label_that_was_seen_keeps_its_namespace_and_its_crd() {
     balancer.route_to(&[second.port, third.port]);
     let write = async |number: usize| {
         let widget = widget(&format!("w{number}"), ALWAYS);
-        assert_eq!(cluster.call("POST", "/apis/example.com/v1/namespaces/shop/widgets", &widget).await.0, 201);
+        cluster.call("POST", "/apis/example.com/v1/namespaces/shop/widgets", &widget).await.expect(201);
     };
     futures_util::future::join_all((0..40).map(write)).await;
     assert_eq!(memory(&cluster)["shop"].as_str().unwrap().matches(r#""w"#).count(), 41);
 
-    // Its CRD takes a kind's entries along.
+    // Deleting a CRD removes the entries of its kind.
     follow_remedy(&cluster, &refusal(&cluster, "crd widgets.example.com"));
     delete(&cluster, "crd widgets.example.com");
     eventually("the kind is forgotten", async || memory(&cluster) == json!({"_version": "1"})).await;
@@ -75,13 +77,17 @@ async fn a_write_that_fails_after_admission_leaves_a_way_on() {
     let (_balancer, _wicket) = install_chart(&cluster, json!({})).await;
     create(&cluster, &[object("v1", "Namespace", "shop", None), object("v1", "Secret", "key", ALWAYS)]);
     cluster.apply(SABOTEUR).ok();
-    let fails = async || cluster.kubectl("label -n shop secret key fail=yes --dry-run=server").code != Some(0);
+    let fails = async || {
+        cluster.kubectl("label -n shop secret key fail=yes --dry-run=server").stderr.contains("saboteur.example.com")
+    };
     eventually("the other webhook refuses", fails).await;
 
     // wicket takes a removal that then fails for done. The scan shows it, and the next write mends it.
     cluster.kubectl(&format!("label -n shop secret key fail=yes {LABEL}-")).failure();
     assert_eq!(memory(&cluster), json!({"_version": "1"}));
-    says(&scan(&cluster, "--namespace=shop"), "protectedKinds: [secrets]");
+    let report = scan(&cluster, "--namespace=shop");
+    says(&report, "protection/memory");
+    says(&report, "protectedKinds: [secrets]");
     cluster.kubectl(&format!("label -n shop secret key --overwrite {LABEL}=Always")).ok();
     says(&refusal(&cluster, "namespace shop"), r#"secrets "key""#);
     assert!(!scan(&cluster, "--namespace=shop").contains("protection/memory"));

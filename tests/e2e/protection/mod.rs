@@ -1,4 +1,7 @@
-//! Deletion protection.
+//! Deletion protection, as kubectl's users meet it.
+//!
+//! The helpers here make objects in the namespace `shop` and run kubectl on them. A `Shop` is a namespace with a volume
+//! that holds a real file, for the tests that run the controllers.
 
 mod conditions;
 mod label;
@@ -14,7 +17,7 @@ use crate::harness::{Balancer, Cluster, Wicket, run, wicket};
 const LABEL: &str = "policy.kruise.io/delete-protection";
 const ALWAYS: Option<&str> = Some("Always");
 
-/// One replica, under the chart's RBAC.
+/// Installs the chart, and starts one replica under its RBAC.
 async fn install_chart(cluster: &Cluster, values: Value) -> (Balancer, Wicket) {
     let balancer = Balancer::start(&[]);
     cluster.helm("install", balancer.port, values);
@@ -45,7 +48,7 @@ fn object(api_version: &str, kind: &str, name: &str, label: Option<&str>) -> Val
     json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": name, "namespace": "shop", "labels": labels}})
 }
 
-/// Gives the warnings.
+/// Applies `objects`, which must pass, and gives the warnings.
 fn create(cluster: &Cluster, objects: &[Value]) -> String {
     let output = cluster.apply(&json!({"apiVersion": "v1", "kind": "List", "items": objects}).to_string());
     assert_eq!(output.code, Some(0), "{output:#?}");
@@ -60,12 +63,13 @@ fn warnings(cluster: &Cluster, arguments: &str) -> String {
     output.stderr
 }
 
-/// No controller runs to finish a deletion, so kubectl must not wait for one.
+/// Deletes `what`, which must pass, and gives the warnings. It does not wait, since no controller may be running.
 #[track_caller]
 fn delete(cluster: &Cluster, what: &str) -> String {
     warnings(cluster, &format!("delete --wait=false {what}"))
 }
 
+/// The error of a delete that must fail.
 #[track_caller]
 fn refusal(cluster: &Cluster, what: &str) -> String {
     cluster.kubectl(&format!("delete --wait=false {what}")).failure()

@@ -124,7 +124,7 @@ async fn two_people_delete_what_no_search_finds(cluster: &Cluster) {
     let command = shop.refused("delete secret key").replace("secret/key", "namespace/safe");
     shop.follow(&command, ANA);
     shop.kubectl(&format!("delete namespace safe --wait=false {BEN}")).ok();
-    eventually("the namespace goes", async || shop.kubectl("get namespace safe").code != Some(0)).await;
+    eventually("the namespace goes", async || shop.kubectl("get namespace safe").stderr.contains("NotFound")).await;
 }
 
 async fn a_kind_comes_after_wicket(cluster: &Cluster) {

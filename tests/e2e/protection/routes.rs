@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::shop::Shop;
 use super::{ALWAYS, LABEL, install_chart, scan};
-use crate::harness::{CHART, Cluster, eventually, run, says};
+use crate::harness::{Cluster, doc_page, eventually, run, says, scripts_in};
 
 #[tokio::test]
 async fn a_labelled_disk_survives_each_route_that_destroys_an_unlabelled_one() {
@@ -35,7 +35,7 @@ async fn a_labelled_disk_survives_each_route_that_destroys_an_unlabelled_one() {
     lost.loses_its_file().await;
 }
 
-/// A shop with the label, and its control.
+/// A shop that is to be kept, and its control, which has no label and is to be lost.
 fn pair<'c>(cluster: &'c Cluster, names: [&'static str; 2], volume_label: Option<&str>) -> [Shop<'c>; 2] {
     [Shop::open(cluster, names[0], volume_label), Shop::open(cluster, names[1], None)]
 }
@@ -101,6 +101,7 @@ async fn by_a_scale_down(cluster: &Cluster) {
 
     kept.kubectl("scale statefulset db --replicas=1").ok();
     let report = scan(cluster, "--namespace=scale");
+    says(&kept.kubectl("get pod db-0").failure(), "NotFound");
     kept.follow(report.split_once("protection/pending-delete").unwrap().1, "");
     eventually("the StatefulSet scales back up", async || kept.kubectl("get pod db-0").code == Some(0)).await;
     assert!(kept.has_its_file());
@@ -130,9 +131,9 @@ async fn an_ephemeral_claim_goes(cluster: &Cluster) {
 
 /// Follows the runbook's first step, deletes the shop's namespace, and waits until its controller has been refused.
 async fn break_the_glass(cluster: &Cluster, shop: &Shop<'_>) {
-    let runbook = std::fs::read_to_string(format!("{CHART}/../../docs/runbook.md")).unwrap();
-    let mut scripts = runbook.split("```sh\n").skip(1).map(|rest| rest.split("```").next().unwrap());
-    run(&mut cluster.shell(scripts.find(|script| script.contains("PATCH")).unwrap()), "").ok();
+    let runbook = doc_page("runbook.md");
+    let first_step = scripts_in(&runbook).find(|script| script.contains("PATCH")).unwrap();
+    run(&mut cluster.shell(first_step), "").ok();
     let delete = format!("delete namespace {} --wait=false", shop.name);
     eventually("namespaces can be deleted", async || cluster.kubectl(&delete).code == Some(0)).await;
     let conditions = || cluster.kubectl(&format!("get namespace {} -o jsonpath={{..message}}", shop.name)).stdout;

@@ -6,7 +6,7 @@ use tempfile::TempDir;
 use super::{create, labels};
 use crate::harness::{Cluster, Output, eventually, run, says};
 
-/// Its name is also that of its namespace, its volume and its storage class.
+/// A namespace with one volume. Its name is also that of the namespace, the volume and the storage class.
 pub struct Shop<'c> {
     pub name: &'static str,
     cluster: &'c Cluster,
@@ -33,13 +33,13 @@ impl<'c> Shop<'c> {
         json!({"accessModes": ["ReadWriteOnce"], "storageClassName": self.name, "resources": {"requests": {"storage": "1Gi"}}})
     }
 
-    /// Gives the warnings.
+    /// Creates an object in the shop's namespace, and gives the warnings.
     pub fn make(&self, api_version: &str, kind: &str, mut metadata: Value, spec: Value) -> String {
         metadata["namespace"] = self.name.into();
         create(self.cluster, &[json!({"apiVersion": api_version, "kind": kind, "metadata": metadata, "spec": spec})])
     }
 
-    /// The claim `data`. `owner` is the kind and name of its controller, as kubectl takes them.
+    /// Creates the claim `data`. `owner` is the kind and name of its controller, as kubectl takes them.
     pub fn claim(&self, label: Option<&str>, owner: Option<&str>) {
         let reference = owner.map(|owner| {
             let owner: Value = serde_json::from_str(&self.kubectl(&format!("get {owner} -o json")).ok()).unwrap();
@@ -53,7 +53,7 @@ impl<'c> Shop<'c> {
         self.make("v1", "PersistentVolumeClaim", metadata, self.claim_spec());
     }
 
-    /// The StatefulSet `db`, which deletes its claim `data-db-0` on `occasion`. Gives the warnings.
+    /// Creates the StatefulSet `db`, which deletes its claim `data-db-0` on `occasion`. Gives the warnings.
     pub fn stateful_set(&self, claim_label: Option<&str>, occasion: &str) -> String {
         let app = json!({"app": "db"});
         let spec = json!({
@@ -65,7 +65,7 @@ impl<'c> Shop<'c> {
         self.make("apps/v1", "StatefulSet", json!({"name": "db"}), spec)
     }
 
-    /// The pod `web`, with the generic ephemeral volume `scratch`.
+    /// Creates the pod `web`, with the generic ephemeral volume `scratch`.
     pub fn pod_with_scratch(&self, claim_label: Option<&str>) {
         let template = json!({"metadata": {"labels": labels(claim_label)}, "spec": self.claim_spec()});
         let volumes = json!([{"name": "scratch", "ephemeral": {"volumeClaimTemplate": template}}]);

@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 use wicket::Offline;
 
-use super::agreement::Create;
+use super::agreement::PlayedCreate;
 use super::scope;
 use crate::case::{DEFAULT_NAMESPACE, NAMESPACES, Outcome, Step, Verb};
 use crate::compare;
@@ -16,8 +16,8 @@ const CLUSTER_WIDE: &[&str] = &[
     "BackupEntry", "Cluster",
 ];
 
-/// It serves one case.
-pub struct Memory {
+/// The stand-in for one case.
+pub struct InProcessApi {
     case: String,
     gates: String,
     wicket: Offline,
@@ -25,11 +25,12 @@ pub struct Memory {
     created: Vec<Value>,
     /// How many writes were asked for. UIDs, resource versions and generated names are made from it.
     writes: usize,
-    pub creates: Vec<Create>,
+    /// The creates so far, to be given to `wicket check` too.
+    pub creates: Vec<PlayedCreate>,
     pub second_pass_faults: Vec<String>,
 }
 
-impl Api for Memory {
+impl Api for InProcessApi {
     async fn read(&mut self, object: &Value) -> Reply {
         match self.stored(object) {
             Some(object) => Reply { object, ..Reply::default() },
@@ -60,7 +61,7 @@ impl Api for Memory {
     }
 }
 
-impl Memory {
+impl InProcessApi {
     pub fn new(case: String, gates: String, kruise_version: &str) -> Self {
         let wicket = Offline::with_kruise_version(&gates, kruise_version).unwrap();
         let namespace = |name| json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}});
@@ -83,8 +84,13 @@ impl Memory {
         let state = self.all_stored();
         let reply = self.write(step, object, &Value::Null).await;
         let is_allowed = reply.outcome == Outcome::Allowed;
-        let create =
-            Create { case: self.case.clone(), gates: self.gates.clone(), state, object: object.clone(), is_allowed };
+        let create = PlayedCreate {
+            case: self.case.clone(),
+            gates: self.gates.clone(),
+            state,
+            object: object.clone(),
+            is_allowed,
+        };
         self.creates.push(create);
         if is_allowed {
             self.second_pass(step, &reply.object).await;
@@ -92,7 +98,7 @@ impl Memory {
         reply
     }
 
-    /// `old` is null for a create.
+    /// Admits and stores `new`. `old` is null for a create.
     async fn write(&mut self, step: &Step, new: &Value, old: &Value) -> Reply {
         self.writes += 1;
         let mut reply = match step.action.verb {
@@ -134,7 +140,7 @@ impl Memory {
         Reply { warns: mutated.warns || validated.warns, ..validated }
     }
 
-    /// Mutating what was stored changes nothing, and keeps a field that wicket has never heard of.
+    /// Checks that mutating what was stored changes nothing, and keeps a field that wicket has never heard of.
     async fn second_pass(&mut self, step: &Step, stored: &Value) {
         let mut marked = stored.clone();
         marked["fieldOfTheFuture"] = json!({"kept": [1, "<&>"]});
@@ -237,8 +243,7 @@ fn request(step: &Step, new: &Value, old: &Value) -> Value {
     let text = |pointer: &str| subject.pointer(pointer).and_then(Value::as_str).unwrap_or_default();
     let kind = text("/kind");
     let (group, version) = text("/apiVersion").split_once('/').unwrap_or(("", text("/apiVersion")));
-    let plural =
-        format!("{}s", kind.to_lowercase()).replace("sss", "sses").replace("ys", "ies").replace("pointss", "points");
+    let plural = plural_of(kind);
     json!({
         "uid": "1", "operation": operation, "dryRun": step.is_dry_run(), "object": new, "oldObject": old,
         "kind": {"group": group, "version": version, "kind": kind},
@@ -248,11 +253,25 @@ fn request(step: &Step, new: &Value, old: &Value) -> Value {
     })
 }
 
+/// The plural of a kind, by as much of English as the cases need.
+fn plural_of(kind: &str) -> String {
+    let singular = kind.to_lowercase();
+    if singular == "endpoints" {
+        singular
+    } else if singular.ends_with("ss") {
+        format!("{singular}es")
+    } else if let Some(stem) = singular.strip_suffix('y') {
+        format!("{stem}ies")
+    } else {
+        format!("{singular}s")
+    }
+}
+
 fn review(request: &Value) -> String {
     json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request}).to_string()
 }
 
-/// Its object is that of the request, with the answer's patch applied.
+/// The reply that an answer makes. Its object is that of the request, with the answer's patch applied.
 fn reply(mut request: Value, answer: &[u8]) -> Reply {
     let response = serde_json::from_slice::<Value>(answer).unwrap()["response"].take();
     let mut object = request["object"].take();
