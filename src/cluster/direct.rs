@@ -8,7 +8,8 @@ const TIME_LIMIT: Duration = Duration::from_secs(10);
 
 /// Makes `request` once, with a time limit, and outside the bound of [`ApiServer::call`](super::ApiServer::call).
 ///
-/// The result is `None` if the object is absent, or has changed since it was read. `verb` and `resource` are for errors.
+/// The result is `None` if the object is absent, or has changed since it was read. `verb` and `resource` are for
+/// errors.
 pub async fn call_directly<T>(
     verb: &'static str,
     resource: &str,

@@ -46,8 +46,8 @@ pub trait StatusChange: Send + Sized + 'static {
     /// recognise its own edits, and then ask for no more.
     fn decide(&self, object: &Document, edits: &mut Edits) -> serde_json::Result<Self::Output>;
 
-    /// Whether `answer`, if it comes with no edits, may stand on a reading of the last second, brought up to date by the
-    /// watch. Otherwise it needs a reading made after the change arrived.
+    /// Whether `answer`, if it comes with no edits, may stand on a reading of the last second, brought up to date by
+    /// the watch. Otherwise it needs a reading made after the change arrived.
     fn tolerates_lag(&self, _answer: &Self::Output) -> bool {
         false
     }
@@ -74,7 +74,8 @@ pub(super) type Settlement<C> = Lookup<Option<Settled<<C as StatusChange>::Outpu
 pub(super) struct Ledger<C: StatusChange> {
     /// The changes that no round has taken in yet.
     arrivals: std::sync::Mutex<Vec<PendingChange<C>>>,
-    /// Whoever holds this leads the round. All that a round needs is in here, so a leader that is dropped loses no change.
+    /// Whoever holds this leads the round. All that a round needs is in here, so a leader that is dropped loses no
+    /// change.
     state: Mutex<LedgerState<C>>,
 }
 
@@ -173,8 +174,12 @@ impl<C: StatusChange> Round<'_, C> {
     async fn run(mut self) {
         self.catch_up_with_watch();
         let mut backoff = FIRST_BACKOFF;
-        while self.gather() {
+        loop {
+            self.gather();
             let waiting_before = self.state.waiting.len();
+            if waiting_before == 0 {
+                return;
+            }
             match self.state.copy.clone() {
                 None => self.read().await,
                 Some(copy) => {
@@ -206,8 +211,8 @@ impl<C: StatusChange> Round<'_, C> {
         }
     }
 
-    /// Takes in the new changes, and drops those that are out of time. Returns whether any is left.
-    fn gather(&mut self) -> bool {
+    /// Takes in the new changes, and drops those that are out of time.
+    fn gather(&mut self) {
         self.state.waiting.append(&mut self.ledger.arrivals());
         let now = Instant::now();
         let is_late =
@@ -216,7 +221,6 @@ impl<C: StatusChange> Round<'_, C> {
             let status = format_args!("the status of {}", self.object.resource);
             _ = pending.reply.send(Err(LookupError::too_late("update", status)));
         }
-        !self.state.waiting.is_empty()
     }
 
     /// Reads a fresh copy. If the object is absent or the read fails, that is the outcome of every waiting change.

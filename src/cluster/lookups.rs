@@ -60,8 +60,8 @@ impl<'c> Lookups<'c> {
         result.ok_or_else(|| LookupError::Failed(format!("{} is watched into another index", I::WATCH.resource)))
     }
 
-    /// Fails if the cluster may hold objects that wicket cannot see, as when it has only files. A rule calls this before
-    /// it decides on the absence of `wanted`.
+    /// Fails if the cluster may hold objects that wicket cannot see, as when it has only files. A rule calls this
+    /// before it decides on the absence of `wanted`.
     pub fn trust_absence(&self, wanted: impl Display) -> Lookup<()> {
         if self.cluster.is_complete() { Ok(()) } else { Err(LookupError::Offline(wanted.to_string())) }
     }

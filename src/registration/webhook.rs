@@ -12,7 +12,8 @@ use crate::engine::Active;
 use crate::formats::selector::{Requirement, Selector};
 use crate::rules::{Family, Hook, Mode, Selection, Settings, Target};
 
-/// The longest timeout of a webhook that has no enforcing rule. It can only advise, so it may hold a request up for less.
+/// The longest timeout of a webhook that has no enforcing rule. It can only advise, so it may hold a request up for
+/// less.
 const ADVISORY_TIMEOUT_SECONDS: u32 = 3;
 
 /// A webhook in the making, and the rules behind it.

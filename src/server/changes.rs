@@ -44,8 +44,8 @@ impl RecentChanges {
         }
     }
 
-    /// Notes a change, and returns whether it is new. One user can make one change to one version of an object only once.
-    /// An object with no UID cannot be told from another, so each change to it counts as new.
+    /// Notes a change, and returns whether it is new. One user can make one change to one version of an object only
+    /// once. An object with no UID cannot be told from another, so each change to it counts as new.
     fn remember(&self, change: &str, detail: &str, request: &Request) -> bool {
         let Some(metadata) = request.metadata().filter(|metadata| !metadata.uid().is_empty()) else { return true };
         let version = (metadata.uid().get(), metadata.resource_version().get());

@@ -56,7 +56,8 @@ async fn record(cluster: &Live, mut refusal: RefusalEvent) -> Lookup<i32> {
     }
 }
 
-/// Looks up the UID of `object`. `kubectl describe` finds Events by their object's UID, which an eviction does not state.
+/// Looks up the UID of `object`. `kubectl describe` finds Events by their object's UID, which an eviction does not
+/// state.
 async fn uid_of(cluster: &Live, object: &ObjectReference) -> Option<String> {
     let kind = cluster.discover(object.api_version.as_ref()?, object.kind.as_ref()?).await.ok()??;
     let namespace = object.namespace.as_deref().unwrap_or_default();

@@ -1,8 +1,8 @@
 //! The HTTPS server, and the tasks that keep it fit to serve.
 //!
-//! One `State` holds what requests and tasks share, above all the `RulesInForce`. A request goes from `listener` through
-//! `connection` and `routes` to the engine. Each task is a loop that keeps one thing current: the certificate, the
-//! configuration, the release of Kruise, the reports of drift and of missing permissions, or the Events.
+//! One `State` holds what requests and tasks share, above all the `RulesInForce`. A request goes from `listener`
+//! through `connection` and `routes` to the engine. Each task is a loop that keeps one thing current: the certificate,
+//! the configuration, the release of Kruise, the reports of drift and of missing permissions, or the Events.
 
 mod audit;
 mod certs;

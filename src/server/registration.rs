@@ -39,8 +39,8 @@ impl Registration {
         Ok(Self { api, description, object })
     }
 
-    /// Reads one of wicket's own configurations. The result is `None` if it cannot be read and the policy has no webhook
-    /// for it, since RBAC that was written for an earlier release does not name them all.
+    /// Reads one of wicket's own configurations. The result is `None` if it cannot be read and the policy has no
+    /// webhook for it, since RBAC that was written for an earlier release does not name them all.
     pub async fn read_own(
         client: &kube::Client,
         configuration: Configuration,

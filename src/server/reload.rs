@@ -30,7 +30,8 @@ pub struct ConfigFile {
 }
 
 impl ConfigFile {
-    /// Reads the file. Call this before the first policy is read from `path`, so that no change can fall between the two.
+    /// Reads the file. Call this before the first policy is read from `path`, so that no change can fall between the
+    /// two.
     pub fn new(path: PathBuf) -> Self {
         Self { in_force: read(&path), path }
     }

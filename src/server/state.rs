@@ -16,7 +16,8 @@ use super::rules::RulesInForce;
 pub struct State {
     /// A request keeps the rules that it started with, through any reload.
     pub rules: ArcSwap<RulesInForce>,
-    /// This is held while new rules are made from the old, so that a reload and an upgrade of Kruise do not undo each other.
+    /// This is held while new rules are made from the old, so that a reload and an upgrade of Kruise do not undo each
+    /// other.
     pub replacing_rules: Mutex<()>,
     /// Whether the release of Kruise is read from the cluster.
     pub follows_release: bool,

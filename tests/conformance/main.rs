@@ -1,8 +1,8 @@
 //! Plays the cases in `cases/`. README.md, beside this file, has their format and the commands.
 //!
-//! A `case::CaseFile` holds cases, and a case is a list of steps. The `player` turns each step into requests to an `Api`,
-//! and notes what came of it. The `judge` holds those notes against what the case expects, and `record` writes them
-//! into the case. There are two `Api`s: one `in_process`, and a `real` API server.
+//! A `case::CaseFile` holds cases, and a case is a list of steps. The `player` turns each step into requests to an
+//! `Api`, and notes what came of it. The `judge` holds those notes against what the case expects, and `record` writes
+//! them into the case. There are two `Api`s: one `in_process`, and a `real` API server.
 
 #![allow(clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking")]
 

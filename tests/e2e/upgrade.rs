@@ -32,7 +32,8 @@ items:
 struct OldInstallation {
     cluster: Cluster,
     balancer: Balancer,
-    /// This stands in for the old image: it serves the installation's certificate, and writes no CA to any configuration.
+    /// This stands in for the old image: it serves the installation's certificate, and writes no CA to any
+    /// configuration.
     old_replica: Wicket,
 }
 
@@ -63,7 +64,8 @@ impl OldInstallation {
         Self { cluster, balancer, old_replica }
     }
 
-    /// Runs a shell script beside a stream of pod creates and deletes, which goes on until a new replica has taken over.
+    /// Runs a shell script beside a stream of pod creates and deletes, which goes on until a new replica has taken
+    /// over.
     async fn upgrade_under_traffic(self, script: &str) {
         let Self { cluster, balancer, mut old_replica } = self;
         let created = Cell::new(0);
@@ -102,7 +104,8 @@ impl OldInstallation {
     }
 }
 
-/// Creates a pod in a dry run. The API server's answer is the error if the pod was refused, or if wicket did not see it.
+/// Creates a pod in a dry run. The API server's answer is the error if the pod was refused, or if wicket did not see
+/// it.
 async fn create_pod(cluster: &Cluster) -> Result<(), Value> {
     let pod = json!({
         "metadata": {"name": "web", "annotations": {"apps.kruise.io/container-launch-priority": "Ordered"}},

@@ -263,7 +263,8 @@ impl Scanner<'_> {
         }
     }
 
-    /// Runs the surveys that `choose` picks. A survey denies nothing, so what a rule holds for an error is a warning here.
+    /// Runs the surveys that `choose` picks. A survey denies nothing, so what a rule holds for an error is a warning
+    /// here.
     async fn ask(&self, choose: fn(Survey) -> Option<Action>, request: &mut Request) -> Decision {
         let mut decision = Decision::default();
         let engine = Engine { policy: self.policy, cluster: self.cluster, writes: false, deadline: None };

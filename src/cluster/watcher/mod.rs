@@ -236,7 +236,7 @@ impl Watcher {
     fn note_failure(&self, error: LookupError) -> Duration {
         let mut health = self.health();
         let cause = error.to_string();
-        // The API server ends a watch with these when its resource is removed, or its history is compacted.
+        // The API server ends a watch with a 404 or a 410 when its resource is removed, or its history is compacted.
         let is_routine = matches!(error.status(), Some(404 | 410));
         if !is_routine && health.failure.as_ref() != Some(&cause) {
             tracing::warn!(resource = %self.watch.resource, error = cause, "the watch failed, and will be retried");

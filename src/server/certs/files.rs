@@ -13,7 +13,8 @@ use super::rotation::{KEYS, PemFiles};
 use crate::server::logs::Trouble;
 use crate::server::state::State;
 
-/// How often the files are read. A Secret volume changes by a swap of symlinks, which only reading again is sure to see.
+/// How often the files are read. A Secret volume changes by a swap of symlinks, which only reading again is sure to
+/// see.
 const POLL: Duration = Duration::from_secs(1);
 
 /// Serves the pair in these files, and whatever replaces it. It fails if the pair cannot be served now.
@@ -36,8 +37,8 @@ pub fn follow(certificate: PathBuf, key: PathBuf, state: Arc<State>) -> Result<(
     Ok(())
 }
 
-/// Makes a CA and a certificate in `folder`, and follows them. What the folder holds is kept if it is still good, so that
-/// a registration made with its CA goes on working.
+/// Makes a CA and a certificate in `folder`, and follows them. What the folder holds is kept if it is still good, so
+/// that a registration made with its CA goes on working.
 pub fn follow_for_development(folder: &Path, dns_names: &[String], state: Arc<State>) -> Result<(), String> {
     let found = PemFiles::from_fields(KEYS.map(|name| fs::read_to_string(folder.join(name)).unwrap_or_default()));
     let renewed = found.renewed(dns_names, OffsetDateTime::now_utc(), true)?;

@@ -98,7 +98,8 @@ impl CertificateFacts {
         Self::of(&block.contents)
     }
 
-    /// Whether it should be renewed. That starts with a third of the lifetime left, which leaves months to notice a failure.
+    /// Whether it should be renewed. That starts with a third of the lifetime left, which leaves months to notice a
+    /// failure.
     pub fn is_due(&self, now: OffsetDateTime) -> bool {
         self.expiry - now < (self.expiry - self.made) / 3
     }

@@ -1,7 +1,7 @@
 //! The certificate that the server presents, and where it comes from. `certs/README.md` describes each source.
 //!
-//! A `CertificateSource` feeds the one `ServedCertificate`, from files or from a Secret that the replicas share. For the
-//! Secret, `rotation` decides the next step with no I/O, and `secret` carries it out.
+//! A `CertificateSource` feeds the one `ServedCertificate`, from files or from a Secret that the replicas share. For
+//! the Secret, `rotation` decides the next step with no I/O, and `secret` carries it out.
 
 mod files;
 mod issue;

@@ -12,7 +12,8 @@ use time::OffsetDateTime;
 
 use super::issue;
 
-/// The certificate for new connections, which is swapped without a restart. Open ones keep the one that they began with.
+/// The certificate for new connections, which is swapped without a restart. Open ones keep the one that they began
+/// with.
 #[derive(Debug, Default)]
 pub struct ServedCertificate(ArcSwapOption<LoadedCertificate>);
 

@@ -14,7 +14,8 @@ pub struct Balancer {
 }
 
 impl Balancer {
-    /// Leads connections to the ports `backends` in turn. It has threads of its own, so a test may block while it works.
+    /// Leads connections to the ports `backends` in turn. It has threads of its own, so a test may block while it
+    /// works.
     pub fn start(backends: &[u16]) -> Self {
         let balancer =
             Self { port: free_port(), backends: Arc::new(Mutex::new(backends.into())), connections: Arc::default() };

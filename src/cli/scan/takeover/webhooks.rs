@@ -29,7 +29,8 @@ pub struct WebhookCall<'a> {
 }
 
 impl<'a> Webhook<'a> {
-    /// Whether this is one of wicket's for the family `kruise`, whose names have the form `HOOK.FAMILY.wicket.internal`.
+    /// Whether this is one of wicket's for the family `kruise`, whose names have the form
+    /// `HOOK.FAMILY.wicket.internal`.
     pub fn is_of_kruise_family(&self) -> bool {
         self.name().get().split('.').nth(1) == Some(&Family::Kruise.to_string())
     }
