@@ -66,17 +66,19 @@ fn check_void(cx: &Context<'_>, check: &mut Check) -> Done {
         Effect::Inherited => is_new && !cx.is_create(),
         Effect::NeverAdmitted | Effect::Protects(_) => is_new,
     };
-    if is_worth_saying && let Some(why) = subject.why_void(options) {
-        let added = if is_new && effect != Effect::Inherited {
-            check.deny(subject.label(), why)
-        } else {
-            check.warn(subject.label(), why)
-        };
-        if !cx.is_delete()
-            && let Some(value) = meant_value(subject, effect)
-        {
-            added.remedy(format_args!("did you mean {value}?"));
-        }
+    if !is_worth_saying {
+        return Ok(());
+    }
+    let Some(why) = subject.why_void(options) else { return Ok(()) };
+    let finding = if is_new && effect != Effect::Inherited {
+        check.deny(subject.label(), why)
+    } else {
+        check.warn(subject.label(), why)
+    };
+    if !cx.is_delete()
+        && let Some(value) = meant_value(subject, effect)
+    {
+        finding.remedy(format_args!("did you mean {value}?"));
     }
     Ok(())
 }

@@ -62,6 +62,7 @@ pub async fn record(uids: BTreeSet<String>, cx: &Context<'_>) -> Lookup<()> {
     Ok(())
 }
 
+/// Removes the approval of the object with this UID.
 pub fn forget(entries: &mut Entries, uid: &str) -> Lookup<()> {
     let mut approvals: Approvals = stored::read(entries, KEY)?;
     approvals.remove(uid);

@@ -6,7 +6,7 @@ use std::iter;
 
 use super::kinds::is_kubernetes_controller;
 use super::subject::Subject;
-use super::unlock::{Unlock, began_in_time, unlocker};
+use super::unlock::{Unlock, deletion_began_under_unlock, unlocker};
 use super::{ProtectionOptions, approvals};
 use crate::cluster::Lookup;
 use crate::rules::Context;
@@ -33,7 +33,7 @@ struct PersonalUnlock<'a> {
 pub fn by_any_unlock<'a>(subject: Subject<'a>, holders: &[Subject<'a>], options: &ProtectionOptions) -> Clearance {
     for object in iter::once(&subject).chain(holders) {
         let metadata = object.metadata();
-        if Unlock::now(metadata, options).is_open() || began_in_time(metadata, metadata, options) {
+        if Unlock::now(metadata, options).is_open() || deletion_began_under_unlock(metadata, metadata, options) {
             return Clearance::Unlocked { title: object.to_string() };
         }
     }
@@ -88,7 +88,8 @@ async fn goes_with_approved_namespace(subject: Subject<'_>, namespace: Subject<'
     if !deleted.is_being_deleted() {
         return Ok(false);
     }
-    let was_unlocked = began_in_time(deleted, deleted, options) || began_in_time(deleted, subject.metadata(), options);
+    let was_unlocked = deletion_began_under_unlock(deleted, deleted, options)
+        || deletion_began_under_unlock(deleted, subject.metadata(), options);
     Ok(was_unlocked && approvals::covers_deletion_of(namespace, cx).await?)
 }
 

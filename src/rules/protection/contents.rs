@@ -128,41 +128,41 @@ impl Unsearched {
 }
 
 /// Why a holder cannot be taken to be free of protected objects, although the search found none that denies.
-enum Doubt {
+enum ContentsDoubt {
     /// The memory has protected objects in it. The text is that of [`Recalled::titles`].
     Remembered(String),
     /// The search failed, or the memory could not be read.
     Unverified(LookupError),
 }
 
-/// What leaves the contents of `holder` in doubt, if anything. Remembered objects go before a failure, and a failure
-/// of the search before one of the memory.
+/// What leaves the contents of `holder` in doubt, if anything. Remembered objects take precedence over a
+/// failure, and a failure of the search over one of the memory. A memory that wicket may not read draws a warning.
 fn find_doubt(
     holder: Subject<'_>,
     recalled: Lookup<Recalled>,
     search_failure: Option<LookupError>,
     check: &mut Check,
-) -> Option<Doubt> {
+) -> Option<ContentsDoubt> {
     match recalled {
         Ok(recalled) => match recalled.titles() {
-            Some(titles) => Some(Doubt::Remembered(titles)),
-            None => search_failure.map(Doubt::Unverified),
+            Some(titles) => Some(ContentsDoubt::Remembered(titles)),
+            None => search_failure.map(ContentsDoubt::Unverified),
         },
         // The roles of an older release lack this permission, and so nothing was ever remembered.
         Err(error @ LookupError::Forbidden { .. }) => {
             check.warn_request(format_args!("{holder} was not checked against wicket's memory: {error}"));
-            search_failure.map(Doubt::Unverified)
+            search_failure.map(ContentsDoubt::Unverified)
         }
-        Err(memory_failure) => Some(Doubt::Unverified(search_failure.unwrap_or(memory_failure))),
+        Err(memory_failure) => Some(ContentsDoubt::Unverified(search_failure.unwrap_or(memory_failure))),
     }
 }
 
 /// Refuses the deletion of `holder` for `doubt`. If it is unlocked, the delete goes ahead with a warning.
-fn refuse_unless_unlocked(holder: Subject<'_>, doubt: Doubt, inquiry: &Inquiry<'_>, check: &mut Check) -> Done {
+fn refuse_unless_unlocked(holder: Subject<'_>, doubt: ContentsDoubt, inquiry: &Inquiry<'_>, check: &mut Check) -> Done {
     if is_unlocked_for_user(holder, inquiry) {
         let risk = match doubt {
-            Doubt::Remembered(titles) => format!("it holds {titles}"),
-            Doubt::Unverified(error) => error.to_string(),
+            ContentsDoubt::Remembered(titles) => format!("it holds {titles}"),
+            ContentsDoubt::Unverified(error) => error.to_string(),
         };
         inquiry.note_unlock(holder.to_string());
         check.warn_request(format_args!("{holder} is unlocked, and goes although {risk}"));
@@ -171,14 +171,14 @@ fn refuse_unless_unlocked(holder: Subject<'_>, doubt: Doubt, inquiry: &Inquiry<'
     let unlock = unlock::command(&[holder.address()], inquiry.options).to_string();
     let consequence = if holder.is(CRD) { ", which destroys every object that wicket could not see" } else { "" };
     match doubt {
-        Doubt::Remembered(titles) => {
+        ContentsDoubt::Remembered(titles) => {
             check.deny_request(format_args!("{holder} holds {titles}")).remedy(format_args!(
                 "wicket cannot list the kind and goes by its memory: delete the object or lift its label or, if it is \
                  gone already, run `{unlock}`{consequence}"
             ));
             Ok(())
         }
-        Doubt::Unverified(error) => {
+        ContentsDoubt::Unverified(error) => {
             Err(Stop::Unverified(error, format!("to go ahead unchecked, run `{unlock}`{consequence}")))
         }
     }

@@ -90,8 +90,8 @@ fn check_always(cx: &Context<'_>, ownership: Ownership, check: &mut Check) -> Do
         return Ok(());
     }
     let obstacle = Obstacle::labelled(subject);
-    let reason = obstacle.guard.details();
-    let denial = check.deny_request(format_args!("{subject} is protected by {LABEL}=Always{reason}"));
+    let details = obstacle.guard.details();
+    let denial = check.deny_request(format_args!("{subject} is protected by {LABEL}=Always{details}"));
     WayOut::of(&obstacle, options).add_to(denial);
     Ok(())
 }
@@ -105,10 +105,10 @@ async fn check_cascading(cx: &Context<'_>, check: &mut Check) -> Done {
     }
     let Some(usage) = usage::of(subject, cx.cluster).await? else { return Ok(()) };
     let obstacle = Obstacle::labelled(subject);
-    let reason = obstacle.guard.details();
-    let problem = format_args!("{subject} is protected by {LABEL}=Cascading{reason} and {}", usage.evidence);
+    let details = obstacle.guard.details();
+    let problem = format_args!("{subject} is protected by {LABEL}=Cascading{details} and {}", usage.evidence);
     let denial = check.deny_request(problem);
-    WayOut::of(&obstacle, options).or_first(usage.way_out).add_to(denial);
+    WayOut::of(&obstacle, options).or_first(usage.how_to_end).add_to(denial);
     Ok(())
 }
 

@@ -14,7 +14,7 @@ use crate::rules::resources::POD;
 use crate::rules::{Action, Context, Done, Need, Rule, Target, rule};
 
 pub const DEPENDENTS: Rule = Rule {
-    summary: "An owner cannot be deleted from over a protected object",
+    summary: "An owner cannot be deleted if that would take a protected object along",
     why: "The object would survive, but the garbage collector would try for ever to delete it, and succeed on the day \
           that wicket is removed. The rule covers workloads and the custom kinds in `protectedKinds` or a policy, and \
           follows owners of owners. A delete that orphans its dependents passes. The rule fails open, as each \

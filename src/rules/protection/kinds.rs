@@ -23,7 +23,7 @@ pub const SLICE_MANAGERS: &[&str] = &["endpointslice-controller.k8s.io", "endpoi
 /// The API server shows no kind of this group to a webhook, so that a broken webhook can always be removed.
 pub const ADMISSION_GROUP: &str = "admissionregistration.k8s.io";
 
-/// The kinds whose deletion takes the objects in them, or of them, along.
+/// The kinds whose deletion takes other objects along: those in a namespace, and those of a CRD.
 pub const HOLDERS: &[Resource<'static>] = &[NAMESPACE, CRD];
 
 /// The kinds whose replicas `Cascading` counts.

@@ -28,6 +28,7 @@ pub enum Guard<'s> {
 }
 
 impl<'s> Obstacle<'s> {
+    /// The obstacle that the label makes of `subject`.
     pub fn labelled(subject: Subject<'_>) -> Self {
         let reason = subject.metadata().annotation(REASON).map(Into::into);
         let causes = if subject.is_owned() { vec![&super::deletion::OWNED] } else { Vec::new() };
@@ -98,6 +99,7 @@ struct RatedObstacle<'s> {
 }
 
 impl<'s> Obstacles<'s> {
+    /// Adds `obstacle`, unless a rule that it depends on is off.
     pub fn add(&mut self, obstacle: Obstacle<'s>, cx: &Context<'_>) {
         if let Some(severity) = obstacle.severity(cx) {
             self.keep(severity, obstacle);
@@ -146,14 +148,15 @@ impl<'s> Obstacles<'s> {
         named.truncate(MAX_NAMED);
         let titles = first_few(named.iter().map(|obstacle| &obstacle.address.title), has_more);
         let verb = if named.len() == 1 { "is" } else { "are" };
-        let problem = format_args!("{lead} {titles}, which {verb} protected from deletion{}", details(&named));
+        let problem =
+            format_args!("{lead} {titles}, which {verb} protected from deletion{}", details_of_guards(&named));
         let finding = check.add_request(severity, problem);
         WayOut::past(&named, holder, options).add_to(finding);
     }
 }
 
-/// What protects each of `obstacles`, with nothing said twice.
-fn details(obstacles: &[&Obstacle<'_>]) -> String {
+/// What protects each of `obstacles`. Neighbours that have the same guard share one clause.
+fn details_of_guards(obstacles: &[&Obstacle<'_>]) -> String {
     let mut guards = Vec::from_iter(obstacles.iter().map(|obstacle| (&obstacle.guard, obstacle.guard.details())));
     guards.dedup_by(|(_, one), (_, other)| one == other);
     let is_mixed = guards.len() > 1;

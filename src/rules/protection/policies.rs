@@ -42,13 +42,14 @@ async fn check_policies(cx: &Context<'_>, check: &mut Check) -> Done {
             continue;
         }
         let Some(obstacle) = inquiry.policy_obstacle(policy, subject).await? else { continue };
-        let guard = obstacle.guard.details();
+        let details = obstacle.guard.details();
         let way_out = WayOut::of(&obstacle, inquiry.options);
         if policy.level == ProtectionLevel::Always {
-            way_out.add_to(check.deny_request(format_args!("{subject} is protected{guard}")));
+            let denial = check.deny_request(format_args!("{subject} is protected{details}"));
+            way_out.add_to(denial);
         } else if let Some(usage) = usage::of(subject, cx.cluster).await? {
-            let problem = format_args!("{subject} {}, and is protected{guard}", usage.evidence);
-            way_out.or_first(usage.way_out).add_to(check.deny_request(problem));
+            let denial = check.deny_request(format_args!("{subject} {}, and is protected{details}", usage.evidence));
+            way_out.or_first(usage.how_to_end).add_to(denial);
         }
     }
     inquiry.audit(check);
@@ -70,7 +71,9 @@ async fn survey_policy(policy: &ProtectionPolicy, catalog: &Catalog, inquiry: &I
     let mut selects_any = false;
     for name in &policy.resources {
         match catalog.find(name) {
-            Some(kind) => selects_any = selects_any || selects_one(policy, kind.resource(), inquiry).await?,
+            // One selected object is enough, so the remaining kinds are not listed.
+            Some(_) if selects_any => {}
+            Some(kind) => selects_any = selects_one(policy, kind.resource(), inquiry).await?,
             None => warn_of_unserved_kind(&title, name, catalog, check),
         }
     }

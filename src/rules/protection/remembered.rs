@@ -72,6 +72,7 @@ pub fn covers(entries: &Entries, object: &RememberedObject) -> Lookup<bool> {
     Ok(objects.is_some_and(|objects| objects.more || objects.names.contains(&object.name)))
 }
 
+/// Remembers the name of `object` or, if there is no room for that, marks its kind. It fails if the memory is full.
 pub fn add(entries: &mut Entries, object: &RememberedObject) -> Lookup<()> {
     let size: usize = entries.iter().map(|(key, value)| key.len() + value.len()).sum();
     let mut kinds = in_namespace(entries, &object.namespace)?;
@@ -90,6 +91,7 @@ pub fn add(entries: &mut Entries, object: &RememberedObject) -> Lookup<()> {
     stored::write(entries, key(&object.namespace), &kinds)
 }
 
+/// Forgets the name of `object`. A mark on its kind stays, since it may stand for other objects.
 pub fn remove(entries: &mut Entries, object: &RememberedObject) -> Lookup<()> {
     let mut kinds = in_namespace(entries, &object.namespace)?;
     if let Some(objects) = kinds.get_mut(&object.kind.to_string()) {

@@ -83,6 +83,7 @@ impl<'a> ObstacleSearch<'_, 'a> {
         FoundInKind { obstacles, completion }
     }
 
+    /// Lists `resource` once for each of its selectors, and adds the obstacles among the objects.
     async fn list(self, resource: Resource<'_>, obstacles: &mut Obstacles<'a>) -> Lookup<()> {
         let metadata_only = !reads_spec_of(resource);
         for selector in self.selectors(resource) {
@@ -111,6 +112,7 @@ impl<'a> ObstacleSearch<'_, 'a> {
         selectors
     }
 
+    /// Adds what protects `subject`, if the delete would take it along.
     async fn examine(self, subject: Subject<'_>, obstacles: &mut Obstacles<'a>) -> Lookup<()> {
         if obstacles.is_full() || subject.is_disposable(self.inquiry.options) || !self.takes(subject).await? {
             return Ok(());

@@ -88,6 +88,7 @@ fn is_required(kind: &ResourceName, cx: &Context<'_>) -> bool {
         || policies.any(|policy| policy.resources.contains(kind) && policy.namespaces.matches(&namespace))
 }
 
+/// The catalog of kinds. If it lacks a configured kind, whose CRD may just have been installed, a newer one is read.
 async fn catalog_for(configured: &[ConfiguredKind], cluster: Lookups<'_>) -> Lookup<Arc<Catalog>> {
     let catalog = cluster.catalog(CATALOG_AGE).await?;
     let is_lacking =
@@ -140,8 +141,9 @@ async fn discover(
     let grants = cluster.grants(namespace.unwrap_or("default")).await?;
     let is_wanted = |kind: &&Served| {
         let name = ResourceName::of(kind.resource());
-        let least = if name.is_built_in() { Grant::Named } else { Grant::Wildcard };
-        grants.to_list(kind.resource()) >= Some(least) && configured.iter().all(|known| known.name != name)
+        let weakest_grant = if name.is_built_in() { Grant::Named } else { Grant::Wildcard };
+        let is_granted = grants.to_list(kind.resource()).is_some_and(|grant| grant >= weakest_grant);
+        is_granted && configured.iter().all(|known| known.name != name)
     };
     Ok(catalog.kinds.iter().filter(is_wanted).cloned().collect())
 }

@@ -27,7 +27,7 @@ pub const UNLOCKED_BY_RULE: Rule = Rule {
 };
 
 pub const SECOND_PERSON: Rule = Rule {
-    summary: "Nobody gets round a second person alone",
+    summary: "One person alone cannot get round a policy with `secondPerson`",
     why: "A write that forges `wicket.internal/unlocked-by` is refused, on any object and through any subresource. A \
           change of labels that takes an object or its namespace out of a policy with `secondPerson: true` needs what \
           a delete needs: an unlock that someone else wrote. So does a change that makes the object disposable.",
@@ -90,8 +90,8 @@ async fn check_second_person(cx: &Context<'_>, check: &mut Check) -> Done {
     let inquiry = Inquiry::new(cx);
     for policy in inquiry.options.second_person_policies() {
         if let Some(obstacle) = obstacle_to_leaving(policy, old, subject, &inquiry).await? {
-            let guard = obstacle.guard.details();
-            let denial = check.deny_request(format_args!("this change would end the protection of {subject}{guard}"));
+            let details = obstacle.guard.details();
+            let denial = check.deny_request(format_args!("this change would end the protection of {subject}{details}"));
             WayOut::of(&obstacle, inquiry.options).add_to(denial);
         }
     }

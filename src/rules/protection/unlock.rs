@@ -19,7 +19,7 @@ use crate::rules::{Action, Context, Done, Rule, Survey, Target, rule};
 const SUGGESTED: Duration = Duration::from_secs(15 * 60);
 
 pub const UNLOCK: Rule = Rule {
-    summary: "An unlock is a time, and not far ahead",
+    summary: "An unlock ends at a valid time, at most `maxUnlock` ahead",
     why: "The annotation `wicket.internal/unlock-until` lets a protected object be deleted until an RFC 3339 time. A \
           time more than `maxUnlock` ahead is refused when it is set or changed. It would unlock nothing today, and \
           then come due when nobody expects it. A value that is not a time draws a warning.",
@@ -63,14 +63,19 @@ impl Unlock {
         Self::at(Timestamp::now(), metadata, options)
     }
 
+    /// Whether it lets the object be deleted.
     pub fn is_open(self) -> bool {
         matches!(self, Self::Open(_))
     }
 }
 
-/// Whether the deletion of `holder` began while `unlocked` was unlocked.
-pub fn began_in_time(holder: ObjectMeta<'_>, unlocked: ObjectMeta<'_>, options: &ProtectionOptions) -> bool {
-    holder.deletion_timestamp().opt().is_some_and(|began| Unlock::at(began, unlocked, options).is_open())
+/// Whether the deletion of `deleted` began while the unlock on `unlocked` was open. The two may be one object.
+pub fn deletion_began_under_unlock(
+    deleted: ObjectMeta<'_>,
+    unlocked: ObjectMeta<'_>,
+    options: &ProtectionOptions,
+) -> bool {
+    deleted.deletion_timestamp().opt().is_some_and(|began| Unlock::at(began, unlocked, options).is_open())
 }
 
 /// The person who wrote the object's unlock, if it is open now. Kubernetes' controllers only copy annotations, so an
@@ -83,7 +88,7 @@ pub fn unlocker<'a>(metadata: ObjectMeta<'a>, options: &ProtectionOptions) -> Op
 /// Whether someone else has unlocked the object, and the user of this request is a person.
 pub fn is_seconded(metadata: ObjectMeta<'_>, cx: &Context<'_>) -> bool {
     !is_kubernetes_controller(cx.user())
-        && unlocker(metadata, &cx.settings.protection).is_some_and(|first| first != cx.user())
+        && unlocker(metadata, &cx.settings.protection).is_some_and(|person| person != cx.user())
 }
 
 /// The command that unlocks `objects`, with its time filled in.
@@ -105,8 +110,8 @@ fn check_unlock(cx: &Context<'_>, check: &mut Check) -> Done {
     if Subject::before(cx).is_some_and(|old| old.metadata().annotation(UNLOCK_UNTIL) == Some(until)) {
         return Ok(());
     }
-    if let Unlock::Open(until) = Unlock::now(subject.metadata(), &cx.settings.protection) {
-        check.annotate("unlocked", format_args!("{subject} is unlocked until {}", time::in_seconds(until)));
+    if let Unlock::Open(end) = Unlock::now(subject.metadata(), &cx.settings.protection) {
+        check.annotate("unlocked", format_args!("{subject} is unlocked until {}", time::in_seconds(end)));
     }
     // A Deployment's controller copies annotations to its ReplicaSets, and would be stuck on a refusal.
     let is_copied = is_kubernetes_controller(cx.user());
@@ -119,6 +124,7 @@ fn survey(cx: &Context<'_>, check: &mut Check) -> Done {
     Ok(())
 }
 
+/// Reports an unlock that is not a time, or is too far ahead.
 fn check_time(subject: Subject<'_>, options: &ProtectionOptions, check: &mut Check) {
     let until = subject.metadata().annotations().entry(UNLOCK_UNTIL);
     let added = match Unlock::now(subject.metadata(), options) {

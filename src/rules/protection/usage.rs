@@ -13,11 +13,12 @@ views! {
     struct StatusWithPhase { phase: Text }
 }
 
+/// How an object is in use.
 pub struct Usage {
     /// A clause about the object, such as "still has 2 replicas".
     pub evidence: String,
     /// What to do so that it is no longer in use.
-    pub way_out: &'static str,
+    pub how_to_end: &'static str,
 }
 
 /// How a namespace, a CRD or a workload is in use, or `None` if it is not.
@@ -35,7 +36,7 @@ pub async fn of(subject: Subject<'_>, cluster: Lookups<'_>) -> Lookup<Option<Usa
 async fn of_crd(crd: Crd<'_>, cluster: Lookups<'_>) -> Lookup<Option<Usage>> {
     let Some(resource) = crd.resource() else {
         let evidence = "serves no version in which to count its objects".into();
-        return Ok(Some(Usage { evidence, way_out: "serve one" }));
+        return Ok(Some(Usage { evidence, how_to_end: "serve one" }));
     };
     let query = Query { metadata_only: true, ..Query::default() };
     let objects = live_titles(cluster, resource, query, |_| true).await?;
@@ -48,15 +49,16 @@ fn of_workload(workload: Subject<'_>) -> Option<Usage> {
         return None;
     }
     let noun = if replicas == 1 { "replica" } else { "replicas" };
-    Some(Usage { evidence: format!("still has {replicas} {noun}"), way_out: "scale it to 0" })
+    Some(Usage { evidence: format!("still has {replicas} {noun}"), how_to_end: "scale it to 0" })
 }
 
-fn used_by(titles: &[String], way_out: &'static str) -> Option<Usage> {
+/// The usage by the objects with these `titles`, or `None` if there are none.
+fn used_by(titles: &[String], how_to_end: &'static str) -> Option<Usage> {
     if titles.is_empty() {
         return None;
     }
     let named = first_few(titles.iter().take(MAX_NAMED), titles.len() > MAX_NAMED);
-    Some(Usage { evidence: format!("still has {named}"), way_out })
+    Some(Usage { evidence: format!("still has {named}"), how_to_end })
 }
 
 /// The titles of a namespace's active pods and bound claims. A list that fails matters only if the other finds nothing.

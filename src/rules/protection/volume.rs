@@ -1,5 +1,7 @@
 //! Protects a bound volume and its claim together.
 
+use std::fmt::Display;
+
 use super::hooks::{RECLAIM_CHANGES, VOLUMES};
 use super::inquiry::Inquiry;
 use super::obstacle::{Obstacle, Obstacles};
@@ -19,7 +21,7 @@ pub static VOLUME: Rule = Rule {
     why: "A volume with the reclaim policy `Delete` is destroyed when its claim goes, before any webhook is asked \
           about the volume. So a protected volume keeps its claim and the claim's namespace, and a protected claim \
           keeps its volume. A protected volume cannot be switched to `Delete`, and a retained one lets its claim go. \
-          While wicket is down, no bound claim or volume can be deleted: `off` lifts that.",
+          While wicket is down, no bound claim or volume can be deleted, unless this rule is `off`.",
     targets: &[
         Target::deletes(PERSISTENT_VOLUME_CLAIM).through(&VOLUMES),
         Target::deletes(PERSISTENT_VOLUME).through(&VOLUMES),
@@ -49,6 +51,7 @@ views! {
 }
 
 impl PersistentVolume<'_> {
+    /// Whether its reclaim policy destroys the data when the claim is deleted.
     pub fn goes_with_its_claim(&self) -> bool {
         DESTRUCTIVE_POLICIES.contains(&self.spec().persistent_volume_reclaim_policy().get())
     }
@@ -74,6 +77,7 @@ pub fn is_being_reclaimed(subject: Subject<'_>) -> bool {
     subject.is(PERSISTENT_VOLUME) && volume.goes_with_its_claim() && volume.has_lost_its_claim()
 }
 
+/// The name of the volume that `claim` is bound to, which is empty if there is none.
 pub fn volume_name<'a>(claim: Subject<'a>) -> &'a str {
     claim.document.view::<PersistentVolumeClaim<'a>>().spec().volume_name().get()
 }
@@ -102,18 +106,31 @@ async fn check_volume(cx: &Context<'_>, check: &mut Check) -> Done {
     if Subject::before(cx).is_some_and(|old| old.level(inquiry.options).is_none()) {
         warn_if_too_late(cx, check).await?;
     }
-    let (lead, found) = if let Some(old) = Subject::before(cx) {
-        ("this reclaim policy would destroy".into(), obstacles_to_reclaim_change(subject, old, &inquiry).await)
+    if let Some(old) = Subject::before(cx) {
+        let found = obstacles_to_reclaim_change(subject, old, &inquiry).await;
+        report(subject, found, "this reclaim policy would destroy", &inquiry, check)
     } else if subject.is(PERSISTENT_VOLUME) {
-        (format!("{subject} is bound to"), obstacles_of_bound_claim(subject, &inquiry).await)
+        let found = obstacles_of_bound_claim(subject, &inquiry).await;
+        report(subject, found, format_args!("{subject} is bound to"), &inquiry, check)
     } else {
-        (format!("deleting {subject} would destroy"), obstacles_of_bound_volume(subject, &inquiry).await)
-    };
+        let found = obstacles_of_bound_volume(subject, &inquiry).await;
+        report(subject, found, format_args!("deleting {subject} would destroy"), &inquiry, check)
+    }
+}
+
+/// Reports the obstacles that were `found` for the request about `subject`. The message starts with `lead`.
+fn report<'a>(
+    subject: Subject<'_>,
+    found: Lookup<Vec<Obstacle<'a>>>,
+    lead: impl Display,
+    inquiry: &Inquiry<'a>,
+    check: &mut Check,
+) -> Done {
     let mut obstacles = Obstacles::default();
     match found {
         Ok(found) => {
             for obstacle in found {
-                obstacles.add(obstacle, cx);
+                obstacles.add(obstacle, inquiry.cx);
             }
         }
         // The roles of an older release lack this permission, and a denial would keep every claim in the cluster.

@@ -102,6 +102,17 @@ fn whoever_unlocks_cannot_go_ahead_by_any_route() {
 }
 
 #[test]
+fn a_denial_asks_for_a_second_person_only_if_the_policy_has_one() {
+    let asks = |config, object: Value| {
+        let errors = world(config, &[prod()]).play(by("ana", None, Some(&object))).errors();
+        errors[0].contains("needs one person to unlock and another to go ahead")
+    };
+    assert!(asks(LEDGERS, ledger()));
+    assert!(asks(LEDGERS, unlocked_by(ledger(), "ana")));
+    assert!(!asks(DATA, claim("data", None)));
+}
+
+#[test]
 fn a_namespace_leaves_a_second_person_policy_only_under_anothers_unlock() {
     let leaves = |user, old: Value| {
         let new = with(old.clone(), "metadata: {labels: {env: null}}");
@@ -116,10 +127,10 @@ fn the_record_of_who_unlocked_is_always_true() {
     let world = world(LEDGERS, &[prod()]);
     let record = |new: &Value, old: Option<&Value>| {
         let played = world.play(by("ana", Some(new), old));
-        played
-            .decision
-            .is_allowed()
-            .then(|| played.object["metadata"]["annotations"]["wicket.internal/unlocked-by"].clone())
+        if !played.decision.is_allowed() {
+            return None;
+        }
+        Some(played.object["metadata"]["annotations"]["wicket.internal/unlocked-by"].clone())
     };
     let forged = unlocked_by(ledger(), "ben");
     assert_eq!(record(&forged, None), Some(json!("ana")));

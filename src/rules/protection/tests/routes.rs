@@ -110,7 +110,8 @@ fn a_volume_that_cannot_be_read_keeps_its_claim_unless_rbac_hides_it() {
 fn a_scale_down_is_warned_of_however_its_claims_are_protected() {
     let set = with(
         workload("StatefulSet", "db"),
-        "spec: {persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}, volumeClaimTemplates: [{metadata: {name: data}}]}",
+        "spec: {persistentVolumeClaimRetentionPolicy: {whenScaled: Delete},
+                volumeClaimTemplates: [{metadata: {name: data}}]}",
     );
     let warns = |config, state: &[Value], set: &Value| !world(config, state).create(set).warnings().is_empty();
     assert!(!warns("", &[claim("data-db-other-0", Some("Always"))], &set));
