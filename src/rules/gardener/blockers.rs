@@ -22,11 +22,15 @@ impl Blockers {
         query: Query<'_>,
         mut is_in_the_way: impl FnMut(&Document) -> bool,
     ) -> Lookup<Self> {
-        let name = |object: &Document| match ObjectKey::of(object) {
-            ObjectKey { namespace, name } if namespace.is_empty() || query.namespace.is_some() => name.to_owned(),
-            ObjectKey { namespace, name } => format!("{namespace}/{name}"),
+        let name_of = |object: &Document| {
+            let ObjectKey { namespace, name } = ObjectKey::of(object);
+            if namespace.is_empty() || query.namespace.is_some() {
+                name.to_owned()
+            } else {
+                format!("{namespace}/{name}")
+            }
         };
-        let pick = |object: &Document| if is_in_the_way(object) { Some(name(object)) } else { None };
+        let pick = |object: &Document| if is_in_the_way(object) { Some(name_of(object)) } else { None };
         let names = cluster.find(resource, query, MAX_NAMED + 1, pick).await?;
         Ok(Self(names.into_iter().collect()))
     }

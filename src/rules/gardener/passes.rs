@@ -7,7 +7,8 @@ use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-/// The API server gives a request a minute by default, so one collection delete costs about a dozen lists at most.
+/// How long a pass is good. The API server gives a request a minute by default, so one collection delete costs about a
+/// dozen lists at most.
 const LIFETIME: Duration = Duration::from_secs(5);
 
 /// When the pass of each object runs out, by UID.

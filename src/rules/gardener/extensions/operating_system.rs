@@ -13,8 +13,8 @@ use crate::rules::{Action, Context, Done, Rule, Target, rule};
 
 pub const CONFIG: Rule = Rule {
     summary: "An OperatingSystemConfig has complete units and files, and valid containerd settings",
-    why: "Every node of a pool applies this configuration. Each file has one source and a path of its own, unless \
-          its twin is for another host, and a unit's `filePaths` name files that exist. The units and files that \
+    why: "Every node of a pool applies this configuration. Each file has one source, and two files share a path \
+          only if they are for different hosts. A unit's `filePaths` name files that exist. The units and files that \
           the extension has added in the status count too.",
     targets: &[Target::writes(OPERATING_SYSTEM_CONFIG)],
     action: Action::Validate(check_config),
@@ -106,9 +106,9 @@ fn check_containerd(containerd: Containerd<'_>, check: &mut Check) {
     }
 }
 
-/// A URL may hold a password, so the messages do not quote it.
 fn check_registry(registry: Registry<'_>, check: &mut Check) {
     check.that(registry.upstream()).required().is(UPSTREAM);
+    // A URL may hold a password, so the messages do not quote it.
     let server = registry.server();
     let is_web_url = scheme_if_it_has_a_host(server.get()).is_some_and(is_web);
     check.that(server).when(server.is_set()).holds(is_web_url, "must be an http or https URL with a host");

@@ -12,9 +12,9 @@ use crate::rules::{Action, Context, Done, Rule, Target, rule};
 
 pub const DEFAULTS: Rule = Rule {
     summary: "A Seed gets its default settings and IP family",
-    why: "Defaults go by block: a Seed without `settings.scheduling` is visible to the scheduler, and one with \
-          `scheduling: {}` is not. The other Seed rules judge a Seed as if it had its defaults, with this rule off \
-          too.",
+    why: "A setting gets its default only if its whole block is absent: a Seed without `settings.scheduling` is \
+          visible to the scheduler, and one with `scheduling: {}` is not. The other Seed rules judge a Seed as if it \
+          had its defaults, even with this rule off.",
     targets: &[Target::writes(SEED).through(&SEEDS)],
     action: Action::Mutate(fill_defaults),
     ..rule!("gardener/seed-defaults")

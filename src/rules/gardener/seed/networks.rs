@@ -22,7 +22,8 @@ pub const NETWORKS: Rule = Rule {
     ..rule!("gardener/seed-networks")
 };
 
-/// Each service address must fit into the range that kube-apiservers are mapped to.
+/// The shortest prefix of an IPv4 service range. Each of its addresses must fit into the `/8` that kube-apiservers are
+/// mapped to.
 const SHORTEST_SERVICE_PREFIX: u32 = 8;
 
 /// The ranges that Gardener keeps for itself, each with its purpose.
@@ -55,8 +56,13 @@ fn check_networks(judged: JudgedSeed<'_>, check: &mut Check) {
     check.that(networks.pods()).when(!judged.is_template()).required();
     check.that(networks.services()).when(!judged.is_template()).required();
 
-    let own = networks.own_ranges().map(|field| check_range(field, family, check));
-    let for_shoots = networks.shoot_ranges().map(|field| check_range(field, family, check));
+    let pods = check_range(networks.pods(), family, check);
+    let services = check_range(networks.services(), family, check);
+    let nodes = check_range(networks.nodes(), family, check);
+    let shoot_pods = check_range(networks.shoot_defaults().pods(), family, check);
+    let shoot_services = check_range(networks.shoot_defaults().services(), family, check);
+    let own = [pods, services, nodes];
+    let for_shoots = [shoot_pods, shoot_services];
     check_all_disjoint(&own, check);
     check_all_disjoint(&for_shoots, check);
     for shoot_range in for_shoots.into_iter().flatten() {
@@ -71,15 +77,19 @@ fn check_networks(judged: JudgedSeed<'_>, check: &mut Check) {
     if !has_current_version {
         return;
     }
-    let [_pods, services, _nodes] = own;
-    if let Some(RangeField { field, range }) = services
-        && range.is_ipv4()
-    {
-        check.that(field).must_be("a /8 or smaller", |_| range.written_prefix >= SHORTEST_SERVICE_PREFIX);
+    if let Some(services) = services {
+        check_service_range_size(services, check);
     }
     for range in own.into_iter().chain(for_shoots).flatten() {
         check_not_reserved(range, check);
     }
+}
+
+fn check_service_range_size(RangeField { field, range }: RangeField<'_>, check: &mut Check) {
+    check
+        .that(field)
+        .when(range.is_ipv4())
+        .must_be("a /8 or smaller", |_| range.written_prefix >= SHORTEST_SERVICE_PREFIX);
 }
 
 /// Checks each pair of the ranges that are there, and blames the later of two that overlap.

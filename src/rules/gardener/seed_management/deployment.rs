@@ -47,7 +47,8 @@ fn check_image(image: GardenletImage<'_>, check: &mut Check) {
     check.that(image.pull_policy()).one_of(&["Always", "IfNotPresent", "Never"]);
 }
 
-/// A gardenlet that is bootstrapped is issued its kubeconfig. Any other is given one, or inherits its parent's.
+/// Checks `gardenClientConnection`. A gardenlet that is bootstrapped is issued its kubeconfig. Any other is given one,
+/// or inherits its parent's.
 pub fn check_connection(config: GardenletConfiguration<'_>, startup: Startup<'_>, check: &mut Check) {
     if !config.garden_client_connection().is_set() {
         return;

@@ -21,7 +21,7 @@ pub const RULE: Rule = Rule {
     ..rule!("gardener/managed-seed-set")
 };
 
-/// Gardener validates the template without a ManagedSeed's defaults.
+/// What an absent setting counts as in the template, which Gardener validates without a ManagedSeed's defaults.
 const UNDEFAULTED: Startup<'static> = Startup { bootstrap: NO_BOOTSTRAP, merges_with_parent: false };
 const DEFAULT_REVISIONS: i64 = 10;
 
