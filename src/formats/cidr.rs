@@ -98,6 +98,7 @@ fn with_plain_numbers(text: &str) -> String {
     text.split_inclusive(['.', ':']).map(without_leading_zeros).collect()
 }
 
+/// An address whose first `fixed_bits` bits are set.
 fn mask(fixed_bits: u32) -> u128 {
     !u128::MAX.unbounded_shr(fixed_bits)
 }

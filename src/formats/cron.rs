@@ -29,6 +29,7 @@ const MONTH: CronField = CronField {
 const WEEKDAY: CronField =
     CronField { name: "day of the week", range: 0..=6, words: &["sun", "mon", "tue", "wed", "thu", "fri", "sat"] };
 
+/// How many days each month has in a leap year.
 const LONGEST_MONTHS: [u32; 12] = [31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
 
 /// How often a valid schedule comes due.
@@ -95,13 +96,14 @@ fn date_exists(days: ValueSet, months: ValueSet) -> bool {
     MONTH.range.zip(LONGEST_MONTHS).any(|(month, length)| months.contains(month) && earliest_day <= length)
 }
 
-/// The zone that `typed` is most likely a slip for.
+/// The zone that `typed` is most likely a typo of.
 pub fn nearest_zone(typed: &str) -> Option<&'static str> {
     let mut names = Vec::from_iter(ZONES.iter().map(String::as_str));
     names.sort_unstable();
     nearest(typed, names)
 }
 
+/// `schedule` without a leading `TZ=zone` or `CRON_TZ=zone`, whose zone must exist.
 fn without_zone(schedule: &str) -> Result<&str, BadSchedule> {
     let Some(zoned) = schedule.strip_prefix("TZ=").or_else(|| schedule.strip_prefix("CRON_TZ=")) else {
         return Ok(schedule);
@@ -272,9 +274,9 @@ mod tests {
 
         #[test]
         fn a_stepped_range_holds_the_values_that_it_counts(first in 0..70u64, last in 0..70u64, step in 0..70u64) {
-            let expected = (first <= last && last < 60 && step > 0)
-                .then(|| (first..=last).filter(|value| (value - first) % step == 0)
-                    .map(|value| 1 << value).sum::<u64>());
+            let is_valid = first <= last && last < 60 && step > 0;
+            let counted = (first..=last).filter(|value| (value - first) % step == 0);
+            let expected = if is_valid { Some(counted.map(|value| 1 << value).sum::<u64>()) } else { None };
             prop_assert_eq!(MINUTE.parse(&format!("{first}-{last}/{step}")).ok().map(|values| values.bits), expected);
         }
 

@@ -1,5 +1,6 @@
 //! Counts that are a number or a percentage. Kubernetes has three readers of them, and kinds differ in which they use.
 
+/// A count such as `3` or `25%`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Count {
     Number(i64),
@@ -11,7 +12,7 @@ pub enum Count {
 pub enum Spelling {
     /// Digits and then `%`, as `IsValidPercent` reads them.
     Plain,
-    /// The same with an optional sign, as `GetScaledValueFromIntOrPercent` reads them.
+    /// An optional sign, digits and then `%`, as `GetScaledValueFromIntOrPercent` reads them.
     Signed,
     /// A signed number with any number of `%` anywhere in it, even none, as `GetValueFromIntOrPercent` reads it.
     Loose,

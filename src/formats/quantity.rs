@@ -63,7 +63,8 @@ impl Amount {
         fits && !whole.is_empty() && scale % 3 == 0 && !digits.ends_with("000")
     }
 
-    /// Trailing zeros move from `digits` into `exponent`, so that equal amounts have equal fields.
+    /// The amount `digits` times ten to the `exponent`. Trailing zeros move from `digits` into `exponent`, so that
+    /// equal amounts have equal fields.
     pub fn new(mut digits: i128, mut exponent: i64, notation: Notation) -> Self {
         while digits != 0 && digits % 10 == 0 {
             digits /= 10;

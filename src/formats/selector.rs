@@ -61,18 +61,23 @@ pub struct Requirement {
 pub struct BadSelector(String);
 
 impl Requirement {
-    pub fn new<'v>(key: &str, operator: &str, values: impl IntoIterator<Item = &'v str>) -> Result<Self, BadSelector> {
+    pub fn new<'v>(
+        key: &str,
+        operator_name: &str,
+        values: impl IntoIterator<Item = &'v str>,
+    ) -> Result<Self, BadSelector> {
         let values: BTreeSet<String> = values.into_iter().map(str::to_owned).collect();
         let bad = |problem: &dyn Display| Err(BadSelector(format!("key {}: {problem}", quoted(key))));
-        let operator = match (operator, values.is_empty()) {
-            ("In", false) => Operator::In,
-            ("NotIn", false) => Operator::NotIn,
-            ("Exists", true) => Operator::Exists,
-            ("DoesNotExist", true) => Operator::DoesNotExist,
-            ("In" | "NotIn", true) => return bad(&format_args!("{operator} needs at least one value")),
-            ("Exists" | "DoesNotExist", false) => return bad(&format_args!("{operator} takes no values")),
-            _ => return bad(&format_args!("operator {} is not In, NotIn, Exists or DoesNotExist", quoted(operator))),
+        let Some(operator) = Operator::parse(operator_name) else {
+            return bad(&format_args!("operator {} is not In, NotIn, Exists or DoesNotExist", quoted(operator_name)));
         };
+        let takes_values = matches!(operator, Operator::In | Operator::NotIn);
+        if takes_values && values.is_empty() {
+            return bad(&format_args!("{operator_name} needs at least one value"));
+        }
+        if !takes_values && !values.is_empty() {
+            return bad(&format_args!("{operator_name} takes no values"));
+        }
         if !QUALIFIED_NAME.accepts(key) {
             return bad(&format_args!("must be {}", QUALIFIED_NAME.expected));
         }

@@ -62,13 +62,13 @@ pub fn first_few(items: impl IntoIterator<Item = impl Display>, has_more: bool) 
     listed(items.into_iter().map(|item| item.to_string()).chain(more), "and")
 }
 
-/// The name that `typed` is most likely a slip for.
+/// The name that `typed` is most likely a typo of.
 pub fn nearest<'n>(typed: &str, names: impl IntoIterator<Item = &'n str>) -> Option<&'n str> {
     let typed = shortened(typed, QUOTED_CHARS).to_lowercase();
-    let slips = |name: &str| strsim::osa_distance(&typed, &name.to_lowercase());
-    let (count, name) = names.into_iter().map(|name| (slips(name), name)).min_by_key(|(count, _)| *count)?;
-    let most_slips = (name.len() / 4).clamp(1, 3);
-    if count <= most_slips { Some(name) } else { None }
+    let typos_from = |name: &str| strsim::osa_distance(&typed, &name.to_lowercase());
+    let (typos, name) = names.into_iter().map(|name| (typos_from(name), name)).min_by_key(|(typos, _)| *typos)?;
+    let most_typos = (name.len() / 4).clamp(1, 3);
+    if typos <= most_typos { Some(name) } else { None }
 }
 
 #[cfg(test)]

@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 
+/// Writes `time` in RFC 3339, without the fraction of a second.
 pub fn in_seconds(time: Timestamp) -> String {
     format!("{time:.0}")
 }

@@ -19,6 +19,7 @@ pub fn scheme_if_it_has_a_host(text: &str) -> Option<&str> {
     if is_reference(text) && !address.is_empty() && !is_ambiguous { Some(scheme) } else { None }
 }
 
+/// Whether `scheme` is http or https, in any letter case.
 pub fn is_web(scheme: &str) -> bool {
     ["http", "https"].iter().any(|web| web.eq_ignore_ascii_case(scheme))
 }
@@ -80,6 +81,7 @@ fn is_host(host: &str) -> bool {
     is_host_text(host) && host.split('%').skip(1).all(|escape| escape >= "8" || escape.starts_with("25"))
 }
 
+/// Whether a host may hold each character of `text`. It may hold any that is outside ASCII.
 fn is_host_text(text: &str) -> bool {
     is_made_of(&text.replace(|c: char| !c.is_ascii(), ""), "-._~!$&'()*+,;=:]<>\"%")
 }
@@ -94,6 +96,7 @@ fn is_zone(text: &str) -> bool {
         && text.split('%').skip(1).all(|escape| escaped(escape).is_some_and(may_escape))
 }
 
+/// Whether `text` has only ASCII letters, digits and characters of `signs`.
 fn is_made_of(text: &str, signs: &str) -> bool {
     text.chars().all(|c| c.is_ascii_alphanumeric() || signs.contains(c))
 }

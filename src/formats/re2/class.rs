@@ -11,8 +11,9 @@ const FOLDS_INTO_ASCII: [(u32, u8); 2] = [(0x17f, b's'), (0x212a, b'k')];
 pub struct Class(u128);
 
 impl Class {
+    /// The characters that `test` accepts.
     pub fn of(test: impl Fn(u8) -> bool) -> Self {
-        Self((0..128).filter(|code| test(*code)).fold(0, |bits, code| bits | 1 << code))
+        Self((0..128).filter(|code| test(*code)).fold(0, |bits, code| bits | (1 << code)))
     }
 
     /// The characters with the codes from `low` to `high`, both included.
@@ -38,6 +39,7 @@ impl Class {
         }
     }
 
+    /// The class `[:name:]`.
     pub fn posix(name: &str) -> Option<Self> {
         let test: fn(&u8) -> bool = match name {
             "alnum" => u8::is_ascii_alphanumeric,

@@ -11,8 +11,10 @@ use crate::formats::text::quoted;
 /// Go's own limit on a count, and on the product of nested counts.
 const MAX_COUNT: usize = 1000;
 
+/// A pattern in the syntax of the `regex` crate.
 pub struct Translation {
     pub text: String,
+    /// The size that [`MAX_SIZE`] bounds.
     pub size: usize,
 }
 
@@ -300,6 +302,7 @@ impl<'p> Parser<'p> {
         }
     }
 
+    /// Reads what follows a `[`, up to and including its `]`.
     fn bracketed_class(&mut self) -> Result<Class, BadPattern> {
         let is_negated = self.eat("^");
         // The first member may be a `]`.
@@ -413,6 +416,7 @@ impl<'p> Parser<'p> {
         Some(next)
     }
 
+    /// Reads this many bytes. It reads nothing if fewer are left, or if they end inside a character.
     fn take(&mut self, bytes: usize) -> Option<&'p str> {
         let (taken, rest) = self.rest.split_at_checked(bytes)?;
         self.rest = rest;
