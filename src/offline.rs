@@ -30,7 +30,8 @@ impl Offline {
         Ok(Self::with_gates(feature_gates.parse().map_err(Error)?))
     }
 
-    /// The same for an earlier release of Kruise, as `--kruise-version` takes it.
+    /// An empty cluster as [`new`](Self::new) makes it, for the release of Kruise that `version` names as
+    /// `--kruise-version` does.
     pub fn with_kruise_version(feature_gates: &str, version: &str) -> Result<Self, Error> {
         let gates: Gates = feature_gates.parse().map_err(Error)?;
         Ok(Self::with_gates(gates.in_release(version.parse().map_err(error)?)))
@@ -45,20 +46,25 @@ impl Offline {
 
     /// Puts an object in the cluster, without admission.
     pub fn store(&self, object: &Value) -> Result<(), Error> {
-        Document::from_value(object).map(|object| rehearsal::store(&self.cluster, &self.policy, object)).map_err(error)
+        let object = Document::from_value(object).map_err(error)?;
+        rehearsal::store(&self.cluster, &self.policy, object);
+        Ok(())
     }
 
     /// Takes an object out of the cluster, without admission.
     pub fn remove(&self, object: &Value) -> Result<(), Error> {
-        Document::from_value(object).map(|object| self.cluster.remove(&object)).map_err(error)
+        let object = Document::from_value(object).map_err(error)?;
+        self.cluster.remove(&object);
+        Ok(())
     }
 
     /// What the cluster holds under the kind, namespace and name of `object`. Rules may have written its status.
     pub fn get(&self, object: &Value) -> Result<Option<Value>, Error> {
-        let stored = self.cluster.stored(&Document::from_value(object).map_err(error)?);
+        let wanted = Document::from_value(object).map_err(error)?;
+        let Some(stored) = self.cluster.stored(&wanted) else { return Ok(None) };
         let api_version = object["apiVersion"].as_str().unwrap_or_default();
-        let stored = stored.map(|stored| rehearsal::in_version(&stored, api_version).unwrap_or(stored));
-        stored.map(serde_json::to_value).transpose().map_err(error)
+        let converted = rehearsal::in_version(&stored, api_version).unwrap_or(stored);
+        serde_json::to_value(converted).map(Some).map_err(error)
     }
 
     /// The answer to `POST /mutate`.

@@ -24,6 +24,7 @@ pub struct World {
     pub cluster: Snapshot,
 }
 
+/// The outcome of one change that was played through the engine.
 pub struct Played {
     pub decision: Decision,
     /// What would be stored.
@@ -34,12 +35,12 @@ pub fn yaml(text: &str) -> Value {
     serde_saphyr::from_str(text).unwrap()
 }
 
-/// A property test draws the same `cases` on each run.
+/// The configuration of a property test that draws the same `cases` on each run.
 pub fn seeded(cases: u32) -> ProptestConfig {
     ProptestConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
 }
 
-/// In the namespace `default`, unless it names another.
+/// `object` as a document, in the namespace `default` unless it names another.
 pub fn document(object: &Value) -> Document {
     let mut document = Document::from_value(object).unwrap();
     place(&mut document, "default");
@@ -58,7 +59,7 @@ impl World {
         Self { policy, cluster }
     }
 
-    /// With the rules that stand for the API server too.
+    /// A world that also has the rules which stand for the API server, as `wicket check` does.
     pub fn for_files(gates: &str, state: &[Value]) -> Self {
         let policy = Policy::new(Config::default(), gates.parse().unwrap(), None).for_files();
         let cluster = snapshot(&policy, &Vec::from_iter(state.iter().map(document)), true).now_or_never().unwrap();
@@ -93,7 +94,7 @@ impl Played {
     }
 }
 
-/// The file at `path` in the project holds `text`. With `UPDATE=1` it is written first.
+/// Asserts that the file at `path` in the project holds `text`. With `UPDATE=1` the file is written first.
 pub fn assert_generated(path: &str, text: &str) {
     let file = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join(path);
     if std::env::var_os("UPDATE").is_some() {
@@ -126,11 +127,17 @@ impl Cluster for Restricted<'_> {
         namespace: &'a str,
         name: &'a str,
     ) -> BoxFuture<'a, Lookup<Option<Document>>> {
-        (self.fault)(kind).map_or_else(|| self.objects.get(kind, namespace, name), |error| ready(Err(error)).boxed())
+        match (self.fault)(kind) {
+            Some(error) => ready(Err(error)).boxed(),
+            None => self.objects.get(kind, namespace, name),
+        }
     }
 
     fn list<'a>(&'a self, kind: Resource<'a>, query: Query<'a>, page: Option<&'a str>) -> BoxFuture<'a, Lookup<Page>> {
-        (self.fault)(kind).map_or_else(|| self.objects.list(kind, query, page), |error| ready(Err(error)).boxed())
+        match (self.fault)(kind) {
+            Some(error) => ready(Err(error)).boxed(),
+            None => self.objects.list(kind, query, page),
+        }
     }
 
     fn discover<'a>(&'a self, api_version: &'a str, kind: &'a str) -> BoxFuture<'a, Lookup<Option<Served>>> {
@@ -146,7 +153,7 @@ impl Cluster for Restricted<'_> {
     }
 }
 
-/// With each time in `text` as `TIME`, since a denial suggests one that follows the clock.
+/// `text` with `TIME` in place of each time, since a denial suggests one that follows the clock.
 pub fn without_times(text: &str) -> String {
     regex::Regex::new(r"\d{4}-\d\d-\d\dT[\d:]{8}Z").unwrap().replace_all(text, "TIME").into_owned()
 }

@@ -24,6 +24,7 @@ use crate::rules::{self, Family, Gates, Mode, Rule, Settings, protection};
 
 const DEFAULT_KRUISE_NAMESPACE: &str = "kruise-system";
 
+/// The whole file. Every key may be left out.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Config {
@@ -42,7 +43,7 @@ pub struct Config {
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct FamilyConfig {
     pub enabled: bool,
-    /// An upper limit on the mode of each rule in the family, but for a rule that is given a mode of its own.
+    /// An upper limit on the mode of each rule in the family. It does not bind a rule that `rules` gives a mode.
     pub mode: Mode,
     pub failure_policy: FailurePolicy,
     pub namespace_selector: NamespaceSelector,
@@ -65,8 +66,8 @@ pub enum FailurePolicy {
     Ignore,
 }
 
-/// An entry of `exemptions`. It lifts the denials of a request that matches in who makes it, in its namespace, and in
-/// the rule. A list that is left out matches everything.
+/// An entry of `exemptions`. It lifts a denial if it matches the requester, the namespace and the rule. Where it names
+/// no requester, no namespace or no rule, any matches.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "ExemptionLists")]
 pub struct Exemption(ExemptionLists);

@@ -7,6 +7,7 @@ use crate::admission::{Check, Finding, Operation, Request, Severity};
 use crate::cluster::{LookupError, Lookups, Resource, Served};
 use crate::document::{Document, View};
 
+/// What a rule judges by: the request, the configuration and the cluster.
 pub struct Context<'a> {
     pub request: &'a Request,
     pub settings: &'a Settings,
@@ -20,7 +21,8 @@ pub struct Context<'a> {
 
 /// How the configuration has each rule enforced. A rule asks when it refuses on behalf of another.
 pub trait Enforcement: Sync {
-    /// What a denial of `request` by `rule` would amount to, given its mode and the exemptions. `None` if it is off.
+    /// What a denial of `request` by `rule` would amount to, given its mode and the exemptions. It is `None` if the
+    /// rule is off.
     fn severity(&self, rule: &Rule, request: &Request) -> Option<Severity>;
 
     /// The users and groups who could make `request` under an exemption, worded for a message.
@@ -94,6 +96,7 @@ impl<'a> Context<'a> {
         if self.request.operation == Operation::Update { self.request.old_object.as_ref() } else { None }
     }
 
+    /// On an update, a view of the stored object. Its types are not checked.
     pub fn old<V: View<'a>>(&self) -> Option<V> {
         self.old_document().map(Document::view)
     }
@@ -133,6 +136,7 @@ impl<'a> Context<'a> {
         &self.request.namespace
     }
 
+    /// Whether `gate` is on.
     pub fn gate(&self, gate: Gate) -> bool {
         self.settings.gates.is_on(gate)
     }

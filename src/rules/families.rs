@@ -21,10 +21,11 @@ pub struct Explainer {
     pub explain: fn(&Question<'_>) -> Vec<String>,
 }
 
+/// The pod that an [`Explainer`] is asked about, and what it needs to answer.
 pub struct Question<'q> {
     pub pod: ObjectMeta<'q>,
     pub namespace: &'q str,
-    /// The namespaces in which the rule applies. `None` if it is off.
+    /// The namespaces in which the rule applies, or `None` if it is off.
     pub scope: Option<&'q Selector>,
     pub cluster: Lookups<'q>,
 }

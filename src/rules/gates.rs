@@ -7,6 +7,7 @@ use super::{Difference, Release};
 use crate::formats::boolean;
 use crate::formats::text::{nearest, quoted};
 
+/// Declares [`Gate`], the table of its names, and the bits of the gates that are on by default.
 macro_rules! gates {
     (on: $($on:ident),*; off: $($off:ident),*;) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,6 +79,23 @@ struct GatesFlag {
     all_beta: Option<bool>,
 }
 
+impl GatesFlag {
+    /// Notes that the flag names `gate`. A later mention replaces an earlier one.
+    fn name(&mut self, gate: Gate, on: bool) {
+        self.named |= gate.bit();
+        if on {
+            self.named_on |= gate.bit();
+        } else {
+            self.named_on &= !gate.bit();
+        }
+    }
+
+    /// The value that the flag gives `gate` by name, if it names it.
+    fn value_of(self, gate: Gate) -> Option<bool> {
+        if self.named & gate.bit() == 0 { None } else { Some(self.named_on & gate.bit() != 0) }
+    }
+}
+
 impl Default for Gates {
     fn default() -> Self {
         Self::new(GatesFlag::default(), Release::default())
@@ -89,14 +107,11 @@ impl Gates {
         let mut gates = Self { release, written, on: 0 };
         for &(_, gate) in NAMES {
             let of_stage = if gate.is_beta_in(release) { written.all_beta } else { written.all_alpha };
-            let is_on = if written.named & gate.bit() != 0 {
-                written.named_on & gate.bit() != 0
-            } else {
-                of_stage.unwrap_or(gate.is_on_by_default())
-            };
+            let is_on = written.value_of(gate).or(of_stage).unwrap_or(gate.is_on_by_default());
             gates.set(&[gate], is_on && release.has_gate(gate));
         }
-        gates.settled()
+        gates.apply_overrules();
+        gates
     }
 
     /// The same settings, as `release` reads them.
@@ -117,18 +132,18 @@ impl Gates {
         self.on = if on { self.on | bits } else { self.on & !bits };
     }
 
-    /// Some gates overrule others, as they do when kruise-manager starts.
-    fn settled(mut self) -> Self {
+    /// Lets some gates overrule others, as kruise-manager does when it starts.
+    fn apply_overrules(&mut self) {
         for (gate, is_on, others) in OVERRULES {
             if self.is_on(*gate) == *is_on {
                 self.set(others, *is_on);
             }
         }
-        self
     }
 }
 
-/// Each entry is a gate, a value and other gates. If the gate has that value, the others get it too. They apply in order.
+/// Each entry is a gate, a value and other gates. If the gate has that value, the others get it too. The entries
+/// apply in order.
 #[rustfmt::skip]
 pub const OVERRULES: &[(Gate, bool, &[Gate])] = &[
     (PodWebhook, false, &[
@@ -155,25 +170,25 @@ impl FromStr for Gates {
             let value = value.trim();
             let on = boolean::parse(value)
                 .ok_or_else(|| format!("feature gate {} must be followed by =true or =false", quoted(name)))?;
-            match (name, NAMES.iter().find(|(known, _)| *known == name)) {
-                (_, Some((_, gate))) => {
-                    written.named |= gate.bit();
-                    written.named_on = if on { written.named_on | gate.bit() } else { written.named_on & !gate.bit() };
-                }
-                ("AllAlpha", _) => written.all_alpha = Some(on),
-                ("AllBeta", _) => written.all_beta = Some(on),
-                _ => return Err(unknown_gate(name)),
+            match name {
+                "AllAlpha" => written.all_alpha = Some(on),
+                "AllBeta" => written.all_beta = Some(on),
+                _ => written.name(find_gate(name)?, on),
             }
         }
         Ok(Self::new(written, Release::default()))
     }
 }
 
-fn unknown_gate(name: &str) -> String {
+/// The gate with this name. The error suggests the nearest real one.
+fn find_gate(name: &str) -> Result<Gate, String> {
+    if let Some((_, gate)) = NAMES.iter().find(|(known, _)| *known == name) {
+        return Ok(*gate);
+    }
     let problem = format!("{} is not a feature gate of Kruise {}", quoted(name), Release::NEWEST);
     match nearest(name, NAMES.iter().map(|(known, _)| *known)) {
-        Some(known) => format!("{problem}; did you mean {known}?"),
-        None => problem,
+        Some(known) => Err(format!("{problem}; did you mean {known}?")),
+        None => Err(problem),
     }
 }
 

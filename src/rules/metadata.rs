@@ -108,7 +108,7 @@ pub fn check_owners_and_finalizers(metadata: ObjectMeta<'_>, check: &mut Check) 
     check.that(finalizers).holds(!conflict, "cannot hold both orphan and foregroundDeletion");
 }
 
-/// Built-in kinds also demand a domain of each finalizer but Kubernetes' own.
+/// Checks that each finalizer has a domain, unless it is one of Kubernetes' own. Only built-in kinds demand this.
 pub fn check_finalizer_domains(metadata: ObjectMeta<'_>, check: &mut Check) {
     for finalizer in metadata.finalizers() {
         check.that(finalizer).must_be("a name with a domain, like example.com/cleanup", |name| {

@@ -26,12 +26,14 @@ pub trait ObjectType<'s>: Copy {
 
 /// An object that is being walked, and those around it.
 pub struct WalkedObject<'l, F> {
+    /// The type of the object, which says what fields it may have.
     pub fields: F,
     pub node: Node<'l>,
     pub above: Option<&'l WalkedObject<'l, F>>,
 }
 
 impl<'s, F: ObjectType<'s>> WalkedObject<'_, F> {
+    /// Denies the member `name`, whose value is `node`, and suggests what was meant.
     pub fn deny_unknown(&self, name: &str, node: Node<'_>, check: &mut Check) {
         let denial = check.deny(Any::at(node), "is not a field here").of_unknown_field();
         if denial.is_listed()
@@ -48,7 +50,7 @@ impl<'s, F: ObjectType<'s>> WalkedObject<'_, F> {
         self.place_below(name).or_else(|| self.similar_name(name)).or_else(|| self.place_above(name))
     }
 
-    /// Names the children whose type has the field. Those that the object has are the likelier.
+    /// Names the children whose type has the field. If the object has some of them, only those are named.
     fn place_below(&self, name: &str) -> Option<String> {
         let holds_it = |child: &&str| self.fields.below(child).is_some_and(|child| child.has_field(name));
         let mut children: Vec<&str> = self.fields.names().filter(holds_it).collect();

@@ -1,8 +1,8 @@
 //! The rules, and the one table from which dispatch, registration, RBAC and the docs all derive.
 //!
-//! A [`Rule`] has [`Target`]s, which say what requests it judges and through which [`Hook`] they come, and [`Need`]s, which
-//! say what it asks of the cluster. Its function gets a [`Context`] and adds findings, and a mutator queues edits too.
-//! Rules know nothing of HTTP or of modes.
+//! A [`Rule`] has [`Target`]s, which say what requests it judges and through which [`Hook`] they come, and [`Need`]s,
+//! which say what it asks of the cluster. Its function gets a [`Context`] and adds findings, and a mutator queues edits
+//! too. Rules know nothing of HTTP or of modes.
 
 mod context;
 pub mod families;

@@ -2,6 +2,7 @@
 
 use crate::cluster::{Resource, ResourceName, english_plural};
 
+/// Declares a constant for each kind, and [`KNOWN`], which lists them all.
 macro_rules! resources {
     ($($name:ident = $resource:expr;)*) => {
         $(pub const $name: Resource<'static> = $resource;)*
@@ -9,10 +10,12 @@ macro_rules! resources {
     };
 }
 
+/// The entry of [`KNOWN`] with this group and kind.
 pub fn known(group: &str, kind: &str) -> Option<Resource<'static>> {
     KNOWN.iter().find(|known| known.kind == kind && known.group == group).copied()
 }
 
+/// The entry of [`KNOWN`] with this group and plural.
 pub fn named(name: &ResourceName) -> Option<Resource<'static>> {
     KNOWN.iter().copied().find(|known| name.is(*known))
 }
@@ -24,7 +27,7 @@ pub fn likely_plural(group: &str, kind: &str) -> String {
 
 /// The one namespace that the objects of `resource` can be in, if there is only one.
 pub fn only_namespace(resource: Resource<'_>) -> Option<&'static str> {
-    (resource.group == GARDENER_SEED_MANAGEMENT).then_some(GARDEN_NAMESPACE)
+    if resource.group == GARDENER_SEED_MANAGEMENT { Some(GARDEN_NAMESPACE) } else { None }
 }
 
 pub const KRUISE: &str = "apps.kruise.io";

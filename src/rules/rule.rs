@@ -45,8 +45,8 @@ pub enum Survey {
 
 /// The files of `examples/<id>/`. `bad.yaml` draws a finding or a change from the rule, and `good.yaml` does not.
 /// The objects of a file are state for one another. With an `old.yaml`, each is a change from it.
-/// A line like `# --feature-gates=KruiseDaemon=false` sets the gates for its file, `# --kruise-version=1.8` the release,
-/// and `# config: {…}` the configuration. A rule with surveys may instead speak on the objects as they stand.
+/// A line like `# --feature-gates=KruiseDaemon=false` sets the gates for its file, `# --kruise-version=1.8` the
+/// release, and `# config: {…}` the configuration. For a rule with surveys, the finding may come from a survey.
 #[derive(Clone, Copy)]
 pub struct Examples {
     pub bad: &'static str,
@@ -91,7 +91,8 @@ impl Survey {
     }
 }
 
-/// A function that awaits lookups is given as `Action::ValidateAsync(|cx, check| Box::pin(validate(cx, check)))`.
+/// The function of a rule. One that awaits lookups is given as
+/// `Action::ValidateAsync(|cx, check| Box::pin(validate(cx, check)))`.
 #[derive(Clone, Copy)]
 pub enum Action {
     /// The rule judges no request, and has only surveys.
@@ -123,12 +124,14 @@ pub enum Need {
     },
 }
 
+/// Which of the API server's two rounds of webhooks a rule runs in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Phase {
     Mutate,
     Validate,
 }
 
+/// What a rule's denials do. The mildest mode sorts first.
 #[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord)]
 #[serde(rename_all = "lowercase")]
 pub enum Mode {
@@ -140,6 +143,7 @@ pub enum Mode {
     Enforce,
 }
 
+/// The part of a rule's id before the slash.
 #[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord)]
 #[serde(rename_all = "lowercase")]
 pub enum Family {
@@ -173,6 +177,7 @@ impl Rule {
         }
     }
 
+    /// The family that the id names. A test of the table fails on an id that names none.
     pub fn family(&self) -> Family {
         match self.id.split_once('/') {
             Some(("protection", _)) => Family::Protection,

@@ -45,7 +45,7 @@ fn check_fields_below<'v>(
     }
 }
 
-/// The API server knows the fields of a resource's metadata, whatever its CRD says.
+/// Denies each unknown field in a resource's metadata. The API server knows those fields, whatever the CRD says.
 pub fn check_metadata_fields(resource: Object<'_>, check: &mut Check) {
     check_fields(Schema::of(ObjectMeta::SHAPE, "v1"), resource.metadata().node(), check);
 }
@@ -99,8 +99,13 @@ pub fn check_values<'a>(schema: Schema<'_>, node: &Node<'a>, old: Option<Node<'a
                 check_values(property.schema, &child, old_member(property.name), check);
             }
         }
-        (Takes::List(_), _) => _ = check.types_of(&Shape::List(&Shape::Any), node),
-        (Takes::Map(_) | Takes::Object { .. }, _) => _ = check.types_of(&Shape::Map(&Shape::Any), node),
+        // In the remaining cases the value has the wrong JSON type, which `types_of` denies.
+        (Takes::List(_), _) => {
+            check.types_of(&Shape::List(&Shape::Any), node);
+        }
+        (Takes::Map(_) | Takes::Object { .. }, _) => {
+            check.types_of(&Shape::Map(&Shape::Any), node);
+        }
     }
 }
 
@@ -123,7 +128,7 @@ fn check_scalar(schema: Schema<'_>, shape: &'static Shape, node: &Node<'_>, chec
     }
 }
 
-/// The schema of a quantity takes less than Go does: no fraction outside quotes, no spaces, and no suffix alone.
+/// Denies what Go takes as a quantity and the schema does not: a fraction outside quotes, spaces, or a suffix alone.
 fn check_quantity(quantity: Any<'_>, check: &mut Check) {
     match quantity.node().json() {
         Json::Float(_) => {

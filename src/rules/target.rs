@@ -35,7 +35,8 @@ pub struct Hook {
     /// A hook has one if the configuration names its kinds. Its targets are then for any kind, and give only the
     /// operations.
     pub expansion: Option<Expansion>,
-    /// Whether the first step of breaking the glass leaves it registered.
+    /// Whether it stays registered after the first step of breaking the glass, which is how `docs/runbook.md` lets a
+    /// cluster work while wicket is down.
     #[cfg_attr(not(test), allow(dead_code, reason = "only the test that writes deploy/break-glass.yaml reads it"))]
     pub stays_in_an_outage: bool,
     /// Whether it has `matchPolicy: Exact`, which is for kinds whose versions the API server cannot convert.
@@ -103,6 +104,7 @@ impl Namespaces {
         }
     }
 
+    /// The `namespaceSelector` of a webhook, given the one that the configuration has for its family.
     pub fn selector(self, of_family: &Selector, settings: &Settings) -> Selector {
         let term = |key: &str, operator, values: &[Option<&str>]| Requirement {
             key: key.into(),
