@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use super::embedded_json::decode;
+use super::owners::WorkloadRef;
 use crate::cluster::{ByName, Compiled, Lookup, Watch};
 use crate::document::{Document, Shape, views};
 use crate::rules::resources::CONFIG_MAP;
@@ -16,6 +17,15 @@ pub const NEED: Need = Need::Watch(WatchedConfiguration::WATCH);
 
 views! {
     pub struct ConfigMap { data: {Text} }
+    /// A kind of workload, as a whitelist of kinds names it.
+    pub struct ListedKind { group: Text, version: Text, kind: Text }
+}
+
+impl ListedKind<'_> {
+    /// Whether `workload` is of this kind, in any version.
+    pub fn is_of(&self, workload: WorkloadRef<'_>) -> bool {
+        self.kind() == workload.kind && self.group() == workload.group()
+    }
 }
 
 /// The compiled form of one key.

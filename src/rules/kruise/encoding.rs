@@ -39,6 +39,7 @@ const ENCODING: Rule = Rule {
 
 /// kruise-manager clears the status of these, and counts that as a change.
 const STATUS_IS_CLEARED: &[Resource<'static>] = &[ADVANCED_STATEFUL_SET, UNITED_DEPLOYMENT];
+/// It clears the status of these too, in the releases that have [`Difference::JobStatusCleared`].
 const JOBS: &[Resource<'static>] = &[BROADCAST_JOB, ADVANCED_CRON_JOB];
 
 fn reencode(cx: &Context<'_>, edits: &mut Edits, _: &mut Check) -> Done {
@@ -47,8 +48,8 @@ fn reencode(cx: &Context<'_>, edits: &mut Edits, _: &mut Check) -> Done {
     let spec = object.field("spec");
     let codec = Codec { version: cx.version(), later_fields: &cx.release().later_fields() };
     let is_among = |kinds: &[Resource<'_>]| kinds.iter().any(|kind| cx.request.is_kind(kind.group, kind.kind));
-    let clears_status = is_among(STATUS_IS_CLEARED) || cx.has(Difference::JobStatusCleared) && is_among(JOBS);
-    if cx.is_patched || clears_status && has_content(object.field("status")) {
+    let clears_status = is_among(STATUS_IS_CLEARED) || (cx.has(Difference::JobStatusCleared) && is_among(JOBS));
+    if cx.is_patched || (clears_status && has_content(object.field("status"))) {
         codec.reencode(shape, spec.node(), edits);
     } else {
         codec.write_required_zeros(shape, spec.node(), edits);
@@ -56,6 +57,7 @@ fn reencode(cx: &Context<'_>, edits: &mut Edits, _: &mut Check) -> Done {
     Ok(())
 }
 
+/// Whether clearing `status` would change it.
 fn has_content(status: Any<'_>) -> bool {
     status.node().members().any(|(_, value)| !matches!(value.json(), Json::Null | Json::Int(0) | Json::Text("")))
 }

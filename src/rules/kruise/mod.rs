@@ -23,6 +23,8 @@ pub mod release;
 mod sidecarset;
 mod spread;
 mod templates;
+#[cfg(test)]
+mod test_support;
 mod update_strategy;
 mod workloads;
 

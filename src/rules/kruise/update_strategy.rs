@@ -44,12 +44,12 @@ views! {
 fn ordering<'a>(cx: &Context<'a>) -> Result<Option<PodOrder<'a>>, Stop> {
     let strategy = cx.object::<RolledOutObject<'a>>()?.spec().update_strategy();
     let rolls = strategy.type_().or("RollingUpdate") == "RollingUpdate";
-    let (order, is_read) = cx.by_kind(&[
-        (CLONE_SET, (*strategy, true)),
-        (SIDECAR_SET, (*strategy, rolls)),
-        (ADVANCED_STATEFUL_SET, (strategy.rolling_update().unordered_update(), rolls)),
-    ])?;
-    Ok(if is_read { Some(order) } else { None })
+    let if_rolling = |order: PodOrder<'a>| if rolls { Some(order) } else { None };
+    cx.by_kind(&[
+        (CLONE_SET, Some(*strategy)),
+        (SIDECAR_SET, if_rolling(*strategy)),
+        (ADVANCED_STATEFUL_SET, if_rolling(strategy.rolling_update().unordered_update())),
+    ])
 }
 
 fn check_priority(cx: &Context<'_>, check: &mut Check) -> Done {

@@ -79,9 +79,13 @@ fn keeps_running<'a>(old: Container<'a>, new: Container<'a>) -> bool {
         let policy = new.resize_policy().iter().filter(|policy| policy.resource_name() == *resource).last();
         policy.is_none_or(|policy| policy.restart_policy().or("NotRequired") == "NotRequired")
     };
-    let free: HashSet<&str> = RESIZABLE.into_iter().filter(needs_no_restart).collect();
+    let resizable: HashSet<&str> = RESIZABLE.into_iter().filter(needs_no_restart).collect();
     let fixed = |amounts: Map<'a, Quantity<'a>>| -> HashMap<&str, Amount> {
-        amounts.iter().filter(|(name, _)| !free.contains(name)).map(|(name, amount)| (name, amount.get())).collect()
+        amounts
+            .iter()
+            .filter(|(name, _)| !resizable.contains(name))
+            .map(|(name, amount)| (name, amount.get()))
+            .collect()
     };
     let old = old.resources();
     let new = new.resources();

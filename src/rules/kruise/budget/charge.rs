@@ -29,11 +29,11 @@ pub enum ChargeOutcome {
 impl Charge {
     /// Whether `budget` guards against this kind of disruption.
     fn applies_to(&self, budget: PodUnavailableBudget<'_>) -> bool {
-        let listed = budget.metadata().annotations().entry(OPERATIONS_ANNOTATION);
-        let listed = if listed.is_empty() { "DELETE,EVICT,UPDATE" } else { listed.get() };
-        let lists = |disruption: Disruption| listed.split(',').any(|word| word == disruption.name());
-        lists(self.disruption)
-            || (self.disruption == Disruption::Resize && self.resize_is_update && lists(Disruption::Update))
+        let annotation = budget.metadata().annotations().entry(OPERATIONS_ANNOTATION);
+        let operations = if annotation.is_empty() { "DELETE,EVICT,UPDATE" } else { annotation.get() };
+        let guards = |disruption: Disruption| operations.split(',').any(|word| word == disruption.name());
+        guards(self.disruption)
+            || (self.disruption == Disruption::Resize && self.resize_is_update && guards(Disruption::Update))
     }
 }
 
@@ -48,9 +48,9 @@ impl StatusChange for Charge {
         let budget = object.view::<PodUnavailableBudget<'_>>();
         let status = budget.status();
         let desired_available = status.desired_available().get();
-        let has_paid =
+        let is_charged =
             status.disrupted_pods().contains_key(&self.pod) || status.unavailable_pods().contains_key(&self.pod);
-        if has_paid || desired_available == 0 || !self.applies_to(budget) {
+        if is_charged || desired_available == 0 || !self.applies_to(budget) {
             return Ok(ChargeOutcome::Allowed);
         }
         if status.unavailable_allowed().get() <= 0 {

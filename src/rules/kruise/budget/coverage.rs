@@ -52,6 +52,7 @@ async fn annotate(cx: &Context<'_>, edits: &mut Edits) -> Done {
     if !cx.has(Difference::BudgetsForAnyPod) && !Box::pin(can_be_scaled(cx, metadata.controller())).await? {
         return Ok(());
     }
+    // A budget with a selector is known to cover the pod. One with a target must be confirmed by looking up the owner.
     let budget = match (first.target(), metadata.controller()) {
         (Some(_), Some(owner)) => Box::pin(first_covering(cx, &candidates, owner)).await?,
         _ => Some(first),

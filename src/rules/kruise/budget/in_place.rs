@@ -2,14 +2,13 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use serde_json::{Value, json};
-
+use super::container_hashes::{EnvSources, kubelet_hash};
 use crate::admission::meta::ObjectMeta;
-use crate::document::{Document, List, Map, View, encoded, views};
+use crate::document::{Document, Map, View, views};
 use crate::formats::image;
 use crate::rules::kruise::embedded_json::decode;
-use crate::rules::kruise::injection::{INJECTED_LIST, VERSION_VARIABLES, counts_as_sidecar};
-use crate::rules::pod_spec::types::{Container, ContainerStatus, EnvVar, Pod, ResourceRequirements};
+use crate::rules::kruise::injection::{INJECTED_LIST, counts_as_sidecar};
+use crate::rules::pod_spec::types::{Container, ContainerStatus, Pod, ResourceRequirements};
 use crate::rules::{Difference, Gate, Gates, Release};
 
 /// The annotation that is there while an update waits out its grace period, and the key that older versions of Kruise
@@ -185,6 +184,7 @@ impl IndexedPod<'_> {
         })
     }
 
+    /// Whether the status of each container shows the resources that its spec asks for.
     fn resources_are_updated(&self) -> bool {
         self.statuses.len() == self.containers.len()
             && self.containers.iter().all(|(name, container)| {
@@ -193,11 +193,12 @@ impl IndexedPod<'_> {
             })
     }
 
+    /// Whether each container that the update touched has left the image that it ran before.
     fn images_are_updated(&self, state: InPlaceUpdateState<'_>) -> bool {
         state.last_container_statuses().iter().all(|(name, before)| {
             let image = self.containers.get(name).map_or("", |container| container.image().get());
-            let implied = if image.contains(':') || image.is_empty() { "" } else { ":latest" };
-            self.statuses.get(name).is_some_and(|now| has_new_image(before, *now, &format!("{image}{implied}")))
+            let implied_tag = if image.contains(':') || image.is_empty() { "" } else { ":latest" };
+            self.statuses.get(name).is_some_and(|now| has_new_image(before, *now, &format!("{image}{implied_tag}")))
         })
     }
 }
@@ -206,70 +207,4 @@ impl IndexedPod<'_> {
 /// that the status shows the `wanted` name.
 fn has_new_image(before: LastStatus<'_>, now: ContainerStatus<'_>, wanted: &str) -> bool {
     before.image_id().get() != now.image_id().get() || now.image() == wanted
-}
-
-/// The labels and annotations that a container's variables can read.
-struct EnvSources<'a> {
-    labels: HashMap<&'a str, &'a str>,
-    annotations: HashMap<&'a str, &'a str>,
-}
-
-impl<'a> EnvSources<'a> {
-    fn of(metadata: ObjectMeta<'a>) -> Self {
-        Self { labels: metadata.labels().pairs().collect(), annotations: metadata.annotations().pairs().collect() }
-    }
-
-    /// The label or annotation that `variable` reads. It is `None` for a variable that kruise-daemon does not hash.
-    fn value(&self, variable: EnvVar<'_>) -> Option<&'a str> {
-        let path = variable.value_from().field_ref().field_path().get().strip_suffix("']")?;
-        let is_version = VERSION_VARIABLES.iter().any(|version| variable.name() == version.name);
-        if is_version || !variable.value().is_empty() {
-            return None;
-        }
-        let value = match path.split_once("['")? {
-            ("metadata.labels", key) => self.labels.get(key),
-            ("metadata.annotations", key) => self.annotations.get(key),
-            _ => return None,
-        };
-        Some(value.copied().unwrap_or_default())
-    }
-
-    /// The hash that kruise-daemon takes of the variables that `container` reads from these sources.
-    fn hash(&self, container: Container<'_>) -> Option<i64> {
-        let variables = container.env().iter();
-        let mut read: Vec<_> =
-            variables.filter_map(|variable| Some((variable.name().get(), self.value(variable)?))).collect();
-        read.sort_by_key(|(name, _)| *name);
-        // Go writes a list that nothing was added to as `null`.
-        let list = if read.is_empty() {
-            Value::Null
-        } else {
-            read.iter().map(|(name, value)| json!({"name": name, "value": value})).collect()
-        };
-        let list = Document::from_value(&list).ok()?;
-        Some(kubelet_hash(list.view::<List<'_, EnvVar<'_>>>()))
-    }
-}
-
-/// The FNV-1a hash that kubelet takes of `view`. Its input is the bytes of the JSON as Go's debug printer spells them:
-/// `null` is `([]uint8)[110 117 108 108]`.
-fn kubelet_hash<'a>(view: impl View<'a>) -> i64 {
-    const FNV_OFFSET_BASIS: u32 = 0x811c_9dc5;
-    const FNV_PRIME: u32 = 0x0100_0193;
-
-    let mut hash = FNV_OFFSET_BASIS;
-    let mut feed = |text: &str| {
-        for byte in text.bytes() {
-            hash = (hash ^ u32::from(byte)).wrapping_mul(FNV_PRIME);
-        }
-    };
-    feed("([]uint8)[");
-    for (position, byte) in encoded(view, &[]).to_string().bytes().enumerate() {
-        if position > 0 {
-            feed(" ");
-        }
-        feed(&byte.to_string());
-    }
-    feed("]");
-    hash.into()
 }

@@ -6,6 +6,7 @@
 
 mod change;
 mod charge;
+mod container_hashes;
 mod coverage;
 mod in_place;
 mod overlap;
@@ -80,6 +81,7 @@ impl WatchedBudget {
     }
 }
 
+/// Whether either of the two feature gates of budgets is on.
 fn is_enabled(cx: &Context<'_>) -> bool {
     cx.gate(Gate::PodUnavailableBudgetDeleteGate) || cx.gate(Gate::PodUnavailableBudgetUpdateGate)
 }

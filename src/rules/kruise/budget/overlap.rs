@@ -13,7 +13,7 @@ use crate::formats::text::quoted;
 use crate::rules::{Action, Context, Done, Rule, rule};
 
 pub const RULE: Rule = Rule {
-    summary: "No two PodUnavailableBudgets in a namespace claim the same pods",
+    summary: "No two PodUnavailableBudgets in a namespace cover the same pods",
     why: "A pod spends only one budget, so the other would count it without protecting it. Two budgets clash when they \
           have the same target, or when their selectors use the same keys and can agree on each. A selector that only \
           adds keys to another draws a warning.",
@@ -37,11 +37,12 @@ impl TermsByKey {
 
     /// Whether `other` has a term for each of these keys, and one pod can satisfy both terms.
     fn all_met_by(&self, other: &Self) -> bool {
-        let is_met = |(key, term)| other.0.get::<String>(key).is_some_and(|other| can_agree(term, other));
-        !self.0.is_empty() && self.0.iter().all(is_met)
+        let is_met = |term: &Requirement| other.0.get(&term.key).is_some_and(|other| can_agree(term, other));
+        !self.0.is_empty() && self.0.values().all(is_met)
     }
 }
 
+/// Whether one pod can satisfy both of two terms that have the same key.
 fn can_agree(one: &Requirement, other: &Requirement) -> bool {
     match (one.operator, other.operator) {
         (In, In) => !one.values.is_disjoint(&other.values),

@@ -93,7 +93,7 @@ fn budget_name(pod: Pod<'_>) -> Option<&str> {
     pod.metadata().annotation(BUDGET_ANNOTATION).filter(|name| !name.is_empty())
 }
 
-/// Whether the pod is available, and so needs its budget's leave to be disrupted.
+/// Whether the pod is available, and so may be disrupted only if its budget has room.
 fn is_protected(cx: &Context<'_>, pod: Pod<'_>) -> bool {
     pod.metadata().annotation(NO_PROTECT_ANNOTATION) != Some("true")
         && pod.status().phase() == "Running"
@@ -103,6 +103,7 @@ fn is_protected(cx: &Context<'_>, pod: Pod<'_>) -> bool {
         && in_place::is_settled(pod, cx.settings.gates)
 }
 
+/// Charges `disruption` to the pod's budget, and denies the request if the budget cannot take it.
 async fn spend(cx: &Context<'_>, pod: Pod<'_>, disruption: Disruption, check: &mut Check) -> Done {
     let Some(name) = budget_name(pod) else { return Ok(()) };
     if !is_protected(cx, pod) {

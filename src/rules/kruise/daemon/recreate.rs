@@ -11,10 +11,10 @@ use crate::rules::pod_spec::types::{Container, ContainerStatus, Pod};
 use crate::rules::resources::{CONTAINER_RECREATE_REQUEST, NODE, POD};
 use crate::rules::{Action, Context, Difference, Done, Gate, Need, Rule, Target, rule};
 
-const ACTIVE: &str = "crr.apps.kruise.io/active";
-const POD_UID: &str = "crr.apps.kruise.io/pod-uid";
-const NODE_NAME: &str = "crr.apps.kruise.io/node-name";
-const UNREADY_ACQUIRED: &str = "crr.apps.kruise.io/unready-acquired";
+const ACTIVE_LABEL: &str = "crr.apps.kruise.io/active";
+const POD_UID_LABEL: &str = "crr.apps.kruise.io/pod-uid";
+const NODE_NAME_LABEL: &str = "crr.apps.kruise.io/node-name";
+const UNREADY_ACQUIRED_ANNOTATION: &str = "crr.apps.kruise.io/unready-acquired";
 /// A virtual node has the label `type: virtual-kubelet`.
 const NODE_TYPE: &str = "type";
 const VIRTUAL_KUBELET: &str = "virtual-kubelet";
@@ -81,9 +81,9 @@ async fn tie_to_pod(cx: &Context<'_>, edits: &mut Edits, check: &mut Check) -> D
         }
     }
 
-    edits.set(labels.entry(ACTIVE), "true");
-    edits.set(labels.entry(NODE_NAME), node_name.get());
-    edits.set(labels.entry(POD_UID), pod.metadata().uid().get());
+    edits.set(labels.entry(ACTIVE_LABEL), "true");
+    edits.set(labels.entry(NODE_NAME_LABEL), node_name.get());
+    edits.set(labels.entry(POD_UID_LABEL), pod.metadata().uid().get());
     edits.fill(strategy.failure_policy(), "Fail");
     if let Some(seconds) = pod.spec().termination_grace_period_seconds().opt() {
         edits.fill(strategy.termination_grace_period_seconds(), seconds);
@@ -114,7 +114,7 @@ fn tie_to_containers<'a>(request: RecreateRequest<'a>, pod: Pod<'a>, edits: &mut
     let statuses: HashMap<_, _> =
         pod.status().container_statuses().iter().map(|status| (status.name().get(), status)).collect();
     // The API server may ask again about a request that wicket, or Kruise beside it, has already filled in.
-    let is_tied = request.metadata().label(POD_UID) == Some(pod.metadata().uid().get());
+    let is_tied = request.metadata().label(POD_UID_LABEL) == Some(pod.metadata().uid().get());
 
     for entry in entries {
         let name = entry.name();
@@ -176,11 +176,11 @@ fn check_immutable(cx: &Context<'_>, check: &mut Check) -> Done {
     let new = cx.object::<RecreateRequest<'_>>()?;
     let Some(old) = cx.old::<RecreateRequest<'_>>() else { return Ok(()) };
     check.that(new.spec()).advising(&"create another ContainerRecreateRequest").immutable(old.spec());
-    for key in [POD_UID, NODE_NAME] {
+    for key in [POD_UID_LABEL, NODE_NAME_LABEL] {
         check.that(new.metadata().labels().entry(key)).immutable(old.metadata().labels().entry(key));
     }
-    let acquired = new.metadata().annotations().entry(UNREADY_ACQUIRED);
-    let was = old.metadata().annotations().entry(UNREADY_ACQUIRED);
+    let acquired = new.metadata().annotations().entry(UNREADY_ACQUIRED_ANNOTATION);
+    let was = old.metadata().annotations().entry(UNREADY_ACQUIRED_ANNOTATION);
     check.that(acquired).when(!was.is_empty()).immutable(was);
     Ok(())
 }

@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use crate::rules::kruise::jobs::tests::*;
+use crate::rules::kruise::test_support::{assert_only, object};
 use crate::testing::{World, yaml};
 
 #[test]

@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use crate::rules::kruise::jobs::tests::*;
+use crate::rules::kruise::test_support::{GATES, assert_only, object};
 use crate::testing::World;
 
 fn distribute(kind: &str, mut resource: Value) -> Vec<String> {

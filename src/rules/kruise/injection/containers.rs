@@ -11,7 +11,7 @@ use super::annotations::PodAnnotations;
 use super::bookkeeping::VERSION_VARIABLES;
 use super::intact::holds_all;
 use crate::document::{Document, View};
-use crate::rules::kruise::pods::launch_priority::{self, BARRIER};
+use crate::rules::kruise::pods::launch_priority::{self, BARRIER_VARIABLE};
 use crate::rules::kruise::pods::liveness_probe::MovedProbes;
 use crate::rules::kruise::sidecarset::recipe::{EnvTransfer, INJECTED_VARIABLE, Recipe, Sidecar};
 use crate::rules::kruise::sidecarset::transfer::SourceContainer;
@@ -257,7 +257,7 @@ impl<'a> ReceivingPod<'a> {
             sidecar.transfers.iter().filter(|transfer| !self.earlier.contains_key(self.source_of(transfer)));
         let mut stale: HashSet<&str> = transfers.flat_map(|transfer| &transfer.variables).map(String::as_str).collect();
         if !launch_priority::applies(self.pod) {
-            stale.insert(BARRIER);
+            stale.insert(BARRIER_VARIABLE);
         }
         for variable in fresh.env() {
             stale.remove(variable.name().get());

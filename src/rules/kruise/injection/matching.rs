@@ -138,25 +138,31 @@ pub fn explain(question: &Question<'_>) -> Vec<String> {
     }
 }
 
-fn explanations(&Question { pod, namespace, cluster, .. }: &Question<'_>, scope: &Selector) -> Lookup<Vec<String>> {
+/// The lines of [`explain`]. `scope` selects the namespaces in which wicket changes pods.
+fn explanations(question: &Question<'_>, scope: &Selector) -> Lookup<Vec<String>> {
+    let &Question { pod, namespace, cluster, .. } = question;
     let namespace = PodNamespace { name: namespace, labels: NamespaceLabels::of(namespace, cluster)? };
     let labels = pod.labels();
     let is_left_alone = namespace.failed_term(scope).is_some();
-    let explain = |set: &Arc<WatchedSidecarSet>| {
-        let (matches, reason) = match judge(set, &labels, &namespace) {
-            _ if is_left_alone => (false, format!("wicket changes no pod in namespace {}", quoted(namespace.name))),
-            _ if pod.is_being_deleted() => (false, "the pod is being deleted".into()),
+    let outcome = |set: &WatchedSidecarSet| {
+        if is_left_alone {
+            return format!("does not match: wicket changes no pod in namespace {}", quoted(namespace.name));
+        }
+        if pod.is_being_deleted() {
+            return "does not match: the pod is being deleted".to_owned();
+        }
+        match judge(set, &labels, &namespace) {
             Ok(SatisfiedSelectors { pods, namespaces }) if namespaces.is_empty() => {
-                (true, format!("the pod matches {pods}"))
+                format!("matches: the pod matches {pods}")
             }
             Ok(SatisfiedSelectors { pods, namespaces }) => {
-                (true, format!("the pod matches {pods}, and its namespace {namespaces}"))
+                format!("matches: the pod matches {pods}, and its namespace {namespaces}")
             }
-            Err(no_match) => (false, no_match.describe(&labels, &namespace)),
-        };
-        format!("SidecarSet {} {}: {reason}", set.name, if matches { "matches" } else { "does not match" })
+            Err(no_match) => format!("does not match: {}", no_match.describe(&labels, &namespace)),
+        }
     };
-    cluster.read(|index: &SidecarSets| index.all().map(explain).collect())
+    let line = |set: &Arc<WatchedSidecarSet>| format!("SidecarSet {} {}", set.name, outcome(set));
+    cluster.read(|index: &SidecarSets| index.all().map(line).collect())
 }
 
 impl NoMatch<'_> {

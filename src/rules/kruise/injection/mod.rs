@@ -49,11 +49,11 @@ pub const INJECTION: Rule = Rule {
     why: "The pod gets the SidecarSet's containers and init containers, with the mounts, devices, variables and \
           resources that they take from the pod's own; the volumes that they use; its pull secrets and annotations; \
           and the hashes by which Kruise's controller later updates them. A pinned revision is read from its \
-          ControllerRevision. SidecarSets that name the namespace come first, and then each goes by name. A sidecar \
-          replaces a container of the same name, with a warning; no other container is rewritten. A sidecar that \
-          the pod already has stays, if its hash is current and it holds every value that it would be given. A \
-          SidecarSet that cannot be injected denies only the pods that it selects. `wicket check --explain` says which \
-          those are.",
+          ControllerRevision. SidecarSets that name the pod's namespace are injected before the others, and each \
+          group in order of name. A sidecar replaces a container of the same name, with a warning; no other container \
+          is rewritten. A sidecar that the pod already has stays, if its hash is current and it holds every value that \
+          it would be given. A SidecarSet that cannot be injected denies only the pods that it selects. \
+          `wicket check --explain` says which those are.",
     targets: &[NEW_PODS],
     gates: &[Gate::PodWebhook],
     needs: &[
@@ -115,6 +115,7 @@ fn apply(pod: Pod<'_>, recipes: &[Arc<Recipe>], cx: &Context<'_>, edits: &mut Ed
     annotations.write(edits);
 }
 
+/// Denies the pod because of a `fault` in one of its SidecarSets.
 fn refuse(sidecar_set: &str, fault: &str, check: &mut Check) {
     check
         .deny_request(format_args!("SidecarSet {} cannot be injected: {fault}", quoted(sidecar_set)))

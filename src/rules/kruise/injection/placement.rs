@@ -75,7 +75,8 @@ fn warn_of_replacement(held: Container<'_>, sidecar_set: &str, check: &mut Check
         .remedy("rename the container to keep it");
 }
 
-/// A sidecar replaces only a container of its own list, and a name must be unique across both lists.
+/// Denies a container that has the name of an init sidecar, or the other way round. A sidecar replaces only a container
+/// of its own list, and a name must be unique across both lists.
 fn deny_name_in_other_list(held: Container<'_>, sidecar_set: &str, check: &mut Check) {
     let set = quoted(sidecar_set);
     check

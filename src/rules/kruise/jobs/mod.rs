@@ -11,7 +11,7 @@ pub mod ephemeral;
 mod image_pull;
 mod names;
 #[cfg(test)]
-pub mod tests;
+mod tests;
 pub mod types;
 
 use crate::rules::Rule;

@@ -2,20 +2,8 @@
 
 use serde_json::{Value, json};
 
+use crate::rules::kruise::test_support::{GATES, assert_only, object};
 use crate::testing::{World, yaml};
-
-pub const GATES: &str = "ImagePullJobGate=true,ResourceDistributionGate=true";
-
-pub fn object(kind: &str, spec: Value) -> Value {
-    let is_alpha = matches!(kind, "ResourceDistribution" | "ContainerRecreateRequest");
-    let api_version = if is_alpha { "apps.kruise.io/v1alpha1" } else { "apps.kruise.io/v1beta1" };
-    json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": "sample"}, "spec": spec})
-}
-
-#[track_caller]
-pub fn assert_only(findings: Vec<String>, wanted: &str) {
-    assert!(matches!(findings.as_slice(), [finding] if finding.contains(wanted)), "{findings:#?}");
-}
 
 #[test]
 fn an_empty_list_of_nodes_is_stored_only_where_kruise_stores_it() {

@@ -13,9 +13,10 @@ use crate::rules::kruise::NEW_PODS;
 use crate::rules::pod_spec::types::{Container, EnvVar, Pod};
 use crate::rules::{Action, Context, Done, Gate, Rule, rule};
 
-pub const BARRIER: &str = "KRUISE_CONTAINER_BARRIER";
-const PRIORITY: &str = "KRUISE_CONTAINER_PRIORITY";
-const ANNOTATION: &str = "apps.kruise.io/container-launch-priority";
+/// A container's *barrier*: the variable that reads its key of the ConfigMap, and so holds it back until that exists.
+pub const BARRIER_VARIABLE: &str = "KRUISE_CONTAINER_BARRIER";
+const PRIORITY_VARIABLE: &str = "KRUISE_CONTAINER_PRIORITY";
+const ORDER_ANNOTATION: &str = "apps.kruise.io/container-launch-priority";
 const ORDERED: &str = "Ordered";
 
 const MAX_NAME_BYTES: usize = 253;
@@ -67,7 +68,8 @@ fn add_barriers(cx: &Context<'_>, edits: &mut Edits, check: &mut Check) -> Done 
     let config_map = format!("{}-barrier", settle_name(pod.metadata(), edits));
     for (position, container) in (0_i64..).zip(containers) {
         let key = format!("p_{}", if is_ordered { -position } else { priority(container) });
-        let barrier = json!({"name": BARRIER, "valueFrom": {"configMapKeyRef": {"name": config_map, "key": key}}});
+        let barrier =
+            json!({"name": BARRIER_VARIABLE, "valueFrom": {"configMapKeyRef": {"name": config_map, "key": key}}});
         set_barrier(container, barrier, edits);
     }
     Ok(())
@@ -77,19 +79,20 @@ fn check_priorities(pod: Pod<'_>, check: &mut Check) {
     let values = pod.spec().containers().iter().flat_map(priority_values);
     for value in values.filter(|value| value.get().parse::<i64>().is_err()) {
         check
-            .deny(value, format_args!("{PRIORITY} must be a whole number of up to 64 bits"))
+            .deny(value, format_args!("{PRIORITY_VARIABLE} must be a whole number of up to 64 bits"))
             .remedy("write one out, like \"10\": valueFrom and $(...) are not read");
     }
 }
 
 fn is_ordered(pod: ObjectMeta<'_>) -> bool {
-    pod.annotation(ANNOTATION) == Some(ORDERED)
+    pod.annotation(ORDER_ANNOTATION) == Some(ORDERED)
 }
 
 fn priority_values(container: Container<'_>) -> impl Iterator<Item = Text<'_>> {
-    container.env().iter().filter(|variable| variable.name() == PRIORITY).map(|variable| variable.value())
+    container.env().iter().filter(|variable| variable.name() == PRIORITY_VARIABLE).map(|variable| variable.value())
 }
 
+/// The last priority that the container gives. It is 0 if there is none, or if that is not a number.
 fn priority(container: Container<'_>) -> i64 {
     priority_values(container).last().and_then(|value| value.get().parse().ok()).unwrap_or(0)
 }
@@ -112,7 +115,7 @@ fn settle_name<'a>(pod: ObjectMeta<'a>, edits: &mut Edits) -> Cow<'a, str> {
 /// Makes `barrier` the container's only one, since the controller reads the first and the kubelet waits for all.
 fn set_barrier(container: Container<'_>, barrier: Value, edits: &mut Edits) {
     let env = container.env();
-    let is_barrier = |variable: &EnvVar<'_>| variable.name() == BARRIER;
+    let is_barrier = |variable: &EnvVar<'_>| variable.name() == BARRIER_VARIABLE;
     let mut present = env.iter().enumerate().filter(|(_, variable)| is_barrier(variable));
     let Some((position, first)) = present.next() else {
         edits.push(env, barrier);
@@ -130,17 +133,17 @@ fn set_barrier(container: Container<'_>, barrier: Value, edits: &mut Edits) {
 
 fn warn_of_near_misses(pod: Pod<'_>, check: &mut Check) {
     let metadata = pod.metadata();
-    if let Some(label) = metadata.labels().find(ANNOTATION) {
+    if let Some(label) = metadata.labels().find(ORDER_ANNOTATION) {
         check.warn(label, "has no effect as a label").remedy("make it an annotation");
     }
-    for (key, value) in metadata.annotations().iter().filter(|(key, _)| key.eq_ignore_ascii_case(ANNOTATION)) {
-        if key != ANNOTATION {
+    for (key, value) in metadata.annotations().iter().filter(|(key, _)| key.eq_ignore_ascii_case(ORDER_ANNOTATION)) {
+        if key != ORDER_ANNOTATION {
             check.warn(value, "has no effect").remedy("write the key in lower case");
         } else if !value.is_empty() {
             check.warn(value, format_args!("{value} has no effect")).remedy("write exactly Ordered");
         }
     }
     for value in pod.spec().init_containers().iter().flat_map(priority_values) {
-        check.warn(value, format_args!("{PRIORITY} has no effect on an init container"));
+        check.warn(value, format_args!("{PRIORITY_VARIABLE} has no effect on an init container"));
     }
 }

@@ -11,8 +11,8 @@ use crate::rules::kruise::embedded_json::decode;
 use crate::rules::pod_spec::types::{Pod, Probe};
 use crate::rules::{Action, Context, Done, Gate, Rule, rule};
 
-const REQUESTED: &str = "apps.kruise.io/using-enhanced-liveness";
-const SAVED: &str = "apps.kruise.io/container-probe-context";
+const REQUEST_ANNOTATION: &str = "apps.kruise.io/using-enhanced-liveness";
+const SAVED_PROBES_ANNOTATION: &str = "apps.kruise.io/container-probe-context";
 
 pub const RULE: Rule = Rule {
     summary: "Moves the liveness probes of a pod that asks for it into an annotation",
@@ -48,11 +48,12 @@ impl MovedProbes {
 }
 
 fn is_requested(pod: ObjectMeta<'_>) -> bool {
-    pod.annotation(REQUESTED) == Some("true") && belongs_to_kruise(pod)
+    pod.annotation(REQUEST_ANNOTATION) == Some("true") && belongs_to_kruise(pod)
 }
 
 fn saved_probes(pod: ObjectMeta<'_>) -> Document {
-    decode(pod.annotation(SAVED).unwrap_or_default(), List::<SavedProbe<'_>>::SHAPE).unwrap_or_default()
+    decode(pod.annotation(SAVED_PROBES_ANNOTATION).unwrap_or_default(), List::<SavedProbe<'_>>::SHAPE)
+        .unwrap_or_default()
 }
 
 fn by_container(saved: &Document) -> HashMap<&str, Probe<'_>> {
@@ -66,7 +67,7 @@ fn move_probes(cx: &Context<'_>, edits: &mut Edits, _: &mut Check) -> Done {
         return Ok(());
     }
     let containers = cx.object::<Pod<'_>>()?.spec().containers();
-    let annotation = metadata.annotations().entry(SAVED);
+    let annotation = metadata.annotations().entry(SAVED_PROBES_ANNOTATION);
     if !containers.iter().any(|container| container.liveness_probe().is_set()) {
         return Ok(());
     }

@@ -30,6 +30,7 @@ pub const RULES: &[&Rule] = &[
     &probe_marker::ANNOTATION,
 ];
 
+/// Whether the pod's controller is of one of Kruise's kinds.
 fn belongs_to_kruise(pod: ObjectMeta<'_>) -> bool {
     pod.controller()
         .and_then(|owner| WorkloadRef::from(owner).if_well_formed())

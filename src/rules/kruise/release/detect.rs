@@ -11,9 +11,9 @@ use crate::rules::Need;
 use crate::rules::resources::{self, ADVANCED_STATEFUL_SET, CRD, KRUISE, POD_UNAVAILABLE_BUDGET};
 
 /// The one CRD whose schema is read, and only on a cluster where discovery does not show the newest release.
-const TELLING_CRD: &str = "statefulsets.apps.kruise.io";
+const STATEFUL_SET_CRD: &str = "statefulsets.apps.kruise.io";
 /// What [`detect`] needs beyond discovery, which is open to all.
-pub const NEED: Need = Need::GetNamed(CRD, TELLING_CRD);
+pub const NEED: Need = Need::GetNamed(CRD, STATEFUL_SET_CRD);
 
 /// What a cluster's CRDs say of Kruise. It displays as a sentence.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -64,12 +64,12 @@ impl Display for Installed {
 pub async fn detect(cluster: &Live) -> Lookup<Installed> {
     let mut served = served_in_group(cluster.api(), KRUISE).await?;
     served.extend(served_in_group(cluster.api(), POD_UNAVAILABLE_BUDGET.group).await?);
-    tell(&served, cluster).await
+    detect_from(&served, cluster).await
 }
 
 /// Tells the release from the kinds that are `served`. Where only some CRDs are installed, the answer is the newest
 /// release that they fit.
-pub(super) async fn tell(served: &[Served], cluster: &dyn Cluster) -> Lookup<Installed> {
+pub(super) async fn detect_from(served: &[Served], cluster: &dyn Cluster) -> Lookup<Installed> {
     if served.is_empty() {
         return Ok(Installed::Nothing);
     }
@@ -87,7 +87,7 @@ pub(super) async fn tell(served: &[Served], cluster: &dyn Cluster) -> Lookup<Ins
     if served.iter().all(|served| served.kind != ADVANCED_STATEFUL_SET.kind) {
         return Ok(Installed::Known(newest_possible));
     }
-    let definition = cluster.get(CRD, "", TELLING_CRD).await?;
+    let definition = cluster.get(CRD, "", STATEFUL_SET_CRD).await?;
     Ok(definition.as_ref().and_then(before_1_8).unwrap_or(Installed::Known(newest_possible)))
 }
 

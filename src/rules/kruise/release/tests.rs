@@ -3,7 +3,7 @@ use std::fmt::Write;
 use futures_util::FutureExt;
 use serde_json::{Value, json};
 
-use super::detect::tell;
+use super::detect::detect_from;
 use super::{Difference, Installed, Release};
 use crate::cluster::{Resource, Served, Snapshot};
 use crate::document::{FieldName, Shape};
@@ -21,7 +21,7 @@ fn installed(kinds: &[Resource<'_>], fields: &[&str]) -> Installed {
         "metadata": {"name": "statefulsets.apps.kruise.io"}, "spec": {"versions": [version]},
     })));
     let served: Vec<Served> = kinds.iter().map(|kind| kind.to_served()).collect();
-    tell(&served, &cluster).now_or_never().unwrap().unwrap()
+    detect_from(&served, &cluster).now_or_never().unwrap().unwrap()
 }
 
 #[test]

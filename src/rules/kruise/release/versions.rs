@@ -13,7 +13,8 @@ use crate::rules::{Action, Context, Done, Hook, Rule, Target, rule};
 pub const RULE: Rule = Rule {
     summary: "A manifest is in an API version that the release of Kruise serves",
     why: "Before Kruise 1.9, only StatefulSet has a `v1beta1`, and kubectl finds no match for any other kind in that \
-          version. This holds files against `--kruise-version`. In a cluster, the API server answers.",
+          version. This rule checks files against `--kruise-version`. In a cluster, the API server itself refuses a \
+          version that it does not serve.",
     targets: PROMOTED,
     action: Action::Validate(check_version),
     ..rule!("kruise/release-versions")

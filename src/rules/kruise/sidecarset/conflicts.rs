@@ -4,7 +4,7 @@ use super::WRITES;
 use super::index::SidecarSets;
 use super::overlap::RivalSearch;
 use super::stored::WatchedSidecarSet;
-use super::taken_names::{NameKind, TakenName, taken_names};
+use super::taken_names::{NameKind, TakenByField, TakenName, taken_names};
 use super::types::SidecarSet;
 use crate::admission::Check;
 use crate::document::{Text, View};
@@ -35,13 +35,13 @@ fn check_conflicts(cx: &Context<'_>, check: &mut Check) -> Done {
         }
         _ => None,
     };
-    // An older release lets such a rival pass, so it draws only a warning.
+    // An older release lets a rival pass that it holds apart by namespace, so that rival draws only a warning.
     let is_excused = |other: &WatchedSidecarSet| {
         !cx.has(Difference::NamespaceAsSelector) && is_apart_by_namespace(set, own_labels.as_deref(), other)
     };
     let own = Vec::from_iter(taken_names(set.spec()));
     Ok(cx.cluster.read(|sets: &SidecarSets| {
-        for (taken, field) in &own {
+        for TakenByField { taken, field } in &own {
             if let Some(rival) = search.first_rival(sets, taken, |other| !is_excused(other)) {
                 deny(taken, *field, &rival.name, check);
             } else if let Some(rival) = search.first_rival(sets, taken, is_excused) {

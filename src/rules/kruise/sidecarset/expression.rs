@@ -52,7 +52,8 @@ pub fn check(text: &str, variable: &'static str) -> Result<(), ExpressionError> 
 /// The amount for a sidecar, given the `total` of the containers that it is sized by.
 pub fn evaluate(text: &str, total: Amount) -> Result<Amount, ExpressionError> {
     // Kruise names the variable after the text, not after the resource, and here it minds letter case.
-    let is_memory = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').any(|word| word == "memory");
+    let ends_word = |character: char| !character.is_ascii_alphanumeric() && character != '_';
+    let is_memory = text.split(ends_word).any(|word| word == "memory");
     match run(text, if is_memory { "memory" } else { "cpu" }, Operand::Quantity(total))? {
         Operand::Number(bytes) if is_memory => truncated(bytes, 0, Notation::Decimal),
         value => value.amount(),

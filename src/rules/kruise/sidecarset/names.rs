@@ -4,7 +4,7 @@ use super::WRITES;
 use super::index::SidecarSets;
 use super::overlap::RivalSearch;
 use super::stored::WatchedSidecarSet;
-use super::taken_names::{NameKind, Sharing, TakenName, taken_names};
+use super::taken_names::{NameKind, Sharing, TakenByField, TakenName, taken_names};
 use super::types::SidecarSet;
 use crate::admission::Check;
 use crate::formats::text::quoted;
@@ -28,7 +28,7 @@ fn check_names(cx: &Context<'_>, check: &mut Check) -> Done {
     let Ok(namespaces) = set.namespaces() else { return Ok(()) };
     let search = RivalSearch::new(set.metadata().name().get(), &pods, &namespaces);
     Ok(cx.cluster.read(|sets: &SidecarSets| {
-        for (taken, field) in taken_names(set.spec()) {
+        for TakenByField { taken, field } in taken_names(set.spec()) {
             for name in taken.container_names() {
                 let Some(rival) = rival_for_container(&name, &taken, &search, sets) else { continue };
                 let problem = format_args!(
@@ -42,7 +42,7 @@ fn check_names(cx: &Context<'_>, check: &mut Check) -> Done {
     })?)
 }
 
-/// A SidecarSet that also gives a pod the `container` that comes of `own`, but by taking a different name.
+/// Another SidecarSet that gives a pod a container called `container`, as `own` does, but by taking a different name.
 fn rival_for_container<'i>(
     container: &String,
     own: &TakenName,

@@ -11,8 +11,8 @@ pub const RULE: Rule = Rule {
     summary: "A change to a SidecarSet that rolls out is one that running pods can get",
     why: "Kruise changes only the images of a running pod's sidecars, and passes over a pod whose sidecars differ in \
           anything else: it gets neither that change nor any later image. Init containers, volumes and pull secrets \
-          reach only new pods, and annotations a running one only together with an image. There is no warning under \
-          `NotUpdate`, or while the SidecarSet matches no pod.",
+          reach only new pods. Annotations reach a running pod only together with a new image. There is no warning \
+          under `NotUpdate`, or while the SidecarSet matches no pod.",
     targets: &[Target::updates(SIDECAR_SET)],
     mode: Mode::Warn,
     action: Action::Validate(check_change),

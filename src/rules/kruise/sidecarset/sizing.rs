@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 use super::WrittenPattern;
 use super::expression::{ExpressionError, add, evaluate};
 use super::types::ResourcesPolicy;
-use crate::document::{Quantity, View};
+use crate::document::View;
 use crate::formats::quantity::Amount;
 use crate::formats::re2::Pattern;
 use crate::formats::text::quoted;
@@ -29,9 +29,34 @@ enum Aggregate {
     Max,
 }
 
+/// One of the two maps in a container's `resources`.
+#[derive(Clone, Copy, PartialEq)]
+enum ResourceSide {
+    Limits,
+    Requests,
+}
+
+impl ResourceSide {
+    fn key(self) -> &'static str {
+        match self {
+            Self::Limits => "limits",
+            Self::Requests => "requests",
+        }
+    }
+
+    /// The container's amount of `resource` on this side, if it gives one.
+    fn amount_in(self, container: Container<'_>, resource: &str) -> Option<Amount> {
+        let quantities = match self {
+            Self::Limits => container.resources().limits(),
+            Self::Requests => container.resources().requests(),
+        };
+        quantities.find(resource).map(|quantity| quantity.get())
+    }
+}
+
 /// The expression for one limit or one request.
 struct Formula {
-    is_limit: bool,
+    side: ResourceSide,
     resource: &'static str,
     expression: String,
 }
@@ -56,14 +81,14 @@ impl Sizing {
         let limits = policy.resources_expr().limits();
         let requests = policy.resources_expr().requests();
         let mut formulas = Vec::new();
-        for (is_limit, resource, expression) in [
-            (true, "cpu", limits.cpu()),
-            (true, "memory", limits.memory()),
-            (false, "cpu", requests.cpu()),
-            (false, "memory", requests.memory()),
+        for (side, resource, expression) in [
+            (ResourceSide::Limits, "cpu", limits.cpu()),
+            (ResourceSide::Limits, "memory", limits.memory()),
+            (ResourceSide::Requests, "cpu", requests.cpu()),
+            (ResourceSide::Requests, "memory", requests.memory()),
         ] {
             if expression.is_set() {
-                formulas.push(Formula { is_limit, resource, expression: expression.get().into() });
+                formulas.push(Formula { side, resource, expression: expression.get().into() });
             }
         }
         Ok(Self { path: policy.path().to_string(), names, mode, formulas })
@@ -81,7 +106,7 @@ impl Sizing {
         }
         let mut resources = Value::Object(Map::new());
         for formula in &self.formulas {
-            let side = if formula.is_limit { "limits" } else { "requests" };
+            let side = formula.side.key();
             let resource = formula.resource;
             let amount = self
                 .amount(formula, &targets)
@@ -96,20 +121,16 @@ impl Sizing {
     /// Whether `earlier` has a limit that a formula gave it, and no longer gives `fresh`.
     pub fn has_stale_limit(&self, earlier: Container<'_>, fresh: Container<'_>) -> bool {
         let is_limited = |container: Container<'_>, resource| container.resources().limits().contains_key(resource);
-        let mut limits = self.formulas.iter().filter(|formula| formula.is_limit);
+        let mut limits = self.formulas.iter().filter(|formula| formula.side == ResourceSide::Limits);
         limits.any(|limit| is_limited(earlier, limit.resource) && !is_limited(fresh, limit.resource))
     }
 
     /// What `formula` gives for `targets`. It is `None` for a limit that some target lacks: a sidecar that serves an
     /// unlimited container is unlimited too.
     fn amount(&self, formula: &Formula, targets: &[Container<'_>]) -> Result<Option<Amount>, ExpressionError> {
-        let amounts = targets.iter().filter_map(|target| {
-            let resources = target.resources();
-            let side = if formula.is_limit { resources.limits() } else { resources.requests() };
-            side.find(formula.resource)
-        });
-        let mut amounts = amounts.map(|quantity: Quantity<'_>| quantity.get());
-        if formula.is_limit && (self.mode.is_none() || amounts.clone().count() < targets.len()) {
+        let mut amounts = targets.iter().filter_map(|target| formula.side.amount_in(*target, formula.resource));
+        let is_limit = formula.side == ResourceSide::Limits;
+        if is_limit && (self.mode.is_none() || amounts.clone().count() < targets.len()) {
             return Ok(None);
         }
         let total = match self.mode {

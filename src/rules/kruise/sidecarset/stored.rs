@@ -45,7 +45,7 @@ impl WatchedSidecarSet {
             pods: spec.selector().compile().map(compact),
             namespaces: set.namespaces().map(compact),
             has_only_namespace: set.only_namespace().is_some(),
-            taken_names: taken_names(spec).map(|(taken, _)| taken).collect(),
+            taken_names: taken_names(spec).map(|name| name.taken).collect(),
             is_paused: injection.paused().get(),
             is_pinned: pin.revision_name().is_set() || pin.custom_version().is_set(),
             recipe: OnceLock::new(),

@@ -2,8 +2,9 @@
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use super::types::{SidecarContainer, SidecarSetSpec};
-use crate::document::{List, Text, encoded};
+use super::types::{SidecarContainer, SidecarSetPatchPodMetadata, SidecarSetSpec};
+use crate::document::{Text, encoded};
+use crate::rules::pod_spec::types::Volume;
 
 /// What a name stands for in a pod.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -57,26 +58,40 @@ impl Sharing {
     }
 }
 
-/// Each name that `spec` takes, with the field that gives it. An annotation under `Retain` gives way, and so takes no
-/// name.
-pub fn taken_names<'a>(spec: SidecarSetSpec<'a>) -> impl Iterator<Item = (TakenName, Text<'a>)> {
-    let taken = |kind, name: &str, sharing| TakenName { kind, name: name.into(), sharing, is_hot_pair: false };
-    let containers = move |kind, sidecars: List<'a, SidecarContainer<'a>>| {
-        sidecars.iter().map(move |sidecar| {
-            let lasts = kind == NameKind::Container || sidecar.is_native_sidecar();
-            let is_hot_pair = lasts && sidecar.upgrade_strategy().upgrade_type() == "HotUpgrade";
-            (TakenName { is_hot_pair, ..taken(kind, sidecar.name().get(), Sharing::Never) }, sidecar.name())
-        })
-    };
-    let volumes = spec.volumes().iter().map(move |volume| {
-        let digest = BuildHasherDefault::<DefaultHasher>::new().hash_one(encoded(volume, &[]).to_string());
-        (taken(NameKind::Volume, volume.name().get(), Sharing::SameContents(digest)), volume.name())
-    });
+/// A name that a SidecarSet takes, and the field that a finding about it points to.
+pub struct TakenByField<'a> {
+    pub taken: TakenName,
+    pub field: Text<'a>,
+}
+
+/// Each name that `spec` takes. An annotation under `Retain` gives way, and so takes no name.
+pub fn taken_names(spec: SidecarSetSpec<'_>) -> impl Iterator<Item = TakenByField<'_>> {
+    let init_containers = spec.init_containers().iter().map(|sidecar| of_sidecar(sidecar, NameKind::InitContainer));
+    let containers = spec.containers().iter().map(|sidecar| of_sidecar(sidecar, NameKind::Container));
+    let volumes = spec.volumes().iter().map(of_volume);
     let patches = spec.patch_pod_metadata().iter().filter(|patch| patch.patch_policy().or("Retain") != "Retain");
-    let annotations = patches.flat_map(move |patch| {
-        let sharing = if patch.patch_policy() == "Overwrite" { Sharing::Never } else { Sharing::BothMerge };
-        patch.annotations().iter().map(move |(key, value)| (taken(NameKind::Annotation, key, sharing), value))
-    });
-    let init_containers = containers(NameKind::InitContainer, spec.init_containers());
-    init_containers.chain(containers(NameKind::Container, spec.containers())).chain(volumes).chain(annotations)
+    init_containers.chain(containers).chain(volumes).chain(patches.flat_map(of_annotations))
+}
+
+fn of_sidecar(sidecar: SidecarContainer<'_>, kind: NameKind) -> TakenByField<'_> {
+    let lasts = kind == NameKind::Container || sidecar.is_native_sidecar();
+    let is_hot_pair = lasts && sidecar.upgrade_strategy().upgrade_type() == "HotUpgrade";
+    let field = sidecar.name();
+    TakenByField { taken: TakenName { kind, name: field.get().into(), sharing: Sharing::Never, is_hot_pair }, field }
+}
+
+fn of_volume(volume: Volume<'_>) -> TakenByField<'_> {
+    let digest = BuildHasherDefault::<DefaultHasher>::new().hash_one(encoded(volume, &[]).to_string());
+    let sharing = Sharing::SameContents(digest);
+    let field = volume.name();
+    let taken = TakenName { kind: NameKind::Volume, name: field.get().into(), sharing, is_hot_pair: false };
+    TakenByField { taken, field }
+}
+
+fn of_annotations(patch: SidecarSetPatchPodMetadata<'_>) -> impl Iterator<Item = TakenByField<'_>> {
+    let sharing = if patch.patch_policy() == "Overwrite" { Sharing::Never } else { Sharing::BothMerge };
+    patch.annotations().iter().map(move |(key, field)| {
+        let taken = TakenName { kind: NameKind::Annotation, name: key.into(), sharing, is_hot_pair: false };
+        TakenByField { taken, field }
+    })
 }

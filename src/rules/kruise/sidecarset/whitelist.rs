@@ -83,11 +83,12 @@ impl MetadataWhitelist {
     }
 }
 
+/// Refuses a whitelist that would cost too much to compile. A bad pattern adds nothing to the size.
 pub fn within_limits(json: WhitelistJson<'_>) -> Result<(), String> {
     let patterns = || json.rules().iter().flat_map(|rule| rule.allowed_annotation_key_exprs().texts());
     if patterns().count() > MAX_PATTERNS {
         Err(format!("it has more than wicket's limit of {MAX_PATTERNS} patterns"))
-    } else if patterns().flat_map(Pattern::check).sum::<usize>() > MAX_TOTAL_SIZE {
+    } else if patterns().filter_map(|text| Pattern::check(text).ok()).sum::<usize>() > MAX_TOTAL_SIZE {
         Err(format!("its patterns expand past wicket's limit of {MAX_TOTAL_SIZE} characters"))
     } else {
         Ok(())
@@ -111,11 +112,16 @@ fn check_patched_keys(cx: &Context<'_>, check: &mut Check) -> Done {
     let Some(patches) = set.spec().patch_pod_metadata().if_set() else { return Ok(()) };
     let labels = StoredLabels { labels: set.metadata().labels(), is_converted: set.is_v1alpha1() };
     let whitelist = configuration::setting::<MetadataWhitelist>(cx)?;
-    let key = MetadataWhitelist::KEY;
+    let setting = MetadataWhitelist::KEY;
     let namespace = &cx.settings.kruise_namespace;
     let name = configuration::NAME;
-    let place = format_args!("key {key} of ConfigMap {namespace}/{name}");
-    match whitelist.as_deref().map(|whitelist| whitelist.as_ref()?.allowed_for(&labels)) {
+    let place = format_args!("key {setting} of ConfigMap {namespace}/{name}");
+    let allowed = match whitelist.as_deref() {
+        Some(Ok(whitelist)) => Some(whitelist.allowed_for(&labels)),
+        Some(Err(fault)) => Some(Err(fault)),
+        None => None,
+    };
+    match allowed {
         Some(Err(fault)) => {
             let problem = format_args!("cannot be checked, as the whitelist is broken: {fault}");
             check.deny(patches, problem).remedy(format_args!("repair {place}"));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::cluster::{Lookup, Resource};
 use crate::document::{Document, Int64, Json, Shape, View, views};
 use crate::rules::Context;
-use crate::rules::kruise::configuration::{ConfigMap, Setting, setting};
+use crate::rules::kruise::configuration::{ConfigMap, ListedKind, Setting, setting};
 use crate::rules::kruise::embedded_json::decode;
 use crate::rules::kruise::owners::{NamedKind, WorkloadRef};
 use crate::rules::resources::{ADVANCED_STATEFUL_SET, CLONE_SET, DEPLOYMENT, JOB, REPLICA_SET, STATEFUL_SET};
@@ -27,14 +27,7 @@ pub(super) use needs_workloads_and;
 
 views! {
     struct SpreadableKindsJson { workloads: [CustomKind] }
-    struct CustomKind: GroupVersionKind { sub_resources: [GroupVersionKind], replicas_path: Text }
-    struct GroupVersionKind { group: Text, version: Text, kind: Text }
-}
-
-impl GroupVersionKind<'_> {
-    fn is_of(&self, workload: WorkloadRef<'_>) -> bool {
-        self.kind() == workload.kind && self.group() == workload.group()
-    }
+    struct CustomKind: ListedKind { sub_resources: [ListedKind], replicas_path: Text }
 }
 
 /// The further kinds that `kruise-configuration` lists.

@@ -10,6 +10,7 @@ mod counts;
 mod earlier;
 mod injection;
 mod kinds;
+mod matching;
 mod movement;
 mod patch;
 mod placement;

@@ -56,7 +56,8 @@ async fn check_patches(cx: &Context<'_>, check: &mut Check) -> Done {
         return Ok(());
     }
     let Some(kind) = BUILT_IN.into_iter().find(|kind| kind.kind == target.kind) else { return Ok(()) };
-    // For a StatefulSet of either group, Kruise reads the native one. What it would not see can only be a warning.
+    // For a StatefulSet of either group, Kruise reads Kubernetes' own kind. A fault in a patch that Kruise would not
+    // have tried is only a warning.
     if let Some(workload) = cx.cluster.get(kind, cx.namespace(), target.name).await? {
         let is_untried = kind == STATEFUL_SET && !cx.has(Difference::SpreadTriesStatefulSets);
         return check.only_warn_if(is_untried, |check| try_all(&patches, &workload, cx.release(), check));

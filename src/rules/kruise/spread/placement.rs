@@ -1,4 +1,4 @@
-//! Which spread a new pod belongs to, and which of its subsets.
+//! Chooses the subset of a new pod.
 
 use std::borrow::Cow;
 use std::collections::HashSet;
@@ -6,22 +6,17 @@ use std::sync::Arc;
 
 use super::counts::{CountError, count};
 use super::injection::inject;
-use super::kinds::{is_built_in, may_lead_to_target, needs_workloads_and};
+use super::kinds::{is_built_in, needs_workloads_and};
+use super::matching::spread_of;
 use super::movement::Direction;
 use super::{PLACEMENT_ANNOTATION, SPREADS, Spread, Subset, SubsetPlacement, WatchedSpread, earlier, placement_of};
 use crate::admission::Check;
-use crate::admission::meta::Object;
 use crate::cluster::ByName;
-use crate::document::{Document, Edits, View};
-use crate::rules::kruise::labels::IndexedLabels;
-use crate::rules::kruise::owners::{WorkloadRef, fetch_owner};
+use crate::document::{Edits, View};
 use crate::rules::kruise::{NEW_PODS, configuration};
 use crate::rules::pod_spec::types::Pod;
 use crate::rules::resources::WORKLOAD_SPREAD;
-use crate::rules::{Action, Context, Difference, Done, Gate, Need, Rule, Stop, rule};
-
-/// How many owners are climbed. There is a limit because owner references can form a loop.
-const MAX_OWNERS: usize = 8;
+use crate::rules::{Action, Context, Difference, Done, Gate, Need, Rule, rule};
 
 pub const RULE: Rule = Rule {
     summary: "A new pod is placed in the first subset of its WorkloadSpread that has room",
@@ -59,51 +54,6 @@ async fn place(cx: &Context<'_>, edits: &mut Edits, check: &mut Check) -> Done {
         }
     })
     .await
-}
-
-/// Climbs the pod's owners until one is the target of a spread whose filter lets the pod through.
-async fn spread_of(
-    cx: &Context<'_>,
-    mut spreads: Vec<Arc<WatchedSpread>>,
-    check: &mut Check,
-) -> Result<Option<Arc<WatchedSpread>>, Stop> {
-    let pod = cx.document()?;
-    let mut fetched = None::<Arc<Document>>;
-    let labels = IndexedLabels::from(pod.metadata().labels());
-    for _ in 0..MAX_OWNERS {
-        let owned = fetched.as_deref().unwrap_or(pod).view::<Object<'_>>();
-        let Some(reference) = owned.metadata().controller() else { break };
-        let owner = WorkloadRef::from(reference);
-        let is_followed = may_lead_to_target(cx, owner)?;
-        // The pod's own owner must be of a kind that is followed. One further up is at least compared with the targets.
-        if !is_followed && fetched.is_none() {
-            break;
-        }
-        // A spread that targets this owner is taken out, since it can target none further up.
-        for watched in spreads.extract_if(.., |watched| watched.spread().target() == owner) {
-            if watched.filter.as_ref().is_some_and(|filter| filter.matches(&labels)) {
-                return Ok(Some(watched));
-            }
-        }
-        if spreads.is_empty() || !is_followed {
-            break;
-        }
-        let Some(object) = fetch_owner(cx, reference).await? else {
-            check_missing_owner(cx, owner, check).await?;
-            break;
-        };
-        fetched = Some(object);
-    }
-    Ok(None)
-}
-
-/// Denies a pod whose `owner` does not exist, in the releases that do so, unless the cluster does not serve its kind.
-async fn check_missing_owner(cx: &Context<'_>, owner: WorkloadRef<'_>, check: &mut Check) -> Done {
-    if cx.has(Difference::SpreadNeedsOwners) && cx.cluster.discover(owner.api_version, owner.kind).await?.is_some() {
-        let problem = format_args!("the pod's WorkloadSpread cannot be found, as its owner {owner} does not exist");
-        check.deny_request(problem).remedy("create that first, or correct the owner reference");
-    }
-    Ok(())
 }
 
 /// Chooses the pod's subset of `spread`, and puts the pod in it.

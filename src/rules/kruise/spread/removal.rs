@@ -26,11 +26,11 @@ pub const RULE: Rule = Rule {
         Need::Get(WORKLOAD_SPREAD),
         Need::UpdateStatus(WORKLOAD_SPREAD)
     ),
-    action: Action::ValidateAsync(|cx, check| Box::pin(record(cx, check))),
+    action: Action::ValidateAsync(|cx, check| Box::pin(count_out_or_warn(cx, check))),
     ..rule!("kruise/spread-removal", old)
 };
 
-async fn record(cx: &Context<'_>, check: &mut Check) -> Done {
+async fn count_out_or_warn(cx: &Context<'_>, check: &mut Check) -> Done {
     // An eviction that writes nothing is not worth its lookups: a drain repeats a refused one every few seconds.
     if cx.request.dry_run || (departure::is_eviction(cx) && !cx.cluster.keeps_writes()) {
         return Ok(());

@@ -52,6 +52,7 @@ fn check_spec(cx: &Context<'_>, check: &mut Check) -> Done {
     Ok(())
 }
 
+/// Checks the subset's required term. In an older release, a value that is no label value draws only a warning.
 fn check_required_term(subset: Subset<'_>, release: Release, check: &mut Check) {
     let term = subset.required_node_selector_term();
     let is_well_formed = Check::findings_of(|check| check_node_selector_term(term, TermValues::Any, check)).is_empty();
@@ -69,7 +70,7 @@ fn check_limits(spread: Spread<'_>, check: &mut Check) {
         let count = limit.count(Spelling::Loose).map(Count::face_value);
         let fits = check
             .that(limit)
-            .must_be("a number or a percentage, and not negative", |_| count >= Some(0))
+            .must_be("a number or a percentage, and not negative", |_| count.is_some_and(|count| count >= 0))
             .must_be("a number, since a StatefulSet's pods go by ordinal", |limit| {
                 !spread.goes_by_ordinal() || limit.int().is_some()
             })

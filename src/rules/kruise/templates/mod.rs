@@ -53,7 +53,7 @@ const TYPES: Rule = Rule {
           Kruise's controllers then cannot decode the list that holds the object, and stop for that kind in the whole \
           cluster.",
     targets: ALL_KINDS,
-    action: Action::Validate(|cx, _| each_template(cx, |_| {})),
+    action: Action::Validate(check_types),
     ..rule!("kruise/template-types")
 };
 
@@ -118,6 +118,11 @@ fn fill_defaults(cx: &Context<'_>, edits: &mut Edits, _: &mut Check) -> Done {
             }
         }
     })
+}
+
+/// [`each_template`] denies a value of the wrong type before it visits any template, so the visit has nothing to do.
+fn check_types(cx: &Context<'_>, _: &mut Check) -> Done {
+    each_template(cx, |_| {})
 }
 
 fn check_as_kruise_does(cx: &Context<'_>, check: &mut Check) -> Done {

@@ -8,24 +8,25 @@ use crate::rules::pod_spec::Claims;
 use crate::rules::pod_spec::types::{PersistentVolumeClaim, PodTemplateSpec};
 use crate::rules::{Context, Stop, resources};
 
+// These views hold only the way to each template. The full views are with the rules of each kind.
 views! {
-    struct Templated { spec: Spec }
-    struct Spec { template: PodTemplateSpec }
-    struct ClaimingWorkload { spec: ClaimingSpec }
-    struct ClaimingSpec: Spec { volume_claim_templates: [PersistentVolumeClaim] }
+    struct Templated { spec: TemplatedSpec }
+    struct TemplatedSpec { template: PodTemplateSpec }
+    struct TemplatedWithClaims { spec: SpecWithClaims }
+    struct SpecWithClaims: TemplatedSpec { volume_claim_templates: [PersistentVolumeClaim] }
 
-    struct UnitedDeployment { spec: UnitedSpec }
-    struct UnitedSpec { template: SubsetTemplates }
+    struct TemplatedUnited { spec: TemplatedUnitedSpec }
+    struct TemplatedUnitedSpec { template: SubsetTemplates }
     struct SubsetTemplates {
-        stateful_set_template: StatefulSubset = pointer, advanced_stateful_set_template: ClaimingWorkload = pointer,
-        clone_set_template: ClaimingWorkload = pointer, deployment_template: Templated = pointer,
+        stateful_set_template: StatefulSubset = pointer, advanced_stateful_set_template: TemplatedWithClaims = pointer,
+        clone_set_template: TemplatedWithClaims = pointer, deployment_template: Templated = pointer,
     }
     /// All that an update may change in a `statefulSetTemplate`. A change to any of it brings in the defaults.
     struct StatefulSubset { metadata: ObjectMeta, spec: StatefulSubsetSpec }
-    struct StatefulSubsetSpec: ClaimingSpec { update_strategy: NativeStrategy }
+    struct StatefulSubsetSpec: SpecWithClaims { update_strategy: NativeStrategy }
 
-    struct CronJob { spec: CronSpec }
-    struct CronSpec { template: JobTemplates }
+    struct TemplatedCronJob { spec: TemplatedCronSpec }
+    struct TemplatedCronSpec { template: JobTemplates }
     struct JobTemplates { job_template: Templated = pointer, broadcast_job_template: Templated = pointer }
 }
 
@@ -66,15 +67,15 @@ pub enum Checked {
 }
 
 impl<'a> Template<'a> {
-    fn plain(spec: Spec<'a>) -> Self {
+    fn plain(spec: TemplatedSpec<'a>) -> Self {
         Self { pod: spec.template(), claims: Claims::None, stores_defaults: true, checked: Checked::Whole }
     }
 
-    fn clone_set(spec: ClaimingSpec<'a>) -> Self {
+    fn clone_set(spec: SpecWithClaims<'a>) -> Self {
         Self { claims: Claims::Added(spec.volume_claim_templates()), ..Self::plain(*spec) }
     }
 
-    fn stateful_set(spec: ClaimingSpec<'a>) -> Self {
+    fn stateful_set(spec: SpecWithClaims<'a>) -> Self {
         let claims = Claims::Replacing(spec.volume_claim_templates());
         Self { claims, checked: Checked::Metadata, ..Self::plain(*spec) }
     }
@@ -87,20 +88,20 @@ impl<'a> Template<'a> {
 /// Calls `visit` with each template of the object being written, once all of them have the right JSON types.
 pub fn each_template<'a>(cx: &Context<'a>, mut visit: impl FnMut(Template<'a>)) -> Result<(), Stop> {
     match cx.by_kind(KINDS)? {
-        TemplatedKind::CloneSet => visit(Template::clone_set(cx.object::<ClaimingWorkload<'a>>()?.spec())),
-        TemplatedKind::StatefulSet => visit(Template::stateful_set(cx.object::<ClaimingWorkload<'a>>()?.spec())),
+        TemplatedKind::CloneSet => visit(Template::clone_set(cx.object::<TemplatedWithClaims<'a>>()?.spec())),
+        TemplatedKind::StatefulSet => visit(Template::stateful_set(cx.object::<TemplatedWithClaims<'a>>()?.spec())),
         TemplatedKind::DaemonSet => visit(Template::plain(cx.object::<Templated<'a>>()?.spec()).stored_as_written()),
         TemplatedKind::BroadcastJob => visit(Template::plain(cx.object::<Templated<'a>>()?.spec())),
         TemplatedKind::CronJob => {
-            let jobs = cx.object::<CronJob<'a>>()?.spec().template();
+            let jobs = cx.object::<TemplatedCronJob<'a>>()?.spec().template();
             let jobs = [jobs.job_template(), jobs.broadcast_job_template()].into_iter().filter(View::is_present);
             for job in jobs {
                 visit(Template::plain(job.spec()));
             }
         }
         TemplatedKind::UnitedDeployment => {
-            for item in subset_templates(cx.object::<UnitedDeployment<'a>>()?.spec().template()) {
-                visit(item);
+            for template in subset_templates(cx.object::<TemplatedUnited<'a>>()?.spec().template()) {
+                visit(template);
             }
         }
     }
@@ -127,8 +128,8 @@ pub fn is_unchanged(cx: &Context<'_>, new: &Document, old: &Document) -> Result<
         new.view::<V>().same(old.view())
     }
     Ok(match cx.by_kind(KINDS)? {
-        TemplatedKind::UnitedDeployment => same::<UnitedDeployment<'_>>(new, old),
-        TemplatedKind::CronJob => same::<CronJob<'_>>(new, old),
+        TemplatedKind::UnitedDeployment => same::<TemplatedUnited<'_>>(new, old),
+        TemplatedKind::CronJob => same::<TemplatedCronJob<'_>>(new, old),
         TemplatedKind::CloneSet
         | TemplatedKind::StatefulSet
         | TemplatedKind::DaemonSet

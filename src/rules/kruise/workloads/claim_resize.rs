@@ -112,13 +112,15 @@ async fn find_class(cx: &Context<'_>, name: Option<&str>) -> Lookup<Option<Docum
     Ok(defaults.into_iter().max_by_key(|class| class.view::<StorageClass<'_>>().metadata().creation_timestamp().opt()))
 }
 
+/// A copy of `class`, if it is marked as the default.
 fn if_default(class: &Document) -> Option<Document> {
     let mark = class.view::<StorageClass<'_>>().metadata().annotation("storageclass.kubernetes.io/is-default-class");
-    (mark == Some("true")).then(|| class.clone())
+    if mark == Some("true") { Some(class.clone()) } else { None }
 }
 
 fn check_expands(claim: PersistentVolumeClaimSpec<'_>, class: Option<StorageClass<'_>>, check: &mut Check) {
     let Some(class) = class else {
+        // `must_be` passes over an absent name. As in Kruise, a cluster with no default class allows the resize.
         let name = claim.storage_class_name();
         check.that(name).must_be("an existing StorageClass for the claim to be resized", |_| false);
         return;

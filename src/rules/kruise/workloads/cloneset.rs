@@ -72,8 +72,7 @@ fn check_strategy(strategy: CloneSetStrategy<'_>, replicas: i64, release: Releas
 
 /// How many pods a rollout adds to `replicas`.
 pub fn surge(strategy: CloneSetStrategy<'_>, replicas: i64) -> i64 {
-    let max_surge = strategy.max_surge();
-    max_surge.text().map_or(max_surge.int(), |percentage| share(percentage, replicas)).unwrap_or(0)
+    pods_in(strategy.max_surge(), replicas).unwrap_or(0)
 }
 
 fn check_not_negative(count: IntOrString<'_>, replicas: i64, check: &mut Check) {
@@ -84,7 +83,7 @@ fn check_not_negative(count: IntOrString<'_>, replicas: i64, check: &mut Check) 
 
 /// How many pods `count` stands for, or `None` once it is denied.
 fn read_pods(count: IntOrString<'_>, replicas: i64, check: &mut Check) -> Option<i64> {
-    let pods = count.text().map_or(Some(count.int().unwrap_or(0)), |percentage| share(percentage, replicas));
+    let pods = pods_in(count, replicas);
     check.that(count).must_be("a number without quotes, or a percentage like 25%", |_| pods.is_some());
     pods
 }
@@ -95,6 +94,14 @@ fn read_pods_loosely(count: IntOrString<'_>, replicas: i64, check: &mut Check) -
     let before = Difference::FractionalPercentages.before();
     check.that(count).must_be(format_args!("a number or a whole percentage {before}"), |_| pods.is_some());
     pods
+}
+
+/// How many pods `count` stands for: 0 if it is absent, and `None` for a string that is no percentage.
+fn pods_in(count: IntOrString<'_>, replicas: i64) -> Option<i64> {
+    match count.text() {
+        Some(percentage) => share(percentage, replicas),
+        None => Some(count.int().unwrap_or(0)),
+    }
 }
 
 /// How many of `replicas` a percentage like `12.5%` comes to, rounded up.

@@ -14,7 +14,7 @@ pub const NEWER_STATEFUL_SET_FIELDS: &[&str] = &[
 const NEWER_STATEFUL_SET_STATUS: &[&str] = &["updatedAvailableReplicas", "updatedReadyReplicas", "volumeClaims"];
 pub const NEWER_DAEMON_SET_FIELDS: &[&str] = &["scaleStrategy"];
 
-/// How `v1alpha1` says `scaleStrategy.partitionedScaling`.
+/// The annotation that stands for `scaleStrategy.partitionedScaling` in `v1alpha1`.
 const PROGRESSIVE: &str = "daemonset.kruise.io/progressive-create-pod";
 
 /// Converts `object` in place to `version`, which is not the one it has.
@@ -38,8 +38,10 @@ fn upgrade_daemon_set(object: &mut Members) -> Result<(), String> {
     if is_partitioned {
         spec.insert("scaleStrategy".into(), json!({"partitionedScaling": true}));
     }
-    let rolling_type = spec.get_mut("updateStrategy").and_then(|it| it.pointer_mut("/rollingUpdate/rollingUpdateType"));
-    if let Some(rolling_type) = rolling_type.filter(|rolling_type| **rolling_type == "Surging") {
+    if let Some(strategy) = spec.get_mut("updateStrategy")
+        && let Some(rolling_type) = strategy.pointer_mut("/rollingUpdate/rollingUpdateType")
+        && *rolling_type == "Surging"
+    {
         *rolling_type = "Standard".into();
     }
     rename(part(object, "status")?, "daemonSetHash", "updateRevision");
@@ -72,11 +74,13 @@ fn drop_fields(fields: &mut Members, names: &[&str]) {
     fields.retain(|name, _| !names.contains(&name.as_str()));
 }
 
+/// Moves the field `from` to `to`. If there is no `from`, there is no `to` afterwards either.
 fn rename(fields: &mut Members, from: &str, to: &str) {
-    match fields.shift_remove(from) {
-        Some(value) => fields.insert(to.into(), value),
-        None => fields.shift_remove(to),
-    };
+    if let Some(value) = fields.shift_remove(from) {
+        fields.insert(to.into(), value);
+    } else {
+        fields.shift_remove(to);
+    }
 }
 
 #[cfg(test)]

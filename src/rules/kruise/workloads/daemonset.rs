@@ -31,7 +31,9 @@ fn check_spec(cx: &Context<'_>, check: &mut Check) -> Done {
         let expected = format_args!("a number {}", Difference::DaemonSetPercentPartition.before());
         check.that(strategy.rolling_update().partition()).must_be(expected, |partition| partition.int().is_some());
     }
-    check.as_warnings(|check| _ = check.that(spec.burst_replicas()).count_from(0));
+    check.as_warnings(|check| {
+        check.that(spec.burst_replicas()).count_from(0);
+    });
     Ok(())
 }
 
@@ -43,10 +45,11 @@ fn check_rolling_update(rolling: DaemonSetRolling<'_>, version: &str, check: &mu
     let surges = is_used(max_surge);
     check_pace(max_unavailable, check);
     check_pace(max_surge, check);
-    match version {
-        "v1alpha1" => check.that(rolling_type).one_of(&["Standard", "InPlaceIfPossible", "Surging"]),
-        _ => check.that(rolling_type).one_of(&["Standard", "InPlaceIfPossible"]),
-    };
+    if version == "v1alpha1" {
+        check.that(rolling_type).one_of(&["Standard", "InPlaceIfPossible", "Surging"]);
+    } else {
+        check.that(rolling_type).one_of(&["Standard", "InPlaceIfPossible"]);
+    }
     check
         .that(max_surge)
         .when(surges)
@@ -74,6 +77,8 @@ fn check_pace(count: IntOrString<'_>, check: &mut Check) {
     if is_used(count) {
         check.that(count).count_from(0).at_most_100_percent();
     } else {
-        check.as_warnings(|check| _ = check.that(count).count_from(0));
+        check.as_warnings(|check| {
+            check.that(count).count_from(0);
+        });
     }
 }

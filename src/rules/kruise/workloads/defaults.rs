@@ -137,7 +137,8 @@ fn fill_united_deployment(cx: &Context<'_>, edits: &mut Edits, _: &mut Check) ->
     Ok(())
 }
 
-/// Only a file gets here with these fields: the API server drops them before it calls a webhook.
+/// Removes the fields that `v1alpha1` lacks, with a warning. Only a file can have them here: the API server drops them
+/// before it calls a webhook.
 fn prune(spec: Any<'_>, newer_fields: &[&'static str], edits: &mut Edits, check: &mut Check) {
     for field in newer_fields.iter().map(|name| spec.field(name)).filter(View::is_present) {
         check.warn(field, "is not in v1alpha1, and will be dropped").remedy("use apps.kruise.io/v1beta1");

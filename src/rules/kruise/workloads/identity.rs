@@ -24,7 +24,7 @@ pub const METADATA: Rule = Rule {
 
 pub const SELECTOR: Rule = Rule {
     summary: "A workload's selector is valid, is not empty, and matches its template's labels",
-    why: "A workload with an empty selector claims every pod in its namespace, and one that does not select its own \
+    why: "A workload with an empty selector adopts every pod in its namespace, and one that does not select its own \
           pods creates them without end. A UnitedDeployment's selector also matches the labels of its workload \
           template. Kruise does not check this for a `cloneSetTemplate`, where it is a warning.",
     targets: WRITES,

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::kinds::WorkloadKind;
-use super::types::{StatefulSet, StatefulSetSpec, Subset, UnitedDeployment, UnitedSpec, Workload};
+use super::types::{StatefulSet, StatefulSetSpec, UnitedDeployment, UnitedSpec, UnitedSubset, Workload};
 use crate::admission::Check;
 use crate::document::View;
 use crate::rules::resources::{ADVANCED_DAEMON_SET, ADVANCED_STATEFUL_SET, CLONE_SET, UNITED_DEPLOYMENT};
@@ -29,9 +29,9 @@ const RECREATE: &str = "restore it, or delete the workload and create it again";
 fn check_update(cx: &Context<'_>, check: &mut Check) -> Done {
     let Some(old) = cx.old::<Workload<'_>>() else { return Ok(()) };
     match WorkloadKind::of_request(cx)? {
-        WorkloadKind::CloneSet | WorkloadKind::DaemonSet => check_selector(cx.object()?, old, check),
+        WorkloadKind::CloneSet | WorkloadKind::DaemonSet => check_same_selector(cx.object()?, old, check),
         WorkloadKind::StatefulSet => {
-            check_selector(cx.object()?, old, check);
+            check_same_selector(cx.object()?, old, check);
             check_stateful_set(cx.object::<StatefulSet<'_>>()?.spec(), old.spec().cast(), check);
         }
         WorkloadKind::UnitedDeployment => {
@@ -41,7 +41,7 @@ fn check_update(cx: &Context<'_>, check: &mut Check) -> Done {
     Ok(())
 }
 
-fn check_selector<'a>(workload: Workload<'a>, old: Workload<'a>, check: &mut Check) {
+fn check_same_selector<'a>(workload: Workload<'a>, old: Workload<'a>, check: &mut Check) {
     check.that(workload.spec().selector()).advising(&RECREATE).immutable(old.spec().selector());
 }
 
@@ -68,7 +68,7 @@ fn check_united_deployment<'a>(spec: UnitedSpec<'a>, old: UnitedSpec<'a>, check:
     if !spec.selector().same(old.selector()) {
         check.warn(spec.selector(), "has changed, but the selectors of existing subsets cannot follow it");
     }
-    let before: HashMap<&str, Subset<'a>> =
+    let before: HashMap<&str, UnitedSubset<'a>> =
         old.topology().subsets().iter().map(|old| (old.name().get(), old)).collect();
     for subset in spec.topology().subsets() {
         let Some(old) = before.get(subset.name().get()) else { continue };

@@ -34,26 +34,28 @@ fn check_in_place(cx: &Context<'_>, check: &mut Check) -> Done {
     if policy != "InPlaceOnly" {
         return Ok(());
     }
-    let Some(old) = cx.old().map(pod_spec) else { return Ok(()) };
-    let new = pod_spec(cx.document()?.view());
+    let Some(old) = cx.old().map(template_spec) else { return Ok(()) };
+    let new = template_spec(cx.document()?.view());
     let mut changed = first_change(new, old, is_stateful);
     // Kruise compares a StatefulSet's new template as if it had its defaults, even under TemplateNoDefaults.
     if is_stateful && changed.is_some() {
         let mut defaults = Edits::default();
         fill_defaults(new, &mut defaults);
         let defaulted = cx.document()?.with_edits(&defaults)?;
-        if first_change(pod_spec(defaulted.view()), old, true).is_none() {
+        if first_change(template_spec(defaulted.view()), old, true).is_none() {
             changed = None;
         }
     }
     match changed {
-        Some(path) => _ = check.deny_at(path, PROBLEM).remedy(REMEDY),
+        Some(path) => {
+            check.deny_at(path, PROBLEM).remedy(REMEDY);
+        }
         None => warn_of_pull_policies(new, old, check),
     }
     Ok(())
 }
 
-fn pod_spec(workload: Workload<'_>) -> PodSpec<'_> {
+fn template_spec(workload: Workload<'_>) -> PodSpec<'_> {
     workload.spec().pod_template().spec()
 }
 
@@ -71,13 +73,20 @@ fn warn_of_pull_policies<'a>(new: PodSpec<'a>, old: PodSpec<'a>, check: &mut Che
 fn first_change<'a>(new: PodSpec<'a>, old: PodSpec<'a>, allows_pull_policy: bool) -> Option<Path> {
     let replaceable: &[&str] =
         if allows_pull_policy { &["containers.image", "containers.imagePullPolicy"] } else { &["containers.image"] };
-    let added_or_removed = |(new, old): (Container<'a>, Container<'a>)| {
-        let pairs = [(new.image(), old.image()), (new.image_pull_policy(), old.image_pull_policy())];
-        pairs.into_iter().find(|(new, old)| new.is_set() != old.is_set()).map(|(new, _)| new.path())
-    };
     new.first_difference(old, replaceable)
-        .or_else(|| new.containers().iter().zip(old.containers()).find_map(added_or_removed))
+        .or_else(|| new.containers().iter().zip(old.containers()).find_map(|(new, old)| added_or_removed(new, old)))
         .or_else(|| first_respelt(PodSpec::SHAPE, new.node(), old.node()))
+}
+
+/// The image or the pull policy, if only one of the two containers has it. These may be replaced, but not come or go.
+fn added_or_removed(new: Container<'_>, old: Container<'_>) -> Option<Path> {
+    if new.image().is_set() != old.image().is_set() {
+        return Some(new.image().path());
+    }
+    if new.image_pull_policy().is_set() != old.image_pull_policy().is_set() {
+        return Some(new.image_pull_policy().path());
+    }
+    None
 }
 
 /// In two values that are the same, the first quantity that Go would still print differently.

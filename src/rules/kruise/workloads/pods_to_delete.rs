@@ -35,7 +35,7 @@ async fn check_names(cx: &Context<'_>, check: &mut Check) -> Done {
     let listed: HashSet<&str> = old.iter().flat_map(|names| names.texts()).collect();
     let added: Vec<Text<'_>> = names.iter().filter(|name| !listed.contains(name.get())).collect();
     for batch in added.chunks(LOOKUPS_AT_ONCE) {
-        // A denial is certain, so spare the API server the rest.
+        // Once the request is denied, the remaining pods are not worth their lookups.
         if check.has_denied() {
             break;
         }

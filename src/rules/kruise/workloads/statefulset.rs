@@ -67,7 +67,7 @@ fn is_ordinal_or_range(reserved: IntOrString<'_>) -> bool {
     matches!((parse_ordinal(first), parse_ordinal(last)), (Some(first), Some(last)) if first <= last)
 }
 
-/// An end of a range is a number with no sign.
+/// Reads one end of a range, which is a number with no sign.
 fn parse_ordinal(text: &str) -> Option<i64> {
     if text.starts_with(['+', '-']) { None } else { text.parse().ok() }
 }

@@ -1,6 +1,6 @@
 //! How a UnitedDeployment's replicas are shared among its subsets: as counts, or as ranges.
 
-use super::types::{Subset, UnitedDeployment};
+use super::types::{UnitedDeployment, UnitedSubset};
 use crate::admission::Check;
 use crate::document::{Int32, IntOrString, List, View};
 use crate::formats::percent::{Count, Spelling};
@@ -44,7 +44,7 @@ fn check_replicas(cx: &Context<'_>, check: &mut Check) -> Done {
     Ok(())
 }
 
-fn check_counts<'a>(subsets: List<'a, Subset<'a>>, total: Int32<'a>, check: &mut Check) {
+fn check_counts<'a>(subsets: List<'a, UnitedSubset<'a>>, total: Int32<'a>, check: &mut Check) {
     let counts: Vec<Option<i64>> = subsets.iter().map(|subset| read_pods(subset.replicas(), total, check)).collect();
     let all_have_one = subsets.iter().all(|subset| subset.replicas().is_set());
     check.that(total).holds(total.is_set() || all_have_one, "is required unless every subset has replicas");
@@ -58,7 +58,7 @@ fn check_counts<'a>(subsets: List<'a, Subset<'a>>, total: Int32<'a>, check: &mut
         .holds(sum == total || !all_have_one, format_args!("have only {sum} of the {total} replicas in spec.replicas"));
 }
 
-fn check_ranges<'a>(subsets: List<'a, Subset<'a>>, total: Int32<'a>, check: &mut Check) {
+fn check_ranges<'a>(subsets: List<'a, UnitedSubset<'a>>, total: Int32<'a>, check: &mut Check) {
     check.that(total).holds(total.is_set(), "is required once a subset has minReplicas or maxReplicas");
     let is_open = subsets.iter().any(|subset| !subset.max_replicas().is_set());
     check.that(subsets).holds(is_open, "need one with no maxReplicas, to take the replicas that are left");

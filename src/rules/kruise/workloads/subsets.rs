@@ -36,7 +36,9 @@ fn check_subsets(cx: &Context<'_>, check: &mut Check) -> Done {
     let names: HashSet<&str> = subsets.iter().map(|subset| subset.name().get()).collect();
     for (name, partition) in spec.update_strategy().manual_update().partitions().iter() {
         check.that(partition).holds(names.contains(name), "names no subset in spec.topology.subsets");
-        check.as_warnings(|check| _ = check.that(partition).at_least(0));
+        check.as_warnings(|check| {
+            check.that(partition).at_least(0);
+        });
     }
     Ok(())
 }

@@ -15,10 +15,13 @@ views! {
         revision_history_limit: Int32 = pointer,
     }
     pub struct ReplicatedSpec: WorkloadSpec { replicas: Int32 = pointer }
+    /// The spec of a workload that has claim templates.
     pub struct ClaimingSpec: ReplicatedSpec { volume_claim_templates: ([PersistentVolumeClaim]) where [Schemaless] }
 
-    pub struct Lifecycle { pre_delete: Hook = pointer, in_place_update: Hook = pointer, pre_normal: Hook = pointer }
-    pub struct Hook { labels_handler: {Text}, finalizers_handler: [Text], mark_pod_not_ready: Bool }
+    pub struct WorkloadLifecycle {
+        pre_delete: WorkloadHook = pointer, in_place_update: WorkloadHook = pointer, pre_normal: WorkloadHook = pointer,
+    }
+    pub struct WorkloadHook { labels_handler: {Text}, finalizers_handler: [Text], mark_pod_not_ready: Bool }
     pub struct InPlaceStrategy { grace_period_seconds: Int32 }
 }
 
@@ -38,7 +41,7 @@ views! {
     pub struct CloneSet { metadata: ObjectMeta, spec: CloneSetSpec }
     pub struct CloneSetSpec: ClaimingSpec {
         scale_strategy: CloneSetScaling, update_strategy: CloneSetStrategy, min_ready_seconds: Int32,
-        lifecycle: Lifecycle = pointer, progress_deadline_seconds: Int32 = pointer,
+        lifecycle: WorkloadLifecycle = pointer, progress_deadline_seconds: Int32 = pointer,
     }
     pub struct CloneSetScaling {
         pods_to_delete: [Text], max_unavailable: IntOrString = pointer, disable_pvc_reuse "disablePVCReuse": Bool,
@@ -61,7 +64,7 @@ views! {
         service_name: Text, update_strategy: StatefulSetStrategy,
         volume_claim_update_strategy: ClaimStrategy where [OnlyIn("v1beta1")],
         reserve_ordinals: [IntOrString] where [OnlyIn("v1beta1")],
-        lifecycle: Lifecycle = pointer where [OnlyIn("v1beta1")],
+        lifecycle: WorkloadLifecycle = pointer where [OnlyIn("v1beta1")],
         scale_strategy: StatefulSetScaling = pointer where [OnlyIn("v1beta1")],
     }
     pub struct StatefulSetStrategy { type_: Text, rolling_update: StatefulSetRolling = pointer }
@@ -91,7 +94,7 @@ views! {
     pub struct DaemonSet { spec: DaemonSetSpec }
     pub struct DaemonSetSpec: WorkloadSpec {
         update_strategy: DaemonSetStrategy, min_ready_seconds: Int32, burst_replicas: IntOrString = pointer,
-        lifecycle: Lifecycle = pointer, scale_strategy: DaemonSetScaling = pointer where [OnlyIn("v1beta1")],
+        lifecycle: WorkloadLifecycle = pointer, scale_strategy: DaemonSetScaling = pointer where [OnlyIn("v1beta1")],
     }
     pub struct DaemonSetStrategy { type_: Text, rolling_update: DaemonSetRolling = pointer }
     pub struct DaemonSetRolling {
@@ -116,8 +119,8 @@ views! {
     }
     pub struct UnitedStrategy { type_: Text, manual_update: ManualUpdate = pointer }
     pub struct ManualUpdate { partitions: {Int32} }
-    pub struct Topology { subsets: [Subset], schedule_strategy: ScheduleStrategy }
-    pub struct Subset {
+    pub struct Topology { subsets: [UnitedSubset], schedule_strategy: ScheduleStrategy }
+    pub struct UnitedSubset {
         name: Text = always, node_selector_term: NodeSelectorTerm, tolerations: [Toleration],
         replicas: IntOrString = pointer, min_replicas: IntOrString = pointer, max_replicas: IntOrString = pointer,
         /// Go writes an absent one as `null`, which the API server then drops.
@@ -157,7 +160,7 @@ views! {
     pub struct DeploymentRolling { max_unavailable: IntOrString = pointer, max_surge: IntOrString = pointer }
 }
 
-impl Subset<'_> {
+impl UnitedSubset<'_> {
     /// Whether it gives a range of replicas, and not one count.
     pub fn is_elastic(&self) -> bool {
         self.min_replicas().is_set() || self.max_replicas().is_set()

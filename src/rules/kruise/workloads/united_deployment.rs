@@ -73,7 +73,7 @@ fn check_no_replicas(spec: ReplicatedSpec<'_>, check: &mut Check) {
     check.that(spec.replicas()).advising(&"use spec.replicas, or the subsets' replicas").unset("in a template");
 }
 
-/// Kruise looks for a partition only where the type is spelt out.
+/// Denies a partition in a template. Kruise looks for one only where the strategy's type is spelt out.
 fn check_no_partition(strategy: NativeStrategy<'_>, check: &mut Check) {
     check
         .that(strategy.rolling_update().partition())

@@ -14,7 +14,7 @@ use crate::admission::meta::ObjectMeta;
 use crate::cluster::{Lookup, LookupError};
 use crate::document::{Document, Shape, View, views};
 use crate::rules::Context;
-use crate::rules::kruise::configuration::{self, Setting};
+use crate::rules::kruise::configuration::{self, ListedKind, Setting};
 use crate::rules::kruise::owners::{TargetRef, WorkloadRef};
 use crate::rules::resources::{ADVANCED_STATEFUL_SET, STATEFUL_SET};
 
@@ -31,8 +31,7 @@ views! {
     struct Status { pod_states: {PodState} }
     struct PodState { node_topology_labels: {Text} }
 
-    struct PersistentKindsJson { workloads: [PersistentKind] }
-    struct PersistentKind { group: Text, version: Text, kind: Text }
+    struct PersistentKindsJson { workloads: [ListedKind] }
 }
 
 /// Whether Kruise keeps pod state for a kind of workload.
@@ -45,11 +44,12 @@ enum KindSupport {
 
 fn support_for(workload: WorkloadRef<'_>, cx: &Context<'_>) -> Lookup<KindSupport> {
     let setting = match configuration::setting::<PersistentKinds>(cx) {
+        // A StatefulSet needs no entry in the whitelist, so it can be checked from files that lack the ConfigMap.
         Err(LookupError::Offline(_)) if is_stateful_set(workload) => None,
         setting => setting?,
     };
     Ok(match setting.as_deref() {
-        Some(Err(fault)) => KindSupport::Unknown(format!("{} is broken: {fault}", PersistentKinds::place(cx))),
+        Some(Err(fault)) => KindSupport::Unknown(format!("{} is broken: {fault}", PersistentKinds::location(cx))),
         Some(Ok(kinds)) if kinds.lists(workload) => KindSupport::Supported,
         _ if is_stateful_set(workload) => KindSupport::Supported,
         _ => KindSupport::Unsupported,
@@ -65,12 +65,11 @@ struct PersistentKinds(Document);
 
 impl PersistentKinds {
     fn lists(&self, workload: WorkloadRef<'_>) -> bool {
-        let mut listed = self.0.view::<PersistentKindsJson<'_>>().workloads().iter();
-        listed.any(|listed| listed.group().get() == workload.group() && listed.kind().get() == workload.kind)
+        self.0.view::<PersistentKindsJson<'_>>().workloads().iter().any(|kind| kind.is_of(workload))
     }
 
     /// Where the list is kept, for a message.
-    fn place(cx: &Context<'_>) -> String {
+    fn location(cx: &Context<'_>) -> String {
         format!("{} in ConfigMap {}/{}", Self::KEY, cx.settings.kruise_namespace, configuration::NAME)
     }
 }

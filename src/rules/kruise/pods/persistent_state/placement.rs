@@ -15,7 +15,7 @@ use crate::rules::kruise::{NEW_PODS, configuration};
 use crate::rules::pod_spec::types::Pod;
 use crate::rules::{Action, Context, Done, Gate, Need, Rule, rule};
 
-const PLACED_BY: &str = "kruise.io/injected-persistent-pod-state";
+const PLACED_BY_ANNOTATION: &str = "kruise.io/injected-persistent-pod-state";
 
 pub const PLACEMENT: Rule = Rule {
     summary: "Sends a recreated pod back to the topology that its PersistentPodState recorded",
@@ -62,7 +62,7 @@ fn restore(pod: Pod<'_>, state: &WatchedPodState, labels: &BTreeMap<String, Stri
     if required.peek().is_none() && state.preferred_keys.is_empty() {
         return;
     }
-    let placed_by = pod.metadata().annotations().entry(PLACED_BY);
+    let placed_by = pod.metadata().annotations().entry(PLACED_BY_ANNOTATION);
     edits.set(placed_by, state.name.as_str());
     for (key, value) in required {
         edits.set(pod.spec().node_selector().entry(key), value.as_str());

@@ -66,11 +66,11 @@ fn check_topology(topology: NodeTopology<'_>, check: &mut Check) {
     if check.that(keys).present().ok() && keys.is_empty() {
         check.warn(keys, "is empty, so it keeps a pod nowhere");
     }
-    for key in keys.iter() {
-        check.as_warnings(|check| {
+    check.as_warnings(|check| {
+        for key in keys.iter() {
             check.that(key).is(QUALIFIED_NAME);
-        });
-    }
+        }
+    });
 }
 
 fn check_target(target: TargetRef<'_>, cx: &Context<'_>, check: &mut Check) -> Done {
@@ -90,7 +90,7 @@ fn check_target(target: TargetRef<'_>, cx: &Context<'_>, check: &mut Check) -> D
         KindSupport::Unsupported => {
             check
                 .deny(kind, format_args!("Kruise keeps no pod state for {kind} of {api_version}"))
-                .remedy(format_args!("target a StatefulSet, or add the kind to {}", PersistentKinds::place(cx)));
+                .remedy(format_args!("target a StatefulSet, or add the kind to {}", PersistentKinds::location(cx)));
         }
         KindSupport::Unknown(fault) => {
             check.deny(kind, format_args!("cannot be checked, since {fault}"));

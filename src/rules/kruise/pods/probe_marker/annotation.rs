@@ -15,14 +15,16 @@ use crate::rules::pod_spec::types::Pod;
 use crate::rules::resources::POD_PROBE_MARKER;
 use crate::rules::{Action, Context, Done, Gate, Need, Rule, rule};
 
+/// The annotation that holds the probes to run, as JSON.
 const PROBES: &str = "kruise.io/podprobe";
+/// The annotation that lists the names of the markers that gave those probes, joined by commas.
 const MARKERS: &str = "kruise.io/podprobemarker-list";
 
 pub const ANNOTATION: Rule = Rule {
     summary: "Lists in a new pod the probes of the PodProbeMarkers that select it",
     why: "A serverless node has no kruise-daemon, and reads the probes to run from the pod's `kruise.io/podprobe`. It \
           gets those that have a `podConditionType` and whose container, or native sidecar, is in the pod. Markers \
-          are taken in order of name, and the first to claim a condition wins. A pod that already has \
+          are taken in order of name, and only the first probe for a condition is kept. A pod that already has \
           `kruise.io/podprobemarker-list` gets the markers named there, whatever they select.",
     targets: &[NEW_PODS],
     gates: &[Gate::EnablePodProbeMarkerOnServerless],

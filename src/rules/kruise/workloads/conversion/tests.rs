@@ -44,7 +44,7 @@ fn fields(required: &'static str, optional: &'static str) -> impl Strategy<Value
 }
 
 prop_compose! {
-    /// With only what both versions hold.
+    /// A StatefulSet with only the fields that both versions hold.
     fn stateful_set()(
         metadata in fields("", "name labels annotations finalizers"),
         spec in fields("", "replicas selector template volumeClaimTemplates serviceName podManagementPolicy \
@@ -57,27 +57,29 @@ prop_compose! {
 }
 
 prop_compose! {
-    /// In `v1alpha1` and in `v1beta1`.
+    /// One DaemonSet, in `v1alpha1` and in `v1beta1`.
     fn daemon_set()(
         annotations in fields("", ""),
         mut spec in fields("", "selector template minReadySeconds burstReplicas revisionHistoryLimit lifecycle"),
         mut rolling in fields("", "maxUnavailable maxSurge selector partition paused"),
-        manner in "Standard|InPlaceIfPossible",
+        rolling_type in "Standard|InPlaceIfPossible",
         status in fields("currentNumberScheduled numberMisscheduled desiredNumberScheduled numberReady \
                           updatedNumberScheduled", "observedGeneration numberAvailable collisionCount conditions"),
         revision in option::of("[a-f0-9]{6}"),
         progressive in option::of("true|false|True"),
     ) -> (Value, Value) {
-        rolling["rollingUpdateType"] = manner.into();
+        rolling["rollingUpdateType"] = rolling_type.into();
         spec["updateStrategy"] = json!({"rollingUpdate": rolling});
         let mut alpha = json!({
             "kind": "DaemonSet", "metadata": {"annotations": annotations}, "spec": spec, "status": status,
         });
         if let Some(value) = &progressive { alpha["metadata"]["annotations"][PROGRESSIVE] = json!(value); }
         let mut beta = alpha.clone();
-        (alpha["apiVersion"], beta["apiVersion"]) = (ALPHA.into(), BETA.into());
+        alpha["apiVersion"] = ALPHA.into();
+        beta["apiVersion"] = BETA.into();
         if let Some(revision) = revision {
-            (alpha["status"]["daemonSetHash"], beta["status"]["updateRevision"]) = (json!(revision), json!(revision));
+            alpha["status"]["daemonSetHash"] = json!(revision);
+            beta["status"]["updateRevision"] = json!(revision);
         }
         if progressive.as_deref() == Some("true") {
             beta["spec"]["scaleStrategy"] = json!({"partitionedScaling": true});
@@ -120,7 +122,8 @@ proptest! {
     #[test]
     fn no_object_makes_it_panic(mut object in fields("", "metadata spec status"), kind in "StatefulSet|DaemonSet") {
         for (from, to) in [(ALPHA, BETA), (BETA, ALPHA)] {
-            (object["kind"], object["apiVersion"]) = (json!(kind), json!(from));
+            object["kind"] = json!(kind);
+            object["apiVersion"] = json!(from);
             let mut result = object.clone();
             match convert(&mut result, to) {
                 Ok(()) => prop_assert_eq!(&result["apiVersion"], to),
