@@ -6,6 +6,8 @@
 mod risks;
 mod stand_in;
 mod takeover;
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashMap;
 
@@ -54,7 +56,7 @@ struct Scanner<'s> {
     cluster: &'s StandIn<'s>,
     progress: ProgressBar,
     report: Report,
-    /// The position among the results of each object, by its UID.
+    /// The position among the results of each object, by its UID, or by its path in the report if it has none.
     seen: HashMap<String, usize>,
     /// What one delete can destroy, which is gathered only with `--at-risk`.
     risks: Option<Risks>,
@@ -133,7 +135,8 @@ impl Scan {
     }
 }
 
-/// A server without aggregated discovery gives an empty catalog, and a survey of that would find nothing to report.
+/// Reads the catalog, and refuses an empty one. A server without aggregated discovery gives that, and a survey of it
+/// would pass for a clean scan.
 async fn read_catalog(cluster: &Live) -> Result<Catalog, String> {
     let catalog = Catalog::read(cluster.api()).await.map_err(|error| error.to_string())?;
     if catalog.kinds.is_empty() {
@@ -292,11 +295,12 @@ impl Scanner<'_> {
         let mut judged = Judged::new(&file, request, decision, |_| None);
         judged.checked |= !decision.findings.is_empty();
         let uid = request.metadata().map(|metadata| metadata.uid().get()).filter(|uid| !uid.is_empty());
-        let results = &mut self.report.results;
-        let at = *self.seen.entry(uid.map_or(file, Into::into)).or_insert(results.len());
-        match results.get_mut(at) {
-            Some(known) => known.merge(judged),
-            None => results.push(judged),
+        let key = uid.map_or(file, Into::into);
+        if let Some(&at) = self.seen.get(&key) {
+            self.report.results[at].merge(judged);
+        } else {
+            self.seen.insert(key, self.report.results.len());
+            self.report.results.push(judged);
         }
     }
 
