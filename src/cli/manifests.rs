@@ -40,7 +40,8 @@ pub struct Webhooks {
     #[arg(long, value_parser = parse_url, conflicts_with = "service")]
     url: Option<WebhookAddress>,
     /// Or its Service
-    #[arg(long, value_name = "NAMESPACE/NAME[:PORT]", value_parser = parse_service, default_value = "wicket-system/wicket")]
+    #[arg(long, value_name = "NAMESPACE/NAME[:PORT]", value_parser = parse_service)]
+    #[arg(default_value = "wicket-system/wicket")]
     service: WebhookAddress,
     /// The CA of wicket's certificate [default: left for wicket or cert-manager to write]
     #[arg(long, value_name = "FILE")]

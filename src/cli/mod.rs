@@ -82,6 +82,9 @@ impl PolicyArgs {
 /// The exit status, or the message that says why the command could not do its job. No caller tells such causes apart.
 type Exit = Result<ExitCode, String>;
 
+/// The exit status that says that wicket could not do its job.
+const COULD_NOT_FINISH: u8 = 2;
+
 /// Runs the command in the process's arguments.
 pub fn run() -> ExitCode {
     let exit = match Command::parse() {
@@ -98,7 +101,7 @@ pub fn run() -> ExitCode {
     };
     exit.unwrap_or_else(|error| {
         complain(&error);
-        ExitCode::from(2)
+        ExitCode::from(COULD_NOT_FINISH)
     })
 }
 

@@ -78,15 +78,15 @@ impl Doubts {
         if has_open_fields || doubts.is_completed || doubts.is_stray { Some(doubts) } else { None }
     }
 
-    /// Blanks each open value that `findings` fault, and says whether there was one. A value of the wrong type stops
-    /// the rules, so the change must be played again for them to judge the rest.
+    /// Sets to null each open value at which one of `findings` points, and says whether there was one. A value of the
+    /// wrong type stops the rules, so the change must be played again for them to judge the rest.
     pub fn blank_faulted(&mut self, findings: &[Finding]) -> bool {
         let mut has_blanked = false;
         for finding in findings.iter().filter(|finding| !finding.is_unknown_field) {
             let path = &finding.path.0[..];
             let is_patched = self.patched.iter().any(|pattern| pattern.0.len() == path.len() && pattern.meets(path));
             if !is_identity(path)
-                && let Some(value) = at_mut(&mut self.new, path)
+                && let Some(value) = value_at_mut(&mut self.new, path)
                 && value.as_str().is_some_and(|text| is_patched || has_placeholder(text))
             {
                 *value = Value::Null;
@@ -101,8 +101,8 @@ impl Doubts {
     pub fn align_old(&mut self) -> bool {
         let mut has_aligned = false;
         for path in &self.placeholders {
-            let new = at(&self.new, path).unwrap_or(&Value::Null);
-            if let Some(old) = at_mut(&mut self.old, path).filter(|old| *old != new) {
+            let new = value_at(&self.new, path).unwrap_or(&Value::Null);
+            if let Some(old) = value_at_mut(&mut self.old, path).filter(|old| *old != new) {
                 *old = new.clone();
                 has_aligned = true;
             }
@@ -150,9 +150,9 @@ impl Doubts {
             })
     }
 
-    /// Whether a kustomization may supply what the finding at `path` misses.
+    /// Whether a finding at `path` may only be due to something absent that a kustomization will supply.
     fn may_be_supplied(&self, path: &[Step]) -> bool {
-        match at(&self.new, path).unwrap_or(&Value::Null) {
+        match value_at(&self.new, path).unwrap_or(&Value::Null) {
             Value::Array(_) | Value::Object(_) if self.is_stray => true,
             _ if self.is_stray && TIES.iter().any(|(_, dependent)| ends_near(path, dependent)) => true,
             Value::Null => self.is_completed || self.is_stray,
@@ -217,14 +217,14 @@ fn keys(path: &[Step]) -> impl DoubleEndedIterator<Item = &str> {
     path.iter().filter_map(|step| if let Step::Key(key) = step { Some(key.as_str()) } else { None })
 }
 
-fn at<'v>(value: &'v Value, path: &[Step]) -> Option<&'v Value> {
+fn value_at<'v>(value: &'v Value, path: &[Step]) -> Option<&'v Value> {
     path.iter().try_fold(value, |value, step| match step {
         Step::Key(key) => value.get(key),
         Step::Index(at) => value.get(at),
     })
 }
 
-fn at_mut<'v>(value: &'v mut Value, path: &[Step]) -> Option<&'v mut Value> {
+fn value_at_mut<'v>(value: &'v mut Value, path: &[Step]) -> Option<&'v mut Value> {
     path.iter().try_fold(value, |value, step| match step {
         Step::Key(key) => value.get_mut(key),
         Step::Index(at) => value.get_mut(at),

@@ -43,11 +43,11 @@ struct EnteredPath<'s> {
 impl<'s> ClusterOfFiles<'s> {
     /// An object of `files` takes the place of any that `stated` has under its name.
     pub async fn new(policy: &'s Policy, stated: &'s [Manifest], files: &[&'s Manifest], is_complete: bool) -> Self {
-        let mut namesakes = by_name(stated.iter());
-        namesakes.extend(by_name(files.iter().copied()));
+        let mut objects_by_name = by_name(stated.iter());
+        objects_by_name.extend(by_name(files.iter().copied()));
         let mut choices: HashMap<&Path, Vec<Namesake<'_>>> = HashMap::new();
         let mut held = Vec::new();
-        for namesakes in namesakes.values().filter(|namesakes| namesakes.len() > 1) {
+        for namesakes in objects_by_name.values().filter(|namesakes| namesakes.len() > 1) {
             for (path, nearest) in nearest_by_path(namesakes) {
                 choices.entry(path).or_default().push(Namesake { slot: held.len(), manifest: nearest });
             }

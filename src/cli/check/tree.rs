@@ -76,6 +76,7 @@ impl Tree {
         layers.into_iter().filter_map(|layer| layer.namespace.as_deref()).collect()
     }
 
+    /// The objects with their paths, as pairing takes them.
     fn filed(&self) -> Vec<Filed<'_>> {
         let filed = self.input.objects.iter().map(|manifest| {
             let file = manifest.file();

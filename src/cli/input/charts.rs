@@ -10,23 +10,22 @@ const REASON: &str = "this chart's templates are not manifests yet; run `helm te
 
 /// The folders of the charts that have been reported, so that each chart gets only one note.
 #[derive(Default)]
-pub struct Charts(HashSet<PathBuf>);
+pub struct ReportedCharts(HashSet<PathBuf>);
 
-impl Charts {
-    /// Passes over `file` if it is a chart's template, and says whether it is.
-    pub fn pass_over(&mut self, file: &Arc<InputFile>, text: &str, input: &mut Input) -> bool {
-        let Some(chart) = chart_of_template(file, text) else { return false };
-        if self.0.insert(chart.into()) {
+impl ReportedCharts {
+    /// Passes over `file`, which is a template of the chart in the folder `chart`.
+    pub fn pass_over(&mut self, chart: &Path, file: &Arc<InputFile>, input: &mut Input) {
+        let is_first = self.0.insert(chart.into());
+        if is_first {
             input.pass_over(file, None, REASON);
         } else {
             input.passed_over.push(Arc::clone(file));
         }
-        true
     }
 }
 
 /// The folder of the chart in which `file` is a template. A file with no `{{` is applied as it stands, and so is none.
-fn chart_of_template<'f>(file: &'f InputFile, text: &str) -> Option<&'f Path> {
+pub fn chart_of_template<'f>(file: &'f InputFile, text: &str) -> Option<&'f Path> {
     let template_folders = file.real.ancestors().filter(|folder| folder.ends_with("templates"));
     template_folders.filter_map(Path::parent).find(|chart| text.contains("{{") && chart.join("Chart.yaml").is_file())
 }

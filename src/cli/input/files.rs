@@ -171,10 +171,12 @@ fn is_manifest(file: &Path) -> bool {
 }
 
 pub fn text(file: &Path) -> io::Result<String> {
-    match encoding_rs::UTF_8.decode(&bytes(file)?) {
-        (text, _, false) => Ok(text.into_owned()),
-        _ => Err(io::Error::other("the file is not UTF-8, nor UTF-16 with a byte-order mark; save it as UTF-8")),
+    let bytes = bytes(file)?;
+    let (text, _encoding, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    if is_malformed {
+        return Err(io::Error::other("the file is not UTF-8, nor UTF-16 with a byte-order mark; save it as UTF-8"));
     }
+    Ok(text.into_owned())
 }
 
 fn bytes(file: &Path) -> io::Result<Vec<u8>> {

@@ -37,9 +37,9 @@ pub struct Input {
     pub errors: Vec<Remark>,
     /// Which files were passed over, and why.
     pub notes: Vec<Remark>,
-    /// Files that stand for objects, and do not show them.
+    /// The files that stand for objects and do not show them, such as templates and patches.
     pub passed_over: Vec<Arc<InputFile>>,
-    /// The [streams](File::is_stream) among the files.
+    /// The [streams](InputFile::is_stream) among the files.
     pub streams: Vec<Arc<InputFile>>,
     /// How many documents are not Kubernetes objects, such as a chart's values.
     pub others: usize,

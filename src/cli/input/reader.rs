@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::charts::Charts;
+use super::charts::{ReportedCharts, chart_of_template};
 use super::files::FileFinder;
 use super::kustomize::Kustomizations;
 use super::objects::Unpacker;
@@ -63,7 +63,7 @@ impl ManifestReader<'_> {
         let pending = self.split(&files, &kustomizations, &mut input);
         self.parse(&pending, &mut spare, &mut input);
         kustomizations.add_deployers(&input.objects, &mut spare);
-        // Every document of a template is broken, and for one reason.
+        // Every document of an unrendered template is broken for the same reason, which is reported once for the file.
         input
             .errors
             .dedup_by(|next, first| Arc::ptr_eq(&next.file, &first.file) && first.message == documents::UNRENDERED);
@@ -82,7 +82,7 @@ impl ManifestReader<'_> {
         kustomizations: &Kustomizations,
         input: &mut Input,
     ) -> Vec<PendingDocument> {
-        let mut charts = Charts::default();
+        let mut charts = ReportedCharts::default();
         let mut pending = Vec::new();
         for file in files {
             let text = match files::text(&file.path) {
@@ -92,17 +92,19 @@ impl ManifestReader<'_> {
                     continue;
                 }
             };
-            if self.is_lenient(file) && charts.pass_over(file, &text, input) {
+            if self.is_lenient(file)
+                && let Some(chart) = chart_of_template(file, &text)
+            {
+                charts.pass_over(chart, file, input);
                 continue;
             }
             let reason_to_pass_over = kustomizations.reason_to_pass_over(file);
             if let Some(reason) = reason_to_pass_over {
                 input.pass_over(file, None, reason);
             }
-            let sources = documents::split(file, &text).into_iter();
-            pending.extend(
-                sources.map(|source| PendingDocument { source, is_syntax_only: reason_to_pass_over.is_some() }),
-            );
+            for source in documents::split(file, &text) {
+                pending.push(PendingDocument { source, is_syntax_only: reason_to_pass_over.is_some() });
+            }
         }
         pending
     }

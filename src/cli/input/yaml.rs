@@ -110,7 +110,9 @@ struct Loader<I> {
     room: usize,
     /// The odd keys so far. Each path grows at its front, as the collections around its key are completed.
     odd_keys: Vec<OddKey>,
+    /// The line of the last event or syntax error.
     line: usize,
+    /// See [`InvalidDocument::first_unread_line`].
     first_unread_line: usize,
 }
 
@@ -119,7 +121,8 @@ impl<'t, I: Iterator<Item = Result<(Event<'t>, Span), ScanError>>> Loader<I> {
         let Some(root) = self.next()? else { return Ok(Value::Null) };
         let value = self.value(root, 0)?;
         while let Some(event) = self.next()? {
-            if !event.scalar().is_some_and(|(text, _)| matches!(text, "" | "~")) {
+            let is_empty_document = event.scalar().is_some_and(|(text, _)| matches!(text, "" | "~"));
+            if !is_empty_document {
                 return Err(YamlError::IgnoredDocument);
             }
         }
@@ -150,9 +153,9 @@ impl<'t, I: Iterator<Item = Result<(Event<'t>, Span), ScanError>>> Loader<I> {
             Event::SequenceStart(..) => {
                 let mut items = Vec::new();
                 while let Some(item) = self.next()? {
-                    let known = self.odd_keys.len();
+                    let earlier_keys = self.odd_keys.len();
                     items.push(self.value(item, depth + 1)?);
-                    self.place_odd_keys(known, || Step::Index(items.len() - 1));
+                    self.place_odd_keys(earlier_keys, || Step::Index(items.len() - 1));
                 }
                 items.into()
             }
@@ -176,7 +179,7 @@ impl<'t, I: Iterator<Item = Result<(Event<'t>, Span), ScanError>>> Loader<I> {
         while let Some(key) = self.next()? {
             let is_merge = is_merge_key(&key);
             let key = self.key(key, depth)?;
-            let known = self.odd_keys.len();
+            let earlier_keys = self.odd_keys.len();
             let value = match self.next()? {
                 Some(event) => self.value(event, depth)?,
                 None => Value::Null,
@@ -199,7 +202,7 @@ impl<'t, I: Iterator<Item = Result<(Event<'t>, Span), ScanError>>> Loader<I> {
                     self.note_odd_key(Oddity::Repeated);
                 }
             }
-            self.place_odd_keys(known, || Step::Key(key.clone()));
+            self.place_odd_keys(earlier_keys, || Step::Key(key.clone()));
             members.insert(key, value);
         }
         Ok(members)
@@ -219,9 +222,9 @@ impl<'t, I: Iterator<Item = Result<(Event<'t>, Span), ScanError>>> Loader<I> {
         }
     }
 
-    /// Puts `step` before the path of each odd key but the first `known`.
-    fn place_odd_keys(&mut self, known: usize, step: impl Fn() -> Step) {
-        for odd_key in &mut self.odd_keys[known..] {
+    /// Puts `step` before the path of each odd key that was noted since there were `earlier_keys` of them.
+    fn place_odd_keys(&mut self, earlier_keys: usize, step: impl Fn() -> Step) {
+        for odd_key in &mut self.odd_keys[earlier_keys..] {
             odd_key.path.insert(0, step());
         }
     }

@@ -16,7 +16,7 @@ use clap::{Args, ValueEnum};
 use serde::Serialize;
 
 use super::input::{ReportedRemark, TextPlace};
-use super::{Exit, complain, print};
+use super::{COULD_NOT_FINISH, Exit, complain, print};
 use crate::admission::{Decision, Finding, Operation, Request, Severity};
 use crate::document::Step;
 use crate::formats::text::{counted, one_line, shortened};
@@ -144,7 +144,10 @@ impl OutputArgs {
         }
         let has_failed = report.results.iter().any(|judged| judged.fails(self.strict));
         let is_decided = report.errors.is_empty() || has_failed && report.findings_decide;
-        Ok(ExitCode::from(if is_decided { has_failed.into() } else { 2 }))
+        if !is_decided {
+            return Ok(ExitCode::from(COULD_NOT_FINISH));
+        }
+        Ok(if has_failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
     }
 }
 
@@ -292,6 +295,7 @@ impl Judged {
 /// `CloneSet shop/web`, on one line, with the operation unless it is a create.
 impl Display for Judged {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // An object with no namespace is shown without the slash.
         let name = format!("{} {}/{}", self.kind, self.namespace, self.name).replace(" /", " ");
         let operation = match self.operation {
             Some(Operation::Update) => " (updated)",

@@ -78,6 +78,7 @@ impl Layer {
         }
     }
 
+    /// The alterations that may apply to `object`.
     pub fn alterations_of(&self, object: &Document) -> impl Iterator<Item = &Alteration> {
         let (_, kind) = object.group_and_kind();
         let name = object.metadata().name().get();
@@ -98,6 +99,7 @@ impl Layer {
         self.alterations.push(Alteration { kind: literal(kind), name: literal(name), fields, completes });
     }
 
+    /// Adds what the kustomization does to names, namespaces and counts of replicas.
     fn add_names(&mut self, spec: &Value) {
         let fields = |paths: &[&str]| paths.iter().map(|path| FieldPattern::of_field_path(path)).collect();
         // A component gets the namespace of whatever uses it, which may be in another repository.
@@ -130,6 +132,7 @@ impl Layer {
         self.common_metadata.extend(pairs(&spec["commonMetadata"]["annotations"]));
     }
 
+    /// Adds labels that every object gets, and that are also written to the maps at `places`.
     fn add_labels(&mut self, labels: &Value, places: &[&str]) {
         for (key, value) in pairs(labels) {
             let fields = places.iter().map(|place| FieldPattern::of_keys(place.split('.').chain([key.as_str()])));

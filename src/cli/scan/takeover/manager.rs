@@ -64,6 +64,7 @@ fn manager_in(spec: PodSpec<'_>) -> Option<Container<'_>> {
     spec.containers().iter().find(|container| container.name() == "manager" || runs_manager(container))
 }
 
+/// An error for each setting of kruise-manager's container that wicket, with `gates`, would not follow.
 fn differences(manager: Container<'_>, gates: Gates) -> Vec<Finding> {
     let words: Vec<&str> = manager.command().texts().chain(manager.args().texts()).collect();
     let mut findings = Vec::from_iter(other_release(manager.image().get(), gates.release()));
