@@ -20,6 +20,7 @@ pub enum Layout {
     Base64,
     List(Box<Layout>),
     Map(Box<Layout>),
+    /// The record at this position in the kind's [`Layouts`].
     Record(usize),
     Any,
 }
@@ -27,7 +28,7 @@ pub enum Layout {
 /// A type with named fields.
 #[derive(Default)]
 pub struct Record {
-    /// They are in order of name.
+    /// Its fields, in order of name.
     pub fields: Vec<RecordField>,
 }
 
@@ -41,10 +42,11 @@ pub struct RecordField {
 impl Layouts {
     pub fn of<K: JsonSchema>() -> Self {
         let mut generator = SchemaGenerator::default();
-        let root = generator.subschema_for::<K>();
+        let schema = generator.subschema_for::<K>();
         let mut reader =
             LayoutReader { definitions: generator.definitions(), positions: HashMap::new(), records: Vec::new() };
-        Self { root: reader.read(root.as_value()), records: reader.records }
+        let root = reader.read(schema.as_value());
+        Self { root, records: reader.records }
     }
 
     pub fn record(&self, position: usize) -> &Record {
@@ -105,6 +107,7 @@ impl<'s> LayoutReader<'s> {
         if let Some(position) = self.positions.get(name) {
             return Layout::Record(*position);
         }
+        // The record takes its position before its fields are read, because they may refer back to it.
         let position = self.records.len();
         self.positions.insert(name, position);
         self.records.push(Record::default());

@@ -17,8 +17,8 @@ use crate::rules::{Action, Context, Done, Rule, rule};
 pub const METADATA: Rule = Rule {
     summary: "An object's name, labels and annotations are valid for its kind",
     why: "Most names are DNS names. A Namespace's and a Service's have no dot, and those of roles and bindings can be \
-          nearly anything. The namespace, owners and finalizers are checked too. Of a kind that wicket does not know, \
-          a name that is no DNS name draws only a warning, and none is required.",
+          nearly anything. The namespace, owners and finalizers are checked too. An object of a kind that wicket does \
+          not know needs no name, and a name that is not a DNS name draws only a warning.",
     targets: EVERY_KIND,
     needs: &[DEFINITIONS],
     action: Action::Validate(validate),
@@ -45,8 +45,10 @@ fn validate(cx: &Context<'_>, check: &mut Check) -> Done {
 
 fn check_known(metadata: ObjectMeta<'_>, kind: &KindVersion, check: &mut Check) {
     let Some(format) = kind.name_format else { return };
-    let is_sound = check_stored(metadata, format, kind.is_namespaced, check);
-    if is_sound && kind.is_built_in() && !GROUPS_WITH_ANY_FINALIZER.contains(&kind.group) && kind.name != "Event" {
+    let is_well_typed = check_stored(metadata, format, kind.is_namespaced, check);
+    let takes_any_finalizer =
+        !kind.is_built_in() || GROUPS_WITH_ANY_FINALIZER.contains(&kind.group) || kind.name == "Event";
+    if is_well_typed && !takes_any_finalizer {
         check_finalizer_domains(metadata, check);
     }
 }

@@ -53,7 +53,8 @@ pub fn check_preferred_terms<'a>(terms: List<'a, PreferredSchedulingTerm<'a>>, c
     }
 }
 
-/// Kruise checks a WorkloadSpread's terms with [`TermValues::Labels`], and a UnitedDeployment's with [`TermValues::Any`].
+/// Checks one term. Kruise checks a WorkloadSpread's with [`TermValues::Labels`], and a UnitedDeployment's with
+/// [`TermValues::Any`].
 pub fn check_node_selector_term(term: NodeSelectorTerm<'_>, values: TermValues, check: &mut Check) {
     for expression in term.match_expressions() {
         check_expression(expression.key(), expression.operator(), expression.values(), NODE_OPERATORS, check);

@@ -49,7 +49,8 @@ pub fn check_template_metadata(template: PodTemplateSpec<'_>, release: Release, 
 
 pub fn check_known_annotations(template: PodTemplateSpec<'_>, standard: Standard, check: &mut Check) {
     let spec = template.spec();
-    let containers = LazyCell::new(|| HashSet::<&str>::from_iter(spec.all_containers().map(|each| each.name().get())));
+    let containers =
+        LazyCell::new(|| HashSet::<&str>::from_iter(spec.all_containers().map(|container| container.name().get())));
     for (key, value) in template.metadata().annotations().iter() {
         if let Some(name) = key.strip_prefix(CONTAINER_APP_ARMOR) {
             check
@@ -84,19 +85,27 @@ fn check_encoded_tolerations(annotation: Text<'_>, check: &mut Check) {
     }
 }
 
-/// Go's own decoder reads this annotation, and takes keys in any letter case.
+/// The tolerations in `json`, with their keys spelt as in a pod. Go's own decoder reads this annotation, and it takes
+/// keys in any letter case, and passes over unknown keys and `null`.
 fn decode_tolerations(json: &str) -> Option<Document> {
     let Shape::Struct(toleration) = Toleration::SHAPE else { return None };
-    let known = |(key, value): (String, Value)| {
-        let field = toleration.fields.iter().find(|field| field.name.eq_ignore_ascii_case(&key))?;
-        (!value.is_null()).then_some((field.name, value))
-    };
     let items: Option<Vec<Option<serde_json::Map<String, Value>>>> = serde_json::from_str(json).ok()?;
-    let items = items.into_iter().flatten().map(|item| Value::from_iter(item.into_iter().flatten().filter_map(known)));
-    Document::from_value(&items.collect()).ok()
+    let mut tolerations = Vec::new();
+    for item in items.unwrap_or_default() {
+        let mut known = serde_json::Map::new();
+        for (key, value) in item.into_iter().flatten() {
+            if let Some(field) = toleration.fields.iter().find(|field| field.name.eq_ignore_ascii_case(&key))
+                && !value.is_null()
+            {
+                known.insert(field.name.into(), value);
+            }
+        }
+        tolerations.push(Value::Object(known));
+    }
+    Document::from_value(&Value::Array(tolerations)).ok()
 }
 
-/// Where a profile is given both as a field and by its old annotation, the two say the same.
+/// Checks that a profile that is given both as a field and by its old annotation is the same in both.
 pub fn check_profiles_agree(template: PodTemplateSpec<'_>, check: &mut Check) {
     let annotations = template.metadata().annotations();
     let spec = template.spec();
@@ -114,7 +123,6 @@ pub fn check_profiles_agree(template: PodTemplateSpec<'_>, check: &mut Check) {
     }
     let pod_profile = pod.app_armor_profile();
     let is_windows = spec.os().name() == "windows";
-    let of_pod = (pod_profile.type_(), pod_profile.localhost_profile());
     for container in spec.all_containers() {
         let name = container.name().get();
         let context = container.security_context();
@@ -123,9 +131,8 @@ pub fn check_profiles_agree(template: PodTemplateSpec<'_>, check: &mut Check) {
             check_agrees(*annotation, profile.type_(), profile.localhost_profile(), check);
         }
         if !is_windows && let Some(annotation) = app_armor.get(name) {
-            let own = context.app_armor_profile().if_set();
-            let (type_, local) = own.map_or(of_pod, |profile| (profile.type_(), profile.localhost_profile()));
-            check_agrees(*annotation, type_, local, check);
+            let profile = context.app_armor_profile().if_set().unwrap_or(pod_profile);
+            check_agrees(*annotation, profile.type_(), profile.localhost_profile(), check);
         }
     }
 }

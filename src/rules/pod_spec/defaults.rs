@@ -56,7 +56,8 @@ pub fn fill_api_server_defaults(spec: PodSpec<'_>, edits: &mut Edits) {
     }
 }
 
-/// Queues the API server's defaults for the built-in storage drivers. Of Kruise's releases, only the older ones store them.
+/// Queues the API server's defaults for the built-in storage drivers. Of Kruise's releases, only the older ones store
+/// them.
 pub fn fill_driver_defaults(volume: Volume<'_>, edits: &mut Edits) {
     if let Some(iscsi) = volume.iscsi().if_set() {
         edits.fill(iscsi.iscsi_interface(), "default");

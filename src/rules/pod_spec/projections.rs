@@ -34,12 +34,12 @@ const BUNDLE_NAME: Format = Format {
 };
 
 pub fn check_secret(secret: SecretVolumeSource<'_>, check: &mut Check) {
-    check_keys(secret.secret_name(), secret.items(), check);
+    check_name_and_items(secret.secret_name(), secret.items(), check);
     check_mode(secret.default_mode(), check);
 }
 
 pub fn check_config_map(config_map: ConfigMapVolumeSource<'_>, check: &mut Check) {
-    check_keys(config_map.name(), config_map.items(), check);
+    check_name_and_items(config_map.name(), config_map.items(), check);
     check_mode(config_map.default_mode(), check);
 }
 
@@ -53,10 +53,10 @@ pub fn check_projected(projected: ProjectedVolumeSource<'_>, standard: Standard,
     for source in projected.sources() {
         check.at_most_one(source, &["secret", "configMap", "downwardAPI", "serviceAccountToken", "clusterTrustBundle"]);
         if let Some(secret) = source.secret().if_set() {
-            check_keys(secret.name(), secret.items(), check);
+            check_name_and_items(secret.name(), secret.items(), check);
         }
         if let Some(config_map) = source.config_map().if_set() {
-            check_keys(config_map.name(), config_map.items(), check);
+            check_name_and_items(config_map.name(), config_map.items(), check);
         }
         check_downward_files(source.downward_api().items(), check);
         if let Some(token) = source.service_account_token().if_set() {
@@ -73,14 +73,14 @@ pub fn check_projected(projected: ProjectedVolumeSource<'_>, standard: Standard,
     check.unique(projected.sources().iter().flat_map(exclusive_paths));
 }
 
-/// Kubernetes lets a token share its path with another file.
+/// The paths in `source` that no other file may have. A token's is left out, since Kubernetes lets it share one.
 fn exclusive_paths(source: VolumeProjection<'_>) -> impl Iterator<Item = Text<'_>> {
     let keys = source.secret().items().iter().chain(source.config_map().items()).map(|item| item.path());
     let fields = source.downward_api().items().iter().map(|file| file.path());
     keys.chain(fields).chain([source.cluster_trust_bundle().path()])
 }
 
-fn check_keys<'a>(object_name: Text<'a>, items: List<'a, KeyToPath<'a>>, check: &mut Check) {
+fn check_name_and_items<'a>(object_name: Text<'a>, items: List<'a, KeyToPath<'a>>, check: &mut Check) {
     check.that(object_name).required();
     for item in items {
         check.that(item.key()).required();

@@ -23,7 +23,7 @@ enum ResourceClass {
     /// A container may use more of it than it requests.
     Overcommittable,
     HugePages,
-    /// Counted in whole units, like `example.com/gpu`.
+    /// It is counted in whole units, like `example.com/gpu`.
     Extended,
 }
 
@@ -32,7 +32,8 @@ impl ResourceClass {
         match name.split_once('/') {
             None if matches!(name, "cpu" | "memory" | "ephemeral-storage") => Some(Self::Overcommittable),
             _ if !QUALIFIED_NAME.accepts(name) => None,
-            None => name.starts_with("hugepages-").then_some(Self::HugePages),
+            None if name.starts_with("hugepages-") => Some(Self::HugePages),
+            None => None,
             Some((domain, _)) if domain.ends_with("kubernetes.io") && name.starts_with("hugepages-") => {
                 Some(Self::HugePages)
             }
@@ -44,7 +45,7 @@ impl ResourceClass {
     }
 }
 
-/// The amount as it is stored.
+/// The amount as it is stored, rounded up to a thousandth.
 fn stored(quantity: Quantity<'_>) -> Amount {
     quantity.get().rounded_up_to_millis()
 }
@@ -54,7 +55,7 @@ pub fn check_resources(resources: ResourceRequirements<'_>, pod_claims: &HashSet
     let requests = resources.requests();
     check_amounts(limits.iter().chain(requests.iter()), check);
     check_requests_against_limits(requests, limits, check);
-    check_claims(resources.claims(), pod_claims, check);
+    check_resource_claims(resources.claims(), pod_claims, check);
 }
 
 pub fn check_pod_resources(spec: PodSpec<'_>, standard: Standard, check: &mut Check) {
@@ -142,7 +143,7 @@ fn check_requests_against_limits<'a>(requests: Amounts<'a>, limits: Amounts<'a>,
     }
 }
 
-fn check_claims<'a>(claims: List<'a, ResourceClaim<'a>>, pod_claims: &HashSet<&str>, check: &mut Check) {
+fn check_resource_claims<'a>(claims: List<'a, ResourceClaim<'a>>, pod_claims: &HashSet<&str>, check: &mut Check) {
     let used_whole: HashSet<&str> =
         claims.iter().filter(|claim| claim.request().is_empty()).map(|claim| claim.name().get()).collect();
     for claim in claims {

@@ -82,8 +82,8 @@ fn check_settings(spec: PodSpec<'_>, standard: Standard, check: &mut Check) {
     platform::check_platform(spec, check);
 }
 
-/// Checks a SidecarSet's parts as a pod made of them alone. A startup probe must
-/// spell out what other probes get by default. A mount must name one of `volumes`, as in Kruise.
+/// Checks a SidecarSet's parts as a pod made of them alone. A startup probe must spell out what other probes get by
+/// default. A mount must name one of `volumes`, as in Kruise.
 pub fn check_sidecars<'a>(
     init_containers: List<'a, Container<'a>>,
     containers: List<'a, Container<'a>>,

@@ -10,7 +10,7 @@ pub enum Standard {
     Kruise(Release),
     /// The API server of Kubernetes 1.34.
     ApiServer,
-    /// The same, on an update of an object that was faulty already.
+    /// That API server, on an update of an object that was faulty already. Its [late checks](Self::late_checks) warn.
     ApiServerRatcheted,
 }
 
@@ -19,7 +19,7 @@ impl Standard {
         matches!(self, Self::Kruise(_))
     }
 
-    /// The API server is newer than every release of Kruise.
+    /// Whether `difference` applies. It always does for the API server, which is newer than every release of Kruise.
     pub fn has(self, difference: Difference) -> bool {
         match self {
             Self::Kruise(release) => release.has(difference),

@@ -15,7 +15,7 @@ use crate::document::{Declared, Shape, View};
 use crate::formats::text::quoted;
 
 type Members = Map<String, Value>;
-/// The position in a list of each item, by its [`Identity`].
+/// The position in a list of each item, by its [`ItemIdentity`].
 type Positions = HashMap<Value, usize>;
 
 const PATCH: &str = "$patch";
@@ -38,17 +38,17 @@ pub fn merge(pod: &mut Value, patch: &Value) -> Result<(), BadPatch> {
     merge_as(Pod::SHAPE, pod, patch)
 }
 
-/// The same for an object of another `shape`, whose lists are a pod's.
+/// Merges `patch` into an object of another `shape`. Its lists are merged as a pod's lists of the same names are.
 pub fn merge_as(shape: &'static Shape, object: &mut Value, patch: &Value) -> Result<(), BadPatch> {
     let members = patch.as_object().ok_or_else(|| BadPatch("a patch must be an object".into()))?;
-    let repeated = repeats("", patch, shape);
+    let repeated = count_repeats("", patch, shape);
     ensure(repeated <= MAX_REPEATS, || format!("it repeats {repeated} fields or list items: give each once"))?;
     merge_object(object, members, shape)
 }
 
 /// How often the part `name` of a patch names a list item again, or a field again in another letter case.
-fn repeats(name: &str, patch: &Value, shape: &'static Shape) -> usize {
-    match (patch, Identity::in_list(name)) {
+fn count_repeats(name: &str, patch: &Value, shape: &'static Shape) -> usize {
+    match (patch, ItemIdentity::in_list(name)) {
         // What replaces its target is not merged.
         (Value::Object(members), _) if !members.contains_key(PATCH) => {
             let mut seen = HashSet::new();
@@ -58,13 +58,13 @@ fn repeats(name: &str, patch: &Value, shape: &'static Shape) -> usize {
                 if !seen.insert(name) {
                     count += 1;
                 }
-                count += repeats(name, value, shape);
+                count += count_repeats(name, value, shape);
             }
             count
         }
         // A port is small, and is rightly listed once for each protocol.
         (Value::Array(items), Some(identity)) if name != "ports" => {
-            let nested: usize = items.iter().map(|item| repeats("", item, item_of(shape))).sum();
+            let nested: usize = items.iter().map(|item| count_repeats("", item, item_of(shape))).sum();
             nested + items.len() - identity.positions(items).len()
         }
         _ => 0,
@@ -73,12 +73,14 @@ fn repeats(name: &str, patch: &Value, shape: &'static Shape) -> usize {
 
 /// How the items of a list are told apart.
 #[derive(Clone, Copy, PartialEq)]
-enum Identity {
+enum ItemIdentity {
+    /// Items with the same value in this field are the same item.
     Key(&'static str),
+    /// Only equal items are the same item.
     Whole,
 }
 
-impl Identity {
+impl ItemIdentity {
     /// The identity of the items of the list `name`. A list that a patch replaces whole has none.
     fn in_list(name: &str) -> Option<Self> {
         Some(Self::Key(match name {
@@ -100,9 +102,20 @@ impl Identity {
         if let Self::Key(key) = self { &item[key] } else { item }
     }
 
+    /// Refuses an item of `list` that lacks the field by which it is merged.
     fn require(self, item: &Value, list: &str) -> Result<(), BadPatch> {
         let Self::Key(key) = self else { return Ok(()) };
         ensure(item.get(key).is_some(), || format!("each item of {list} needs a {key}, by which it is merged"))
+    }
+
+    /// Whether `order` names each of `items`, and in the same order.
+    fn is_subsequence<'v>(self, items: impl Iterator<Item = &'v Value>, order: &[Value]) -> bool {
+        let mut rest = order;
+        for item in items {
+            let Some(at) = rest.iter().position(|named| self.of(named) == self.of(item)) else { return false };
+            rest = &rest[at + 1..];
+        }
+        true
     }
 
     /// Where each identity first occurs.
@@ -141,7 +154,7 @@ fn item_of(list: &'static Shape) -> &'static Shape {
     if let Shape::List(item) = list { item } else { &Shape::Any }
 }
 
-/// A part of the patch as it stands, without the fields that a pod does not have.
+/// A copy of a part of the patch that is not merged with anything, without the fields that a pod does not have.
 fn literal(value: &Value, shape: &'static Shape) -> Value {
     match value {
         Value::Object(members) => literal_members(members, shape).into(),
@@ -191,7 +204,7 @@ fn merge_object(target: &mut Value, patch: &Members, shape: &'static Shape) -> R
     let orders = read_orders(&members, patch)?;
     merge_members(&mut members, patch, shape)?;
     delete_from_lists(&mut members, patch);
-    for ListOrder { name, identity, wanted, before } in orders {
+    for OrderDirective { name, identity, wanted, before } in orders {
         if let Some(Value::Array(items)) = members.get_mut(name) {
             arrange(items, identity, &wanted, &before);
         }
@@ -219,30 +232,30 @@ fn merge_members(members: &mut Members, patch: &Members, shape: &'static Shape) 
 }
 
 fn delete_from_lists(members: &mut Members, patch: &Members) {
-    for (name, doomed) in directives(patch, DELETE_FROM) {
-        if let (Some(Value::Array(items)), Value::Array(doomed)) = (members.get_mut(name), doomed) {
-            let doomed: HashSet<&Value> = doomed.iter().collect();
-            items.retain(|item| !doomed.contains(item));
+    for (name, unwanted) in directives(patch, DELETE_FROM) {
+        if let (Some(Value::Array(items)), Value::Array(unwanted)) = (members.get_mut(name), unwanted) {
+            let unwanted: HashSet<&Value> = unwanted.iter().collect();
+            items.retain(|item| !unwanted.contains(item));
         }
     }
 }
 
 /// What a `$setElementOrder` asks of one list.
-struct ListOrder<'p> {
+struct OrderDirective<'p> {
     name: &'p str,
-    identity: Identity,
+    identity: ItemIdentity,
     wanted: Positions,
     /// Where the list had its items before the merge.
     before: Positions,
 }
 
-fn read_orders<'p>(members: &Members, patch: &'p Members) -> Result<Vec<ListOrder<'p>>, BadPatch> {
+fn read_orders<'p>(members: &Members, patch: &'p Members) -> Result<Vec<OrderDirective<'p>>, BadPatch> {
     let mut orders = Vec::new();
     for (name, order) in directives(patch, SET_ORDER) {
-        let identity = Identity::in_list(name).unwrap_or(Identity::Whole);
+        let identity = ItemIdentity::in_list(name).unwrap_or(ItemIdentity::Whole);
         let before = identity.positions(members.get(name).and_then(Value::as_array).into_iter().flatten());
         let wanted = wanted_order(name, order, patch, identity)?;
-        orders.push(ListOrder { name, identity, wanted, before });
+        orders.push(OrderDirective { name, identity, wanted, before });
     }
     Ok(orders)
 }
@@ -268,20 +281,21 @@ fn retain_keys(members: &mut Members, patch: &Members) -> Result<(), BadPatch> {
 }
 
 /// The positions that a `$setElementOrder` asks for. The patch's own items must follow them.
-fn wanted_order(name: &str, order: &Value, patch: &Members, identity: Identity) -> Result<Positions, BadPatch> {
+fn wanted_order(name: &str, order: &Value, patch: &Members, identity: ItemIdentity) -> Result<Positions, BadPatch> {
     let directive = format!("the $setElementOrder of {}", quoted(name));
     let order = order.as_array().ok_or_else(|| BadPatch(format!("{directive} must be a list")))?;
-    order.iter().try_for_each(|item| identity.require(item, &directive))?;
+    for item in order {
+        identity.require(item, &directive)?;
+    }
     let items = patch.get(name).and_then(Value::as_array).into_iter().flatten();
-    let mut rest = order.iter();
-    let mut items = items.filter(|item| item.get(PATCH).is_none());
-    let follows = order.is_empty() || items.all(|item| rest.any(|wanted| identity.of(wanted) == identity.of(item)));
+    let changes = items.filter(|item| item.get(PATCH).is_none());
+    let follows = order.is_empty() || identity.is_subsequence(changes, order);
     ensure(follows, || format!("{directive} must name each item of the patch's list, in the same order"))?;
     Ok(identity.positions(order))
 }
 
 fn merge_list(name: &str, items: &mut Vec<Value>, patch: &[Value], shape: &'static Shape) -> Result<(), BadPatch> {
-    let Some(identity) = Identity::in_list(name) else {
+    let Some(identity) = ItemIdentity::in_list(name) else {
         *items = patch.iter().map(|item| literal(item, shape)).collect();
         return Ok(());
     };
@@ -320,7 +334,7 @@ fn merge_list(name: &str, items: &mut Vec<Value>, patch: &[Value], shape: &'stat
 
 /// Puts the items that `wanted` names in its order. Each of the others stays ahead of a named item only if it was
 /// ahead of it `before`, so a new item goes as early as it can.
-fn arrange(items: &mut Vec<Value>, identity: Identity, wanted: &Positions, before: &Positions) {
+fn arrange(items: &mut Vec<Value>, identity: ItemIdentity, wanted: &Positions, before: &Positions) {
     let was_at = |item: &Value| before.get(identity.of(item)).copied();
     let (mut named, mut others): (Vec<_>, Vec<_>) =
         items.drain(..).partition(|item| wanted.contains_key(identity.of(item)));
@@ -328,9 +342,11 @@ fn arrange(items: &mut Vec<Value>, identity: Identity, wanted: &Positions, befor
     others.sort_by_cached_key(was_at);
     let mut others = others.into_iter().peekable();
     for item in named {
-        let position = was_at(&item);
-        while let Some(other) = others.next_if(|other| was_at(other).is_some_and(|at| Some(at) < position)) {
-            items.push(other);
+        if let Some(position) = was_at(&item) {
+            let was_ahead = |other: &Value| was_at(other).is_some_and(|at| at < position);
+            while let Some(other) = others.next_if(was_ahead) {
+                items.push(other);
+            }
         }
         items.push(item);
     }

@@ -22,9 +22,9 @@ pub const CSI_DRIVER: Format =
 #[derive(Clone, Copy)]
 pub enum Claims<'a> {
     None,
-    /// As in a CloneSet, where a claim may not share its name with a volume.
+    /// The claims are added to the volumes, as in a CloneSet, so none may have the name of one.
     Added(List<'a, PersistentVolumeClaim<'a>>),
-    /// As in a StatefulSet, where it takes that volume's place.
+    /// A claim takes the place of the volume that has its name, as in a StatefulSet.
     Replacing(List<'a, PersistentVolumeClaim<'a>>),
 }
 
@@ -46,6 +46,7 @@ pub enum Backing {
     Other,
 }
 
+/// A pod's volumes, by name.
 pub type Volumes<'a> = HashMap<&'a str, Backing>;
 
 /// The names of the sources that `volume` sets. With none, it is an `emptyDir`.
@@ -55,8 +56,8 @@ pub fn sources<'a>(volume: Volume<'a>) -> impl Iterator<Item = &'a str> + Clone 
     set.filter(move |name| *name != "name" && is_field(name))
 }
 
-/// Checks the volumes, and returns every one of them, faulty or not,
-/// so that one fault is not reported again at each mount.
+/// Checks the volumes, and returns every one of them, faulty or not, so that one fault is not reported again at each
+/// mount.
 pub fn check_volumes<'a>(
     volumes: List<'a, Volume<'a>>,
     claims: Claims<'a>,
@@ -92,7 +93,7 @@ pub fn check_volumes<'a>(
     found
 }
 
-/// `source` is the name of the field of `volume` to check.
+/// Checks the source that `volume` has in its field called `source`.
 pub fn check_volume_source(volume: Volume<'_>, source: &str, standard: Standard, check: &mut Check) {
     match source {
         "emptyDir" => {

@@ -9,13 +9,8 @@ use crate::rules::misplaced::{ObjectType, WalkedObject};
 use crate::rules::schema::check_metadata_fields;
 
 pub fn check_fields(version: ServedVersion<'_>, object: &Document, check: &mut Check) {
-    UnknownFieldSearch { ignores_status: version.ignores_status }.check(
-        version.schema,
-        false,
-        object.root(),
-        None,
-        check,
-    );
+    let search = UnknownFieldSearch { ignores_status: version.ignores_status };
+    search.check(version.schema, false, object.root(), None, check);
 }
 
 /// Goes through an object and its schema, and denies each field that the schema lacks.

@@ -19,7 +19,7 @@ struct FieldSummary {
     is_removed: bool,
 }
 
-fn outline_view(schema: Schema<'_>, path: String, is_required: bool, outline: &mut SchemaSummary) {
+fn summarize_view(schema: Schema<'_>, path: String, is_required: bool, summary: &mut SchemaSummary) {
     let is_removed = schema.has(Note::Removed);
     let takes = match schema.takes() {
         Takes::Anything => "anything".into(),
@@ -32,32 +32,32 @@ fn outline_view(schema: Schema<'_>, path: String, is_required: bool, outline: &m
         Takes::Scalar(Shape::Time) => "date-time".into(),
         Takes::Scalar(_) => "integer or string".into(),
         Takes::List(item) => {
-            outline_view(item, format!("{path}[]"), false, outline);
+            summarize_view(item, format!("{path}[]"), false, summary);
             "array".into()
         }
         Takes::Map(item) => {
-            outline_view(item, format!("{path}.*"), false, outline);
+            summarize_view(item, format!("{path}.*"), false, summary);
             "object".into()
         }
         Takes::Object { is_open } => {
             for property in schema.properties() {
-                outline_view(property.schema, format!("{path}.{}", property.name), property.is_required, outline);
+                summarize_view(property.schema, format!("{path}.{}", property.name), property.is_required, summary);
             }
             if is_open { "open object" } else { "object" }.into()
         }
     };
-    outline.insert(path, FieldSummary { takes, is_required, is_removed });
+    summary.insert(path, FieldSummary { takes, is_required, is_removed });
 }
 
-fn outline_crd(schema: &Value, path: String, is_required: bool, outline: &mut SchemaSummary) {
+fn summarize_crd(schema: &Value, path: String, is_required: bool, summary: &mut SchemaSummary) {
     for (name, property) in schema["properties"].as_object().into_iter().flatten() {
         let is_listed = schema["required"].as_array().is_some_and(|required| required.contains(&json!(name)));
         // The API server fills in a default before it looks for what is required.
-        outline_crd(property, format!("{path}.{name}"), is_listed && property["default"].is_null(), outline);
+        summarize_crd(property, format!("{path}.{name}"), is_listed && property["default"].is_null(), summary);
     }
     for (key, step) in [("items", "[]"), ("additionalProperties", ".*")] {
         if schema[key].is_object() {
-            outline_crd(&schema[key], format!("{path}{step}"), false, outline);
+            summarize_crd(&schema[key], format!("{path}{step}"), false, summary);
         }
     }
     let takes = match (schema["type"].as_str(), schema["format"].as_str()) {
@@ -69,7 +69,7 @@ fn outline_crd(schema: &Value, path: String, is_required: bool, outline: &mut Sc
         (Some("string"), Some(format)) => format.into(),
         (Some(name), _) => name.into(),
     };
-    outline.insert(path, FieldSummary { takes, is_required, is_removed: false });
+    summary.insert(path, FieldSummary { takes, is_required, is_removed: false });
 }
 
 /// The CRDs are their authors' files, so they are kept outside the project. CONTRIBUTING.md gives the folder's layout.
@@ -77,10 +77,10 @@ fn references() -> PathBuf {
     std::env::var_os("CRD_FOLDER").unwrap().into()
 }
 
-/// For each version of each kind that has a CRD in `folder`: the outline of its view, and that of the CRD.
-fn outlines(specs: Specs, release: Release, folder: &Path) -> Vec<(SchemaSummary, SchemaSummary)> {
+/// For each version of each kind that has a CRD in `folder`: the summary of its view, and that of the CRD.
+fn summaries(specs: Specs, release: Release, folder: &Path) -> Vec<(SchemaSummary, SchemaSummary)> {
     let later_fields = release.later_fields();
-    let mut outlines = Vec::new();
+    let mut summaries = Vec::new();
     for (resource, shape) in specs {
         let file = folder.join(format!("{}_{}.yaml", resource.group, resource.plural));
         let crd = yaml(&std::fs::read_to_string(file).unwrap());
@@ -88,13 +88,13 @@ fn outlines(specs: Specs, release: Release, folder: &Path) -> Vec<(SchemaSummary
             let name = version["name"].as_str().unwrap();
             let root = format!("{} {name} spec", resource.kind);
             let mut of_view = SchemaSummary::new();
-            outline_view(Schema::of(shape, name).lacking(&later_fields), root.clone(), false, &mut of_view);
+            summarize_view(Schema::of(shape, name).lacking(&later_fields), root.clone(), false, &mut of_view);
             let mut of_crd = SchemaSummary::new();
-            outline_crd(&version["schema"]["openAPIV3Schema"]["properties"]["spec"], root, false, &mut of_crd);
-            outlines.push((of_view, of_crd));
+            summarize_crd(&version["schema"]["openAPIV3Schema"]["properties"]["spec"], root, false, &mut of_crd);
+            summaries.push((of_view, of_crd));
         }
     }
-    outlines
+    summaries
 }
 
 #[test]
@@ -103,7 +103,7 @@ fn the_views_say_what_the_crds_do() {
     let references = references();
     let mut differences = BTreeMap::new();
     for (specs, folder) in [(kruise::kinds::SPECS, "crds/kruise"), (gardener::EXTENSION_SPECS, "crds/gardener")] {
-        for (mut view, crd) in outlines(specs, Release::NEWEST, &references.join(folder)) {
+        for (mut view, crd) in summaries(specs, Release::NEWEST, &references.join(folder)) {
             view.retain(|_, place| !place.is_removed);
             for path in view.keys().chain(crd.keys()).filter(|path| view.get(*path) != crd.get(*path)) {
                 differences.insert(path.clone(), format!("view {:?}, CRD {:?}", view.get(path), crd.get(path)));
@@ -120,7 +120,7 @@ fn the_views_refuse_nothing_that_an_older_kruise_takes() {
     let mut stricter = Vec::new();
     for release in [Release::V1_7, Release::V1_8] {
         let folder = references.join(format!("releases/{release}/crds"));
-        for (view, crd) in outlines(kruise::kinds::SPECS, release, &folder) {
+        for (view, crd) in summaries(kruise::kinds::SPECS, release, &folder) {
             // The webhook of Kruise 1.7 refuses the policies that its CRD takes and the view does not.
             for (path, theirs) in crd.iter().filter(|(path, _)| !path.ends_with(".revision.policy")) {
                 let is_as_lenient = view.get(path).is_some_and(|ours| {

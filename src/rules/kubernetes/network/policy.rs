@@ -15,8 +15,8 @@ use crate::rules::{Action, Rule, rule};
 
 pub const NETWORK_POLICY: Rule = Rule {
     summary: "A NetworkPolicy has valid peers and ports",
-    why: "A peer is selectors or a range of addresses, whose exceptions lie inside it. A range of ports is given in \
-          numbers, and rises.",
+    why: "A peer has either selectors or an `ipBlock`, whose exceptions must lie inside its range. `endPort` needs a \
+          `port` that is a number, and cannot be below it.",
     targets: &[writes(resource_of::<api::NetworkPolicy>())],
     action: Action::Validate(|cx, check| KindChecks::new(NetworkPolicy::SHAPE, validate).judge(cx, check)),
     ..rule!("kubernetes/networkpolicy")
@@ -38,7 +38,7 @@ fn validate(write: ObjectWrite<'_>, check: &mut Check) {
     write.standard.late_checks(check, |check| check_selector(spec.pod_selector(), check));
     for traffic in spec.ingress().iter().chain(spec.egress()) {
         for port in traffic.ports() {
-            check_ports(port, check);
+            check_port_range(port, check);
         }
         for peer in traffic.from().iter().chain(traffic.to()) {
             check_peer(peer, write.standard, check);
@@ -50,7 +50,7 @@ fn validate(write: ObjectWrite<'_>, check: &mut Check) {
     }
 }
 
-fn check_ports(port: PolicyPort<'_>, check: &mut Check) {
+fn check_port_range(port: PolicyPort<'_>, check: &mut Check) {
     check.that(port.protocol()).one_of(PROTOCOLS);
     if port.port().is_set() {
         check_port(port.port(), check);

@@ -17,8 +17,8 @@ use crate::rules::{Action, Rule, resources, rule};
 pub const JOB: Rule = Rule {
     summary: "A Job is valid, and keeps its template",
     why: "Its pods must be valid and able to finish, and its indexes and policies must agree. An update cannot change \
-          the template, except where a suspended Job's pods may run. For a Job that deletes itself with \
-          `ttlSecondsAfterFinished`, a change is only a warning.",
+          the template, except for the labels, annotations and scheduling of a suspended Job's pods. For a Job that \
+          deletes itself with `ttlSecondsAfterFinished`, a change is only a warning.",
     targets: &[writes(resources::JOB)],
     action: Action::Validate(|cx, check| CHECKS.judge(cx, check)),
     ..rule!("kubernetes/job")
@@ -89,13 +89,14 @@ fn check_generated_selector(job: Job<'_>, check: &mut Check) {
     }
     check_selector(selector, check);
     let Ok(compiled) = selector.compile() else { return };
-    let is_generated = compiled.requirements.iter().all(|term| {
-        // No manifest can know the uid, so no term can list it.
+    let selects_generated_labels = compiled.requirements.iter().all(|term| {
         let is_name = NAME_LABELS.contains(&term.key.as_str());
-        let value = if is_name || UID_LABELS.contains(&term.key.as_str()) { Some(name.get()) } else { None };
+        let is_uid = UID_LABELS.contains(&term.key.as_str());
+        // No manifest can know the uid, so the name stands in for it, as a value that no term lists.
+        let value = if is_name || is_uid { Some(name.get()) } else { None };
         term.operator.admits(value, |value| is_name && term.values.contains(value))
     });
-    check.that(selector).when(!is_generated).unset(REASON);
+    check.that(selector).when(!selects_generated_labels).unset(REASON);
 }
 
 /// Checks what a Job and a CronJob's template of one have in common.

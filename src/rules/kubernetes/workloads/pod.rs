@@ -90,10 +90,8 @@ fn check_only_narrows<'a>(new: PodSpec<'a>, old: PodSpec<'a>, check: &mut Check)
         let is_kept = deadline.opt().is_some_and(|seconds| seconds <= was);
         check.that(deadline).holds(is_kept, format_args!("cannot be removed, or raised from {was}"));
     }
-    let terms =
-        |each: Toleration<'a>| [each.key(), each.operator(), each.value(), each.effect()].map(|text| text.get());
-    let kept: HashSet<_> = new.tolerations().iter().map(terms).collect();
-    let are_kept = old.tolerations().iter().all(|toleration| kept.contains(&terms(toleration)));
+    let kept: HashSet<_> = new.tolerations().iter().map(fixed_fields).collect();
+    let are_kept = old.tolerations().iter().all(|toleration| kept.contains(&fixed_fields(toleration)));
     check.that(new.tolerations()).holds(are_kept, "can only be added to, or given other tolerationSeconds");
     let gates: HashSet<&str> = old.scheduling_gates().iter().map(|gate| gate.name().get()).collect();
     for gate in new.scheduling_gates() {
@@ -105,4 +103,9 @@ fn check_only_narrows<'a>(new: PodSpec<'a>, old: PodSpec<'a>, check: &mut Check)
         .that(new.node_selector())
         .when(!gates.is_empty())
         .holds(was_selected.is_subset(&selected), "can only be added to");
+}
+
+/// The fields of a toleration that an update must keep, which are all but `tolerationSeconds`.
+fn fixed_fields(toleration: Toleration<'_>) -> [&str; 4] {
+    [toleration.key(), toleration.operator(), toleration.value(), toleration.effect()].map(|text| text.get())
 }

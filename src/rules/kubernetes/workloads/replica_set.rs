@@ -2,7 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::template::{WorkloadSpec, check_around_template, check_pods_last, check_selector_is_kept, check_template};
+use super::template::{
+    WorkloadSpec, check_around_template, check_pods_keep_running, check_selector_is_kept, check_template,
+};
 use crate::admission::Check;
 use crate::document::{View, views};
 use crate::rules::kubernetes::kind_checks::{KindChecks, ObjectWrite};
@@ -54,7 +56,7 @@ fn validate_controller(write: ObjectWrite<'_>, check: &mut Check) {
     let is_selected = spec.selector().pairs().collect::<HashSet<_>>().is_subset(&labels.pairs().collect());
     check.that(labels).when(spec.template().is_present()).holds(is_selected, "must match spec.selector");
     check_template(spec.template(), Claims::None, write.standard, check);
-    check_pods_last(spec.template(), check);
+    check_pods_keep_running(spec.template(), check);
     check.that(spec.replicas()).at_least(0);
     check.that(spec.min_ready_seconds()).at_least(0);
 }

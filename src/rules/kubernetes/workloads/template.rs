@@ -29,7 +29,7 @@ pub fn check_template<'a>(template: PodTemplateSpec<'a>, claims: Claims<'a>, sta
 }
 
 /// Checks that the pods of `template` run until they are deleted.
-pub fn check_pods_last(template: PodTemplateSpec<'_>, check: &mut Check) {
+pub fn check_pods_keep_running(template: PodTemplateSpec<'_>, check: &mut Check) {
     let spec = template.spec();
     check.that(spec.restart_policy()).when(spec.restart_policy().is_set()).one_of(&["Always"]);
     check.that(spec.active_deadline_seconds()).unset("except in a Job or a Pod");
@@ -41,7 +41,7 @@ pub fn check_around_template(spec: WorkloadSpec<'_>, standard: Standard, check: 
         check_selects_template(spec.selector(), spec.template(), standard, check);
     }
     check.that(spec.min_ready_seconds()).at_least(0);
-    check_pods_last(spec.template(), check);
+    check_pods_keep_running(spec.template(), check);
 }
 
 pub fn check_selects_template(

@@ -56,5 +56,5 @@ fn a_patch_may_return_to_a_place_only_a_few_times() {
     assert!(merged(MAX_REPEATS + 2).unwrap_err().to_string().contains("repeats 65 fields or list items"));
 
     let spellings = yaml("{spec: {volumes: [], Volumes: [], containers: [{name: a, ports: [{}, {}]}]}, SPEC: {}}");
-    assert_eq!(repeats("", &spellings, Pod::SHAPE), 2);
+    assert_eq!(count_repeats("", &spellings, Pod::SHAPE), 2);
 }

@@ -1,7 +1,7 @@
 //! The pod types of Kubernetes 1.32, which Kruise 1.9 is built on: names, JSON types, Go's field order and `omitempty`.
 //!
-//! The table decides which values a template may hold, which fields Kruise's controllers ignore, and what a
-//! SidecarSet's hash covers. It must move only when Kruise does.
+//! These views decide which values a template may hold, which fields Kruise's controllers ignore, and what a
+//! SidecarSet's hash covers. They may follow a newer Kubernetes only when Kruise does.
 
 mod container;
 mod pod;

@@ -95,7 +95,7 @@ impl Program {
             loop_depth: 0,
             longest_literal: 0,
         };
-        program.survey(&expression, 0, 0)?;
+        program.inspect(&expression, 0, 0)?;
         Ok(Self { expression, ..program })
     }
 
@@ -125,7 +125,7 @@ impl Program {
     }
 
     /// Notes what `expression` does. It stands inside `depth` operations, of which `loops` are loops.
-    fn survey(&mut self, expression: &IdedExpr, depth: u32, loops: u32) -> Result<(), CelError> {
+    fn inspect(&mut self, expression: &IdedExpr, depth: u32, loops: u32) -> Result<(), CelError> {
         if depth > MAX_DEPTH {
             return Err(CelError::TooDeep);
         }
@@ -139,9 +139,9 @@ impl Program {
                 self.compares |= [operators::EQUALS, operators::NOT_EQUALS].contains(&call.func_name.as_str());
                 call.target.as_deref().into_iter().chain(&call.args).collect()
             }
-            Expr::Comprehension(each) => {
-                self.survey(&each.loop_step, depth + 1, loops + 1)?;
-                vec![&each.iter_range]
+            Expr::Comprehension(comprehension) => {
+                self.inspect(&comprehension.loop_step, depth + 1, loops + 1)?;
+                vec![&comprehension.iter_range]
             }
             Expr::Select(select) => vec![&select.operand],
             Expr::List(list) => list.elements.iter().collect(),
@@ -158,7 +158,7 @@ impl Program {
             self.longest_literal = self.longest_literal.max(parts.len());
         }
         for part in parts {
-            self.survey(part, depth + 1, loops)?;
+            self.inspect(part, depth + 1, loops)?;
         }
         Ok(())
     }
