@@ -29,7 +29,7 @@ static UNRECORDED: LazyLock<Value> = LazyLock::new(|| {
         "dnsPolicy": "ClusterFirst", "enableServiceLinks": true, "schedulerName": "default-scheduler",
         "securityContext": {},
         "terminationGracePeriodSeconds": 30, "terminationMessagePath": "/dev/termination-log",
-        "terminationMessagePolicy": "CaseFile", "imagePullPolicy": "IfNotPresent",
+        "terminationMessagePolicy": "File", "imagePullPolicy": "IfNotPresent",
     })
 });
 
@@ -152,4 +152,19 @@ fn add_leaves(node: &Value, pointer: String, leaves: &mut BTreeMap<String, Value
             leaves.insert(pointer, leaf.clone());
         }
     }
+}
+
+/// Only the strict replay meets these values, since the stand-in for the API server does not set them.
+#[test]
+fn the_api_servers_defaults_are_no_change_to_a_pod() {
+    let pod = |spec: Value| normalize(&json!({"kind": "Pod", "metadata": {"name": "web"}, "spec": spec}), &[], false);
+    let container = json!({
+        "name": "app", "imagePullPolicy": "IfNotPresent", "terminationMessagePath": "/dev/termination-log",
+        "terminationMessagePolicy": "File",
+    });
+    let stored = pod(json!({
+        "containers": [container], "dnsPolicy": "ClusterFirst", "enableServiceLinks": true,
+        "schedulerName": "default-scheduler", "securityContext": {}, "terminationGracePeriodSeconds": 30,
+    }));
+    assert_eq!(stored, pod(json!({"containers": [{"name": "app"}]})));
 }
