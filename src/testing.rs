@@ -1,6 +1,7 @@
 //! What unit tests share: above all, a way to play a change through the whole engine.
 
 use std::future::ready;
+use std::sync::Mutex;
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
@@ -10,7 +11,8 @@ use serde_json::Value;
 
 use crate::admission::{Decision, Request, Severity};
 use crate::cluster::{
-    Cluster, Grants, Index, Lookup, LookupError, Page, Query, Resource, Served, Snapshot, StatusWrite, Watch,
+    Cluster, Grants, Index, Lookup, LookupError, Page, Query, Resource, ResourceName, Served, Snapshot, StatusWrite,
+    Watch,
 };
 use crate::config::Config;
 use crate::document::Document;
@@ -106,14 +108,37 @@ pub fn assert_generated(path: &str, text: &str) {
     );
 }
 
-/// A snapshot behind RBAC that grants no kind beyond those configured, and whose lists may fail.
+/// A snapshot behind RBAC that grants no kind beyond those configured. It notes each read, and can make it fail.
 pub struct Restricted<'s> {
-    pub objects: &'s Snapshot,
-    pub fault: fn(Resource<'_>) -> Option<LookupError>,
+    objects: &'s Snapshot,
+    fault: fn(Resource<'_>) -> Option<LookupError>,
+    reads: Mutex<Vec<NotedRead>>,
+}
+
+/// One `get`, `list` or `watch` that a rule has asked for.
+pub struct NotedRead {
+    pub verb: &'static str,
+    pub kind: ResourceName,
+}
+
+impl<'s> Restricted<'s> {
+    /// `fault` gives the error, if any, with which each `get` and `list` of a resource fails.
+    pub fn new(objects: &'s Snapshot, fault: fn(Resource<'_>) -> Option<LookupError>) -> Self {
+        Self { objects, fault, reads: Mutex::default() }
+    }
+
+    pub fn into_reads(self) -> Vec<NotedRead> {
+        self.reads.into_inner().unwrap()
+    }
+
+    fn note(&self, verb: &'static str, resource: Resource<'_>) {
+        self.reads.lock().unwrap().push(NotedRead { verb, kind: ResourceName::of(resource) });
+    }
 }
 
 impl Cluster for Restricted<'_> {
     fn read_index(&self, watch: &Watch, read: &mut dyn FnMut(&dyn Index)) -> Lookup<()> {
+        self.note("watch", watch.resource);
         self.objects.read_index(watch, read)
     }
 
@@ -127,6 +152,7 @@ impl Cluster for Restricted<'_> {
         namespace: &'a str,
         name: &'a str,
     ) -> BoxFuture<'a, Lookup<Option<Document>>> {
+        self.note("get", kind);
         match (self.fault)(kind) {
             Some(error) => ready(Err(error)).boxed(),
             None => self.objects.get(kind, namespace, name),
@@ -134,6 +160,7 @@ impl Cluster for Restricted<'_> {
     }
 
     fn list<'a>(&'a self, kind: Resource<'a>, query: Query<'a>, page: Option<&'a str>) -> BoxFuture<'a, Lookup<Page>> {
+        self.note("list", kind);
         match (self.fault)(kind) {
             Some(error) => ready(Err(error)).boxed(),
             None => self.objects.list(kind, query, page),

@@ -64,7 +64,7 @@ impl Example {
     }
 
     async fn survey(&self) -> Vec<Decision> {
-        let cluster = Restricted { objects: &self.cluster, fault: |_| None };
+        let cluster = Restricted::new(&self.cluster, |_| None);
         let engine = Engine { policy: &self.policy, cluster: &cluster, writes: false, deadline: None };
         let mut decisions = Vec::new();
         for object in &self.new {
@@ -77,6 +77,7 @@ impl Example {
     }
 }
 
+/// The decisions on one example. A rule that is silent on the changes also gets to survey the objects.
 async fn play(rule: &Rule, text: &str) -> Vec<Decision> {
     let example = Example::read(rule, text).await;
     let mut decisions = example.play(Rehearsal::new(&example.policy, &example.cluster)).await;
@@ -86,6 +87,7 @@ async fn play(rule: &Rule, text: &str) -> Vec<Decision> {
     decisions
 }
 
+/// Whether `rule` denied, warned or mutated in any of `decisions`.
 fn speaks(rule: &Rule, decisions: &[Decision]) -> bool {
     let mut verdicts = decisions.iter().flat_map(|decision| &decision.verdicts);
     verdicts.any(|verdict| {

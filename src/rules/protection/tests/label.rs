@@ -108,8 +108,8 @@ fn files_alone_deny_what_the_label_decides_and_skip_the_rest() {
 #[test]
 fn a_failed_lookup_denies_but_for_an_unlabelled_crd_that_rbac_hides() {
     let objects = &world("", &[]).cluster;
-    let forbidden = Restricted { objects, fault: forbidden };
-    let broken = Restricted { objects, fault: broken };
+    let forbidden = Restricted::new(objects, forbidden);
+    let broken = Restricted::new(objects, broken);
     let hidden = delete_in(&forbidden, &crd(None));
     assert!(hidden.decision.is_allowed());
     assert!(hidden.warnings()[0].contains("not searched for protected objects: wicket is not permitted to list"));
@@ -132,7 +132,8 @@ fn a_failed_lookup_denies_but_for_an_unlabelled_crd_that_rbac_hides() {
 fn a_holder_that_is_being_deleted_needs_no_lookup() {
     for holder in [namespace(None), namespace(Some("Cascading")), crd(None), crd(Some("Always"))] {
         let terminating = with(holder, "metadata: {deletionTimestamp: '2025-01-01T00:00:00Z'}");
-        let cluster = Restricted { objects: &world("", &[]).cluster, fault: broken };
+        let objects = world("", &[]).cluster;
+        let cluster = Restricted::new(&objects, broken);
         assert!(delete_in(&cluster, &terminating).decision.findings.is_empty());
     }
 }
@@ -157,7 +158,7 @@ fn the_configuration_chooses_the_kinds_that_are_searched() {
     let secret = object("v1", "Secret", "a", Some("Always"));
     let secrets = "searchedKinds: [{apiVersion: v1, kind: Secret}]\nrules: {protection/memory: off}";
     let world = world(secrets, &[secret.clone(), config_map(Some("Always"))]);
-    let cluster = Restricted { objects: &world.cluster, fault: |_| None };
+    let cluster = Restricted::new(&world.cluster, |_| None);
     let mut request = Request::for_change(None, Some(document(&namespace(None))));
     let decision = Rehearsal::new(&world.policy, &cluster).play(&mut request).now_or_never().unwrap();
     assert!(decision.findings[0].problem.contains(r#"holds Secret "a", which is"#));

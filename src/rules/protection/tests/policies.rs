@@ -190,7 +190,7 @@ fn a_mistake_in_a_policy_is_refused_with_its_line() {
 fn is_allowed_unsearched(config: &str, user: &str, object: &Value) -> bool {
     let fault = |kind: Resource<'_>| if kind.plural == "pods" { broken(kind) } else { None };
     let world = world(config, &[]);
-    let cluster = Restricted { objects: &world.cluster, fault };
+    let cluster = Restricted::new(&world.cluster, fault);
     Rehearsal::new(&world.policy, &cluster).play(&mut by(user, None, Some(object))).now_or_never().unwrap().is_allowed()
 }
 

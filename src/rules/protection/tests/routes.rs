@@ -56,8 +56,7 @@ fn a_delete_that_orphans_passes() {
 
 #[test]
 fn a_search_for_dependents_that_fails_only_warns() {
-    let played =
-        delete_in(&Restricted { objects: &world("", &[]).cluster, fault: broken }, &workload("Deployment", "web"));
+    let played = delete_in(&Restricted::new(&world("", &[]).cluster, broken), &workload("Deployment", "web"));
     assert!(played.decision.is_allowed());
     assert_eq!(played.warnings(), ["could not be checked: etcd is down [protection/dependents]"]);
 }
@@ -101,8 +100,8 @@ fn a_claim_keeps_its_volume_and_a_volume_its_reclaim_policy() {
 #[test]
 fn a_volume_that_cannot_be_read_keeps_its_claim_unless_rbac_hides_it() {
     let objects = &world("", &[]).cluster;
-    assert!(!delete_in(&Restricted { objects, fault: broken }, &bound(None)).decision.is_allowed());
-    let hidden = delete_in(&Restricted { objects, fault: forbidden }, &bound(None));
+    assert!(!delete_in(&Restricted::new(objects, broken), &bound(None)).decision.is_allowed());
+    let hidden = delete_in(&Restricted::new(objects, forbidden), &bound(None));
     assert!(hidden.decision.is_allowed() && hidden.warnings()[0].contains("was not checked for protection"));
 }
 
