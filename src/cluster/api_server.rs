@@ -103,7 +103,7 @@ impl ApiServer {
         self.0.unpooled.clone()
     }
 
-    /// A client outside the bound, with no time limit and no retry.
+    /// A client whose calls do not count against [`MAX_CALLS`], with no time limit and no retry.
     pub fn client(&self) -> kube::Client {
         kube::Client::clone(&self.0.pooled.load())
     }
@@ -140,7 +140,8 @@ impl ApiServer {
         }
     }
 
-    /// Connections die together, with a node or a load balancer, so the whole pool is replaced when one is dead.
+    /// Replaces the pool `suspect`, unless another call already has. Connections die together, with a node or a load
+    /// balancer, so one that is dead casts doubt on them all.
     fn replace_pool(&self, suspect: &Arc<kube::Client>) {
         if !Arc::ptr_eq(suspect, &self.0.pooled.load()) {
             return;

@@ -11,6 +11,7 @@ use super::discovery::resources_of;
 use super::{ApiServer, Lookup, LookupError, ResourceName, Served};
 use crate::admission::split_api_version;
 
+/// The kinds that a cluster serves, and the API versions that are *silent*: discovery could not reach their server.
 #[derive(Debug, Default)]
 pub struct Catalog {
     /// Each kind once, in the most preferred version that serves it.
@@ -113,7 +114,7 @@ impl CatalogCache {
     }
 }
 
-/// A starting API server answers discovery before it knows its CRDs, so its catalog would lack them.
+/// Reads the catalog, unless the API server is starting. It then answers discovery before it knows its CRDs.
 async fn read_if_ready(api: &ApiServer) -> Lookup<Catalog> {
     api.readiness().await?;
     Catalog::read(api).await

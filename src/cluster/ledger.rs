@@ -94,7 +94,7 @@ struct PendingChange<C: StatusChange> {
     change: C,
     arrived_at: Instant,
     /// After this, a write might end too late for the request to be told.
-    last_call: Option<Instant>,
+    too_late_at: Option<Instant>,
     reply: oneshot::Sender<Settlement<C>>,
 }
 
@@ -114,7 +114,7 @@ impl<A> Proposal<A> {
 struct ChangeGroup<'d, A> {
     /// The object with all their edits. It is borrowed if there are none.
     edited: Cow<'d, Document>,
-    /// One for each change, in the order in which they wait.
+    /// One proposal for each change, in the order in which they wait.
     proposals: Vec<Proposal<A>>,
 }
 
@@ -143,8 +143,8 @@ impl<C: StatusChange> Ledger<C> {
     ) -> Settlement<C> {
         let (reply, mut outcome) = oneshot::channel();
         let arrived_at = Instant::now();
-        let last_call = deadline.map(|deadline| deadline - TIME_TO_WRITE.min((deadline - arrived_at) / 2));
-        self.arrivals().push(PendingChange { change, arrived_at, last_call, reply });
+        let too_late_at = deadline.map(|deadline| deadline - TIME_TO_WRITE.min((deadline - arrived_at) / 2));
+        self.arrivals().push(PendingChange { change, arrived_at, too_late_at, reply });
         loop {
             tokio::select! {
                 biased;
@@ -215,8 +215,9 @@ impl<C: StatusChange> Round<'_, C> {
     fn gather(&mut self) {
         self.state.waiting.append(&mut self.ledger.arrivals());
         let now = Instant::now();
-        let is_late =
-            |pending: &mut PendingChange<C>| pending.reply.is_closed() || pending.last_call.is_some_and(|at| at < now);
+        let is_late = |pending: &mut PendingChange<C>| {
+            pending.reply.is_closed() || pending.too_late_at.is_some_and(|at| at < now)
+        };
         for pending in self.state.waiting.extract_if(.., is_late) {
             let status = format_args!("the status of {}", self.object.resource);
             _ = pending.reply.send(Err(LookupError::too_late("update", status)));
@@ -228,7 +229,10 @@ impl<C: StatusChange> Round<'_, C> {
         let ObjectRef { resource, namespace, name } = self.object;
         let asked_at = Instant::now();
         let failure = match self.cluster.get(resource, namespace, name).await {
-            Ok(Some(object)) => return self.keep(object, asked_at),
+            Ok(Some(object)) => {
+                self.keep(object, asked_at);
+                return;
+            }
             Ok(None) => None,
             Err(error) => Some(error),
         };
@@ -276,8 +280,8 @@ impl<C: StatusChange> Round<'_, C> {
         Ok(ChangeGroup { edited, proposals })
     }
 
-    /// No write confirms these answers, so each stands only if `copy` is fresh enough for it. If none stands, the copy
-    /// is dropped, to be read again.
+    /// Answers a group that made no edits. No write confirms these answers, so each stands only if `copy` is fresh
+    /// enough for it. If none stands, the copy is dropped, to be read again.
     fn answer_without_write(&mut self, copy: &Arc<Document>, proposals: Vec<Proposal<C::Output>>) {
         let current_at = self.state.current_at;
         let stands = |pending: &PendingChange<C>, proposal: &Proposal<C::Output>| {
@@ -343,11 +347,13 @@ impl<C: StatusChange> Round<'_, C> {
         answered
     }
 
+    /// Makes `object` the ledger's copy. `asked_at` is when the call that returned it began.
     fn keep(&mut self, object: Document, asked_at: Instant) {
         self.state.copy = Some(Arc::new(object));
         self.state.current_at = Some(asked_at);
     }
 
+    /// Drops the ledger's copy, so that the next group starts with a read.
     fn forget(&mut self) {
         self.state.copy = None;
         self.state.current_at = None;

@@ -144,8 +144,8 @@ impl<'c> Lookups<'c> {
         self.cluster.records()
     }
 
-    /// Decides `change` on the status of `object`, and stores what it changes.
-    /// The result is `None` if the object does not exist.
+    /// Decides `change` on the status of `object`, and stores its edits. The result is `None` if the object does not
+    /// exist.
     ///
     /// In a dry run, in `warn` and `audit`, after a denial, and in `check` and `scan`, nothing is stored. If a later
     /// rule denies the request, the change's [refund](StatusChange::refund) is settled too.
@@ -158,9 +158,16 @@ impl<'c> Lookups<'c> {
             return self.if_trusted(rehearse(self.cluster, object, change).await?, object);
         }
         let refund = change.refund();
-        let ledger = self.shared::<PerObject<Ledger<C>>>().map(|ledgers| ledgers.of(object)).unwrap_or_default();
+        let ledger = match self.shared::<PerObject<Ledger<C>>>() {
+            Some(ledgers) => ledgers.of(object),
+            None => Arc::default(),
+        };
         let settled = ledger.settle(self.cluster, object, change, self.deadline()).await?;
-        if let (Some(scope), Some(refund), Some(Settled { was_charged: true, .. })) = (self.scope, refund, &settled) {
+        let was_charged = settled.as_ref().is_some_and(|settled| settled.was_charged);
+        if was_charged
+            && let Some(scope) = self.scope
+            && let Some(refund) = refund
+        {
             scope.refund_on_denial(object, refund);
         }
         self.if_trusted(settled, object)
@@ -181,6 +188,7 @@ impl<'c> Lookups<'c> {
         self.cluster.replica().map(|replica| replica.get())
     }
 
+    /// Whether what the rule writes is stored. In a dry run, for example, it is discarded.
     pub fn keeps_writes(&self) -> bool {
         self.keeps_writes
     }

@@ -7,6 +7,7 @@
 //! A rule can write two things: a [`StatusChange`] to the status of an object, and an edit to the [`Records`].
 //! [`RequestScope`] holds what the rules of one request share, and [`Replica`] what all requests share.
 
+mod access;
 mod api_server;
 mod catalog;
 mod direct;
@@ -41,12 +42,13 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use serde_json::Value;
 
+pub use access::Access;
 pub use api_server::ApiServer;
 pub use catalog::Catalog;
 pub use direct::call_directly;
 pub use discovery::served_in_group;
 pub use error::{Lookup, LookupError};
-pub use grants::{Access, Grant, Grants};
+pub use grants::{Grant, Grants};
 pub use index::{ByName, Compiled, Index, ObjectKey, Watch, Watched};
 pub use ledger::{Settled, StatusChange};
 pub use live::Live;
@@ -68,7 +70,7 @@ pub struct Query<'q> {
     /// The namespace to list, or `None` for all of them.
     pub namespace: Option<&'q str>,
     pub labels: Option<&'q Selector>,
-    /// A field selector. It only saves transfer: a snapshot ignores it, so test what comes back.
+    /// A field selector. It only saves transfer: a snapshot ignores it, so the caller must test what comes back.
     pub fields: Option<&'q str>,
     /// Whether only the `metadata` of each object is wanted.
     pub metadata_only: bool,
@@ -100,6 +102,7 @@ pub trait Cluster: Send + Sync {
     /// Whether an object that is not found is known not to exist.
     fn is_complete(&self) -> bool;
 
+    /// Gets one object, or `None` if it is not found. A cluster-wide resource ignores `namespace`.
     fn get<'a>(
         &'a self,
         resource: Resource<'a>,
@@ -112,6 +115,7 @@ pub trait Cluster: Send + Sync {
         self.get(object.resource, object.namespace, object.name).map(|found| Ok(found?.map(Arc::new))).boxed()
     }
 
+    /// Lists the page that the token `page` names, or the first.
     fn list<'a>(
         &'a self,
         resource: Resource<'a>,

@@ -12,11 +12,10 @@ use kube::api::{Api, ObjectMeta, Patch, PatchParams, PostParams};
 use tokio::sync::oneshot;
 use tokio::time::{Instant, sleep};
 
-use super::grants::Access;
-use super::{ApiServer, Lookup, LookupError, Resource};
+use super::{Access, ApiServer, Lookup, LookupError, Resource};
 
 const CONFIG_MAP: Resource<'static> = Resource::namespaced("", "v1", "ConfigMap", "configmaps");
-/// How often a round starts over because another replica wrote first.
+/// How many times a round may start over because another replica wrote first.
 const MAX_CONFLICTS: u32 = 12;
 const CONFLICT_PAUSE: Duration = Duration::from_millis(20);
 

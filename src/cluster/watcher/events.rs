@@ -26,7 +26,7 @@ const WATCH_SECONDS: u32 = if cfg!(test) { 1 } else { 30 };
 pub type Events = BoxStream<'static, Lookup<Event<Document>>>;
 
 /// Lists `resource` and then watches it, without end. After an error it goes on from where it was.
-pub fn of(watcher: &Arc<Watcher>, resource: Resource<'static>) -> Events {
+pub fn list_and_watch(watcher: &Arc<Watcher>, resource: Resource<'static>) -> Events {
     if watcher.watch.metadata_only { events::<true>(watcher, resource) } else { events::<false>(watcher, resource) }
 }
 
@@ -51,7 +51,7 @@ fn events<const METADATA_ONLY: bool>(watcher: &Arc<Watcher>, resource: Resource<
         page_size: Some(PAGE_SIZE),
         ..watcher::Config::default()
     };
-    watcher::watcher(api, config).map_ok(of_documents).map_err(move |error| cause_of(error, resource)).boxed()
+    watcher::watcher(api, config).map_ok(without_kube_metadata).map_err(move |error| cause_of(error, resource)).boxed()
 }
 
 /// Makes one call for kube's watcher. That watcher sets no time limit on a list, and does not tell when it has
@@ -100,7 +100,7 @@ fn cause_of(error: watcher::Error, resource: Resource<'_>) -> LookupError {
     LookupError::of_call(verb, resource, &error)
 }
 
-fn of_documents<const METADATA_ONLY: bool>(event: Event<WatchedDocument<METADATA_ONLY>>) -> Event<Document> {
+fn without_kube_metadata<const METADATA_ONLY: bool>(event: Event<WatchedDocument<METADATA_ONLY>>) -> Event<Document> {
     match event {
         Event::Init => Event::Init,
         Event::InitApply(item) => Event::InitApply(item.object),

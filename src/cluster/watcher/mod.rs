@@ -21,7 +21,7 @@ use super::{ApiServer, Index, Lookup, LookupError, ObjectKey, Resource, Watch};
 use crate::document::Document;
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(250);
-/// This is short enough that a replica is soon current again after an outage.
+/// The longest pause after a failure. It is short enough that a replica is soon current again after an outage.
 const LONGEST_BACKOFF: Duration = Duration::from_secs(10);
 /// The backoff starts afresh after this long with no failure.
 const BACKOFF_RESET: Duration = Duration::from_secs(30);
@@ -37,7 +37,7 @@ pub(super) struct Watcher {
     api: ApiServer,
     /// Where the one object of [`Watch::only_name`] is.
     namespace: Option<String>,
-    /// This is `None` until the first list ends, and an error only until a list succeeds.
+    /// The listed objects. This is `None` until the first list ends, and an error only until a list succeeds.
     objects: RwLock<Option<Lookup<WatchedObjects>>>,
     health: Mutex<Health>,
 }
@@ -136,6 +136,7 @@ impl Watcher {
         WatchReport { resource: self.watch.resource, age: self.health().confirmed_at.elapsed(), unreadable_objects }
     }
 
+    /// Follows the newest version of the resource that is served, until the task is aborted.
     async fn run(self: Arc<Self>) {
         let resource = self.watch.resource;
         loop {
@@ -168,7 +169,7 @@ impl Watcher {
 
     /// Applies the events of one version of the resource.
     async fn follow(self: &Arc<Self>, resource: Resource<'static>) -> WatchEnd {
-        let mut events = events::of(self, resource);
+        let mut events = events::list_and_watch(self, resource);
         let mut listed = None;
         while let Some(event) = events.next().await {
             match event {
@@ -274,13 +275,12 @@ impl WatchedObjects {
     fn upsert(&mut self, resource: Resource<'_>, object: &Document) {
         let key = ObjectKey::of(object);
         let has_crashed = catch_unwind(AssertUnwindSafe(|| self.index.upsert(key, object))).is_err();
-        let problem = match (has_crashed, object.was_cut()) {
-            (true, _) => "the object could not be indexed",
-            (false, true) => "the object is nested too deeply, and only its upper levels are read",
-            (false, false) => return self.note_readable(key),
-        };
-        if self.unreadable.insert((key.namespace.into(), key.name.into())) {
-            tracing::error!(%resource, namespace = key.namespace, name = key.name, "{problem}");
+        if has_crashed {
+            self.note_unreadable(resource, key, "the object could not be indexed");
+        } else if object.was_cut() {
+            self.note_unreadable(resource, key, "the object is nested too deeply, and only its upper levels are read");
+        } else {
+            self.note_readable(key);
         }
     }
 
@@ -288,6 +288,14 @@ impl WatchedObjects {
         let key = ObjectKey::of(object);
         self.index.remove(key);
         self.note_readable(key);
+    }
+
+    /// Counts an object as unreadable, and logs `problem` the first time.
+    fn note_unreadable(&mut self, resource: Resource<'_>, key: ObjectKey<'_>, problem: &str) {
+        let is_new = self.unreadable.insert((key.namespace.into(), key.name.into()));
+        if is_new {
+            tracing::error!(%resource, namespace = key.namespace, name = key.name, "{problem}");
+        }
     }
 
     fn note_readable(&mut self, key: ObjectKey<'_>) {
