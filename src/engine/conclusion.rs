@@ -15,13 +15,14 @@ pub(super) struct RuleOutput {
 }
 
 impl RuleOutput {
+    /// Adds the rule's patch and findings to `decision`, and returns the outcome for its verdict.
     pub fn conclude(self, policy: &Policy, active: &Active, request: &mut Request, decision: &mut Decision) -> Outcome {
         let Self { check, edits, mut done } = self;
         let has_denied = check.has_denied();
         let Collected { mut findings, unlisted, annotations } = check.finish();
         let patch_len_before = decision.patch.len();
         if done.is_ok() && !has_denied && !edits.is_empty() {
-            match apply(&edits, active, request, &mut decision.patch) {
+            match apply_edits(&edits, active, request, &mut decision.patch) {
                 Ok(withheld) => findings.extend(withheld),
                 Err(stop) => done = Err(stop),
             }
@@ -54,8 +55,8 @@ impl RuleOutput {
     }
 }
 
-/// In `enforce` mode the edits go into the object and the patch. In any other, they come back as findings.
-fn apply(edits: &Edits, active: &Active, request: &mut Request, patch: &mut Patch) -> Result<Vec<Finding>, Stop> {
+/// Applies `edits` to the object and the patch in `enforce` mode. In any other mode, returns them as findings.
+fn apply_edits(edits: &Edits, active: &Active, request: &mut Request, patch: &mut Patch) -> Result<Vec<Finding>, Stop> {
     let Some(object) = &mut request.object else { return Ok(Vec::new()) };
     if request.operation == Operation::Delete {
         return Ok(Vec::new());
@@ -78,6 +79,7 @@ fn is_failure(stop: &Stop) -> bool {
     matches!(stop, Stop::Lookup(error) | Stop::Unverified(error, _) if !matches!(error, LookupError::Offline(_)))
 }
 
+/// The findings that tell the user why a rule stopped early.
 fn findings_of(stop: Stop, rule: &Rule, request: &Request) -> Vec<Finding> {
     match stop {
         Stop::Misfit(findings) => findings.into_iter().map(|found| Finding { rule: rule.id, ..found }).collect(),
@@ -89,7 +91,7 @@ fn findings_of(stop: Stop, rule: &Rule, request: &Request) -> Vec<Finding> {
     }
 }
 
-/// `way_round` tells the user how to go on without the lookup.
+/// The finding for a lookup that failed. `way_round` tells the user how to go on without the lookup.
 fn failed_lookup(error: &LookupError, way_round: Option<&str>, rule: &Rule, request: &Request) -> Finding {
     let finding = |severity, problem: String| Finding::new(rule.id, severity, Path::default(), problem);
     let remedy = match error {

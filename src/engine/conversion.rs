@@ -13,6 +13,9 @@ use crate::document::WithinLimits;
 use crate::formats::text::{one_line, shortened};
 use crate::rules::families::convert;
 
+/// How many characters of the parser's message an error keeps.
+const MAX_CAUSE_CHARS: usize = 300;
+
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", expecting = "a JSON object")]
 struct ConversionReview {
@@ -34,10 +37,11 @@ struct ConversionRequest {
     objects: Option<Vec<WithinLimits>>,
 }
 
-/// An error means that `body` is not a review. An object that cannot be converted fails in the answer.
+/// The body of the answer to a ConversionReview. An error means that `body` is not one. An object that cannot be
+/// converted is no error: the answer reports it.
 pub fn answer_conversion(body: &[u8]) -> Result<Vec<u8>, String> {
     let malformed = |error: serde_json::Error| {
-        format!("the body is not a ConversionReview: {}", shortened(&error.to_string(), 300))
+        format!("the body is not a ConversionReview: {}", shortened(&error.to_string(), MAX_CAUSE_CHARS))
     };
     let ConversionReview { api_version, kind: ReviewKind::ConversionReview, request } =
         serde_json::from_slice(body).map_err(malformed)?;
@@ -67,6 +71,7 @@ pub fn answer_conversion(body: &[u8]) -> Result<Vec<u8>, String> {
     Ok(answer)
 }
 
+/// The state of the second reading of a review.
 struct Converter<'c> {
     api_version: &'c str,
     /// The converted objects are appended to it, with commas between them.
@@ -102,7 +107,9 @@ impl<'de> Visitor<'de> for Descent<'_, '_> {
                 Some((wanted, keys)) if *wanted == key => {
                     members.next_value_seed(Descent { keys, converter: self.converter })?;
                 }
-                _ => _ = members.next_value::<IgnoredAny>()?,
+                _ => {
+                    members.next_value::<IgnoredAny>()?;
+                }
             }
         }
         Ok(())
@@ -114,6 +121,7 @@ impl<'de> Visitor<'de> for Descent<'_, '_> {
         while let Some(mut object) = objects.next_element::<Value>()? {
             if let Err(error) = convert(&mut object, api_version) {
                 *problem = Some(error);
+                // The parser fails on a list that is not read to its end.
                 while objects.next_element::<IgnoredAny>()?.is_some() {}
                 break;
             }
@@ -136,7 +144,7 @@ mod tests {
         format!(r#"{{"apiVersion":"apps.kruise.io/v1beta1","kind":"SidecarSet","extra":{extra}}}"#)
     }
 
-    /// The objects come before the version that they are wanted in.
+    /// The response to a review whose objects come before the version that they are wanted in.
     fn respond(objects: &[String]) -> Result<Value, String> {
         let request = format!(r#"{{"objects":[{}],"uid":"u","desiredAPIVersion":"{ALPHA}"}}"#, objects.join(","));
         let body =
@@ -149,7 +157,7 @@ mod tests {
         let converted = respond(&[sidecar_set("1"), sidecar_set("2")]).unwrap();
         let objects = converted["convertedObjects"].as_array().unwrap().iter();
         assert_eq!(
-            Value::from_iter(objects.map(|it| json!([it["apiVersion"], it["extra"]]))),
+            Value::from_iter(objects.map(|object| json!([object["apiVersion"], object["extra"]]))),
             json!([[ALPHA, 1], [ALPHA, 2]])
         );
         assert_eq!(converted["result"]["status"], "Success");

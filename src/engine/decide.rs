@@ -8,14 +8,13 @@ use futures_util::future::BoxFuture;
 use tokio::time::{Instant, timeout_at};
 
 use super::conclusion::RuleOutput;
-use super::namespaces;
-use super::policy::{Active, Policy};
+use super::policy::{Active, Policy, ScopedTarget};
 use crate::admission::{Check, Decision, Operation, Request, Verdict};
 use crate::cluster::{Cluster, Lookup, LookupError, Lookups, RequestScope};
 use crate::document::Edits;
-use crate::formats::selector::Selector;
 use crate::rules::{Action, Context, Done, Mode, Phase, Survey, Target};
 
+/// A policy and a cluster, with the limits under which its rules run.
 #[derive(Clone, Copy)]
 pub struct Engine<'e> {
     pub policy: &'e Policy,
@@ -27,8 +26,8 @@ pub struct Engine<'e> {
 }
 
 impl Engine<'_> {
-    /// Runs the rules of `phase`, and adds what they find to `decision`. Mutators
-    /// leave their edits in `request.object`, where later rules read them.
+    /// Runs the rules of `phase`, and adds what they find to `decision`. Mutators leave their edits in
+    /// `request.object`, where later rules read them.
     pub async fn decide(&self, phase: Phase, request: &mut Request, decision: &mut Decision) {
         let checked_shape = AtomicUsize::new(0);
         let scope = RequestScope::new(self.deadline);
@@ -57,8 +56,8 @@ impl Engine<'_> {
         }
     }
 
-    /// The target by which `request` reaches the rule. `None` if it has none, or if the rule would add nothing to
-    /// `decision`.
+    /// The target by which `request` reaches the rule. The result is `None` if there is no such target, or if the
+    /// rule would add nothing to `decision`.
     fn target_to_run<'a>(&self, active: &'a Active, request: &Request, decision: &Decision) -> Option<&'a Target> {
         // One reason is enough to keep an object, and a client that retries must not set off a search each time.
         if request.operation == Operation::Delete && active.rule.looks_up() && !decision.is_allowed() {
@@ -69,14 +68,14 @@ impl Engine<'_> {
             return None;
         }
         let cluster = Lookups::read_only(self.cluster);
-        let mut targets = active.targets.iter();
-        let (target, _) = targets
-            .find(|(target, selector)| target.matches(request) && namespaces::selects(selector, request, cluster))?;
+        let applies =
+            |scoped: &&ScopedTarget| scoped.target.matches(request) && scoped.covers_namespace(request, cluster);
+        let scoped = active.targets.iter().find(applies)?;
         // The rules of a family that is not loaded would all give the same cause.
         if !decision.is_allowed() && self.require_watches(active).is_err() {
             return None;
         }
-        Some(target)
+        Some(scoped.target)
     }
 
     /// Fails while a watch that the rule waits for cannot be read.
@@ -94,10 +93,11 @@ impl Engine<'_> {
         let cluster = Lookups::read_only(self.cluster);
         for active in &self.policy.active {
             for action in active.rule.surveys.iter().copied().filter_map(choose) {
-                let applies = |(target, selector): &(&Target, Selector)| {
+                let applies = |scoped: &ScopedTarget| {
+                    let target = scoped.target;
                     let is_of_kind =
                         target.is_for_any_kind() || request.is_kind(target.resource.group, target.resource.kind);
-                    is_of_kind && namespaces::selects(selector, request, cluster)
+                    is_of_kind && scoped.covers_namespace(request, cluster)
                 };
                 if !active.targets.iter().any(applies) {
                     continue;
@@ -118,6 +118,7 @@ impl Engine<'_> {
         }
     }
 
+    /// Runs one action of a rule. A panic in it counts as a failed lookup.
     async fn run(&self, active: &Active, action: Action, cx: &Context<'_>) -> RuleOutput {
         let mut check = Check::new(active.rule.id);
         let mut edits = Edits::default();
@@ -131,6 +132,7 @@ impl Engine<'_> {
         RuleOutput { check, edits, done }
     }
 
+    /// Calls the function of `action`, and gives up on an asynchronous one at the deadline.
     async fn call<'a>(&self, action: Action, cx: &'a Context<'a>, edits: &'a mut Edits, check: &'a mut Check) -> Done {
         let waiting: BoxFuture<'a, Done> = match action {
             Action::None => return Ok(()),

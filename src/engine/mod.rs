@@ -17,4 +17,4 @@ mod withheld;
 
 pub use conversion::answer_conversion;
 pub use decide::Engine;
-pub use policy::{Active, Policy};
+pub use policy::{Active, Policy, ScopedTarget};

@@ -27,7 +27,7 @@ pub struct Change {
 
 /// The object's group, kind, namespace and name. An object with no name has no identity.
 pub fn identity(object: &Document) -> Option<[&str; 4]> {
-    Some(names(object)).filter(|[.., name]| !name.is_empty())
+    if object.metadata().name().get().is_empty() { None } else { Some(names(object)) }
 }
 
 fn names(object: &Document) -> [&str; 4] {
@@ -36,6 +36,8 @@ fn names(object: &Document) -> [&str; 4] {
 }
 
 /// A change for each new object, in order, and then a deletion for each old one that has a name and is gone.
+///
+/// It tries the surest sign of a pair first, and each weaker one on the objects that are still single.
 pub fn pair(new: &[Filed<'_>], old: &[Filed<'_>]) -> Vec<Change> {
     let mut pairs = Pairs {
         new,
@@ -45,16 +47,16 @@ pub fn pair(new: &[Filed<'_>], old: &[Filed<'_>]) -> Vec<Change> {
         single_old: (0..old.len()).collect(),
     };
     pairs.join_by(|filed| Some(filed.relative));
-    // A file was renamed or split, within the folder of its environment.
+    // A file may have been renamed or split, within the folder of its environment.
     let depth = old.iter().map(|filed| filed.path.components().count()).max().unwrap_or(0);
     for count in (1..depth).rev() {
-        pairs.join_by(|filed| take(filed.relative.parent()?.iter(), count));
+        pairs.join_by(|filed| first_parts(filed.relative.parent()?.iter(), count));
     }
-    // The two trees were named from different levels.
+    // The two trees may have been named from different levels.
     for count in (2..=depth).rev() {
-        pairs.join_by(|filed| take(filed.path.iter().rev(), count));
+        pairs.join_by(|filed| first_parts(filed.path.iter().rev(), count));
     }
-    // The object has moved.
+    // An object may have moved. It is then known by its contents, by its file's name, or by its identity alone.
     pairs.join_by(|filed| serde_json::to_string(filed.object).ok());
     pairs.join_by(|filed| filed.path.file_name());
     pairs.join_by(|_| Some(()));
@@ -62,11 +64,12 @@ pub fn pair(new: &[Filed<'_>], old: &[Filed<'_>]) -> Vec<Change> {
 }
 
 /// The first `count` of `parts`, if there are as many.
-fn take(parts: impl Iterator<Item: AsRef<Path>>, count: usize) -> Option<PathBuf> {
+fn first_parts(parts: impl Iterator<Item: AsRef<Path>>, count: usize) -> Option<PathBuf> {
     let taken: PathBuf = parts.take(count).collect();
-    (taken.iter().count() == count).then_some(taken)
+    if taken.iter().count() == count { Some(taken) } else { None }
 }
 
+/// The pairs that have been found so far.
 struct Pairs<'p, 'f> {
     new: &'p [Filed<'f>],
     old: &'p [Filed<'f>],
@@ -92,7 +95,11 @@ impl<'f> Pairs<'_, 'f> {
             }
         }
         for at in self.single_new.iter().rev() {
-            self.partners[*at] = key(self.new[*at]).and_then(|key| waiting.get_mut(&key)?.pop());
+            if let Some(key) = key(self.new[*at])
+                && let Some(candidates) = waiting.get_mut(&key)
+            {
+                self.partners[*at] = candidates.pop();
+            }
         }
         let taken: HashSet<usize> = self.single_new.iter().filter_map(|at| self.partners[*at]).collect();
         self.single_new.retain(|at| self.partners[*at].is_none());
@@ -100,12 +107,19 @@ impl<'f> Pairs<'_, 'f> {
     }
 
     fn changes(self) -> Vec<Change> {
+        let mut changes = Vec::new();
+        for (at, old) in self.partners.iter().enumerate() {
+            changes.push(Change { new: Some(at), old: *old });
+        }
         // Where a file held an object twice, to remove one copy deletes nothing.
         let in_file = |at: usize| (self.old[at].relative, names(self.old[at].object));
         let remaining: HashSet<_> = self.partners.iter().flatten().map(|at| in_file(*at)).collect();
-        let is_gone = |at: &&usize| identity(self.old[**at].object).is_some() && !remaining.contains(&in_file(**at));
-        let writes = self.partners.iter().enumerate().map(|(at, old)| Change { new: Some(at), old: *old });
-        writes.chain(self.single_old.iter().filter(is_gone).map(|at| Change { new: None, old: Some(*at) })).collect()
+        for &at in &self.single_old {
+            if identity(self.old[at].object).is_some() && !remaining.contains(&in_file(at)) {
+                changes.push(Change { new: None, old: Some(at) });
+            }
+        }
+        changes
     }
 }
 
@@ -115,24 +129,38 @@ mod tests {
 
     use super::*;
 
-    /// Each object is `PATH` or `PATH=CONTENT`, with a `|` after the tree's base. All have one name.
+    /// A file that holds one object. All the objects have the same name.
+    struct TestFile {
+        path: PathBuf,
+        relative: PathBuf,
+        object: Document,
+    }
+
+    impl TestFile {
+        /// Reads `PATH` or `PATH=CONTENT`. A `|` in the path ends the root of the tree.
+        fn parse(word: &str) -> Self {
+            let (path, content) = word.split_once('=').unwrap_or((word, ""));
+            let object = Document::from_value(&json!({"metadata": {"name": "shop"}, "data": content})).unwrap();
+            Self { path: path.replace('|', "/").into(), relative: path.rsplit('|').next().unwrap().into(), object }
+        }
+
+        fn filed(&self) -> Filed<'_> {
+            Filed { path: &self.path, relative: &self.relative, object: &self.object }
+        }
+    }
+
+    /// The changes from the files `old` to the files `new`, each as `OLD>NEW`.
     fn changes(new: &str, old: &str) -> String {
-        let read = |tree: &str| {
-            Vec::from_iter(tree.split_whitespace().map(|word| {
-                let (path, content) = word.split_once('=').unwrap_or((word, ""));
-                let object = Document::from_value(&json!({"metadata": {"name": "shop"}, "data": content})).unwrap();
-                (path.replace('|', "/"), path.rsplit('|').next().unwrap().to_owned(), object)
-            }))
+        let new = Vec::from_iter(new.split_whitespace().map(TestFile::parse));
+        let old = Vec::from_iter(old.split_whitespace().map(TestFile::parse));
+        let new_objects = Vec::from_iter(new.iter().map(TestFile::filed));
+        let old_objects = Vec::from_iter(old.iter().map(TestFile::filed));
+        let name = |files: &[TestFile], at: Option<usize>| match at {
+            Some(at) => files[at].relative.display().to_string(),
+            None => String::new(),
         };
-        let trees = [read(new), read(old)];
-        let [new, old] = trees.each_ref().map(|tree| {
-            let filed = tree.iter().map(|it| Filed { path: it.0.as_ref(), relative: it.1.as_ref(), object: &it.2 });
-            Vec::from_iter(filed)
-        });
-        let name =
-            |tree: &[Filed<'_>], at: Option<usize>| at.map_or("".into(), |at| tree[at].relative.display().to_string());
-        Vec::from_iter(pair(&new, &old).iter().map(|it| format!("{}>{}", name(&old, it.old), name(&new, it.new))))
-            .join(" ")
+        let describe = |change: Change| format!("{}>{}", name(&old, change.old), name(&new, change.new));
+        Vec::from_iter(pair(&new_objects, &old_objects).into_iter().map(describe)).join(" ")
     }
 
     #[test]

@@ -11,6 +11,7 @@ use crate::rules::{
     self, Enforcement, Family, Gates, Hook, Mode, Namespaces, Need, Phase, Release, Rule, Settings, Target, release,
 };
 
+/// The rules that are on, and the configuration that they come from.
 pub struct Policy {
     pub settings: Settings,
     pub(super) config: Config,
@@ -23,12 +24,19 @@ pub struct Policy {
 pub struct Active {
     pub rule: &'static Rule,
     pub mode: Mode,
+    /// The configuration of the rule's family.
     pub family: FamilyConfig,
+    /// Whether the rule stands for a check that the API server makes itself.
     pub is_files_only: bool,
-    /// Each of the rule's targets, with the namespaces that it applies in.
-    pub targets: Vec<(&'static Target, Selector)>,
+    pub targets: Vec<ScopedTarget>,
     /// The rule refuses its calls until these have listed their objects. See [`Policy::await_watches`].
     pub awaited: Vec<Watch>,
+}
+
+/// One target of a rule, and the namespaces that it applies in.
+pub struct ScopedTarget {
+    pub target: &'static Target,
+    pub namespaces: Selector,
 }
 
 /// Whether any request could come through `hook`. It may need a namespace or kinds that `settings` do not give.
@@ -42,12 +50,13 @@ impl Active {
     fn new(rule: &'static Rule, config: &Config, settings: &Settings) -> Option<Self> {
         let mode = config.mode_of(rule);
         let family = config.family(rule.family());
-        let targets: Vec<_> = rule
-            .targets
-            .iter()
-            .filter(|target| can_match(target.hook, settings))
-            .map(|target| (target, target.hook.namespaces.selector(&family.namespace_selector.0, settings)))
-            .collect();
+        let mut targets = Vec::new();
+        for target in rule.targets {
+            if can_match(target.hook, settings) {
+                let namespaces = target.hook.namespaces.selector(&family.namespace_selector.0, settings);
+                targets.push(ScopedTarget { target, namespaces });
+            }
+        }
         let is_on =
             mode != Mode::Off && !targets.is_empty() && rule.gates.iter().all(|gate| settings.gates.is_on(*gate));
         if !is_on {
@@ -60,10 +69,12 @@ impl Active {
         self.rule.targets.iter().map(Target::request_kind)
     }
 
+    /// The needs that the rule declares, and the labels of namespaces if it is kept to some by their labels.
     fn needs(&self) -> impl Iterator<Item = Need> {
-        let mut terms = self.targets.iter().flat_map(|(_, selector)| &selector.requirements);
-        let by_labels = terms.any(|term| term.key != NAME_LABEL);
-        self.rule.needs.iter().copied().chain(by_labels.then_some(NamespaceLabels::NEED))
+        let mut terms = self.targets.iter().flat_map(|scoped| &scoped.namespaces.requirements);
+        let reads_labels = terms.any(|term| term.key != NAME_LABEL);
+        let of_selectors = if reads_labels { Some(NamespaceLabels::NEED) } else { None };
+        self.rule.needs.iter().copied().chain(of_selectors)
     }
 
     fn uses(&self, watch: &Watch) -> bool {
@@ -115,6 +126,7 @@ impl Policy {
         Self::of_rules(rules::table(), self.config, self.settings.gates, self.settings.own_namespace)
     }
 
+    /// The policy of those rules of `table` that the configuration and the gates leave on.
     pub fn of_rules(
         table: impl Iterator<Item = &'static Rule>,
         config: Config,
@@ -136,9 +148,9 @@ impl Policy {
     /// The same configuration, with `family` on and enforcing.
     pub fn enforcing(&self, family: Family) -> Self {
         let mut config = self.config.clone();
-        let family = config.families.entry(family).or_default();
-        family.enabled = true;
-        family.mode = Mode::Enforce;
+        let family_config = config.families.entry(family).or_default();
+        family_config.enabled = true;
+        family_config.mode = Mode::Enforce;
         Self::new(config, self.settings.gates, self.settings.own_namespace.clone())
     }
 
@@ -161,10 +173,10 @@ impl Policy {
         self.active.iter().map(|active| (active.rule, active.mode))
     }
 
-    /// The namespaces in which `rule` applies to its first target. `None` if the rule is off.
+    /// The namespaces in which `rule` applies to its first target, or `None` if the rule is off.
     pub fn scope_of(&self, rule: &Rule) -> Option<&Selector> {
         let active = self.active.iter().find(|active| active.rule.id == rule.id)?;
-        active.targets.first().map(|(_, namespaces)| namespaces)
+        active.targets.first().map(|scoped| &scoped.namespaces)
     }
 
     /// Whether a rule of `family` changes objects.
@@ -173,9 +185,11 @@ impl Policy {
             .any(|(rule, mode)| mode == Mode::Enforce && rule.family() == family && rule.phase() == Phase::Mutate)
     }
 
+    /// All that the policy asks of the cluster. A need may come more than once.
     pub fn needs(&self) -> impl Iterator<Item = Need> {
         let of_rules = self.active.iter().flat_map(Active::needs);
-        of_rules.chain(self.depends_on_release().then_some(release::NEED))
+        let of_release = if self.depends_on_release() { Some(release::NEED) } else { None };
+        of_rules.chain(of_release)
     }
 
     /// Takes note of watches that have failed to start. A family that enforces a rule with one of them is not loaded, so
@@ -193,6 +207,7 @@ impl Policy {
         }
     }
 
+    /// One watch for each kind that a rule needs watched, in the version that the release serves.
     pub fn watches(&self) -> Vec<Watch> {
         let mut watches: Vec<Watch> = Vec::new();
         for need in self.needs() {

@@ -15,7 +15,7 @@ pub fn place(object: &mut Document, namespace: &str) {
     let field = object.metadata().namespace();
     let mut edits = Edits::default();
     match resources::known(group, kind) {
-        // Whoever applies such a manifest names the namespace then, since no other would do.
+        // Some kinds can be in only one namespace, and whoever applies such a manifest names that one.
         Some(resource)
             if namespace == "default"
                 && let Some(only) = resources::only_namespace(resource) =>
@@ -30,7 +30,7 @@ pub fn place(object: &mut Document, namespace: &str) {
     _ = object.apply(&edits, None);
 }
 
-/// A copy in `api_version`, where wicket can convert its kind.
+/// A copy of `object` in `api_version`, or `None` if it is in that version already or cannot be converted.
 pub fn in_version(object: &Document, api_version: &str) -> Option<Document> {
     if object.view::<Object<'_>>().api_version() == api_version {
         return None;
@@ -88,18 +88,23 @@ pub async fn snapshot<'o>(
 ) -> Snapshot {
     let snapshot =
         Snapshot::new(&policy.watches(), policy.settings.watch_namespace(), is_complete).knowing(resources::KNOWN);
-    stock(&snapshot, policy, objects).await;
+    store_with_defaults(&snapshot, policy, objects).await;
     snapshot
 }
 
 /// Stores `objects`, the watched ones with the defaults that a cluster would have given them.
-pub async fn stock<'o>(snapshot: &Snapshot, policy: &Policy, objects: impl IntoIterator<Item = &'o Document>) {
+pub async fn store_with_defaults<'o>(
+    snapshot: &Snapshot,
+    policy: &Policy,
+    objects: impl IntoIterator<Item = &'o Document>,
+) {
     let watches = policy.watches();
-    let nothing = Snapshot::new(&watches, "", false).knowing(resources::KNOWN);
+    let empty_cluster = Snapshot::new(&watches, "", false).knowing(resources::KNOWN);
     for object in objects {
         let (group, kind) = object.group_and_kind();
         let is_watched = watches.iter().any(|watch| watch.resource.kind == kind && watch.resource.group == group);
-        let stored = if is_watched { Rehearsal::new(policy, &nothing).as_stored(object).await } else { object.clone() };
+        let stored =
+            if is_watched { Rehearsal::new(policy, &empty_cluster).as_stored(object).await } else { object.clone() };
         store(snapshot, policy, stored);
     }
 }

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::webhook::{self, Draft};
 use crate::cluster::ResourceName;
-use crate::engine::Policy;
+use crate::engine::{Policy, ScopedTarget};
 use crate::rules::{self, Family, Hook, Phase, Selection, Settings, Target};
 
 pub const DEFAULT_TIMEOUT_SECONDS: u32 = 10;
@@ -94,8 +94,8 @@ impl CallSettings {
 }
 
 impl Configuration {
-    /// All of them. They are the same whatever the policy, so that applying an empty one removes the webhooks of rules
-    /// that were turned off.
+    /// All of wicket's configurations. They are the same whatever the policy, so that applying an empty one removes the
+    /// webhooks of rules that were turned off.
     ///
     /// Those that run after another come first: a webhook that moves into one is registered there before it leaves.
     pub fn all() -> Vec<Self> {
@@ -152,7 +152,7 @@ impl Configuration {
         // The drafts are kept by family and by the name of their hook, which together make the name of the webhook.
         let mut drafts: BTreeMap<(Family, String), Draft<'_>> = BTreeMap::new();
         for active in policy.active() {
-            for (target, namespaces) in &active.targets {
+            for ScopedTarget { target, namespaces } in &active.targets {
                 if !target.hook.in_cluster || Self::of(active.rule.phase(), target.hook) != self {
                     continue;
                 }

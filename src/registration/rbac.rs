@@ -93,20 +93,28 @@ fn permit(verbs: &[&'static str], resource: ResourceName, object: Option<NamedOb
     verbs.iter().copied().map(permission).collect()
 }
 
-/// The rules of a ClusterRole: one for the resources that share a group and verbs.
+/// The API group of a rule, and the name of the one object that it is kept to, if any.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct RuleScope {
+    group: String,
+    object_name: Option<String>,
+}
+
+/// The rules of a ClusterRole: one for the resources that share a scope and verbs.
 pub fn rules(policy: &Policy, installation: &str) -> Vec<PolicyRule> {
-    let mut verbs: BTreeMap<_, Vec<&str>> = BTreeMap::new();
+    let mut verbs_by_resource: BTreeMap<(RuleScope, String), Vec<&str>> = BTreeMap::new();
     for Permission { group, resource, object, verb } in permissions(policy, installation) {
-        verbs.entry((group, object.map(|object| object.name), resource)).or_default().push(verb);
+        let scope = RuleScope { group, object_name: object.map(|object| object.name) };
+        verbs_by_resource.entry((scope, resource)).or_default().push(verb);
     }
-    let mut merged: BTreeMap<_, Vec<String>> = BTreeMap::new();
-    for ((group, name, resource), verbs) in verbs {
-        merged.entry((group, name, verbs)).or_default().push(resource);
+    let mut resources_by_verbs: BTreeMap<(RuleScope, Vec<&str>), Vec<String>> = BTreeMap::new();
+    for ((scope, resource), verbs) in verbs_by_resource {
+        resources_by_verbs.entry((scope, verbs)).or_default().push(resource);
     }
-    let rules = merged.into_iter().map(|((group, name, verbs), resources)| PolicyRule {
-        api_groups: Some(vec![group]),
+    let rules = resources_by_verbs.into_iter().map(|((scope, verbs), resources)| PolicyRule {
+        api_groups: Some(vec![scope.group]),
         resources: Some(resources),
-        resource_names: name.map(|name| vec![name]),
+        resource_names: scope.object_name.map(|name| vec![name]),
         verbs: verbs.into_iter().map(Into::into).collect(),
         ..PolicyRule::default()
     });

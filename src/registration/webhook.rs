@@ -51,11 +51,12 @@ impl<'p> Draft<'p> {
         }
     }
 
-    /// Has the webhook called for the requests that one rule judges through `target`.
+    /// Adds to the webhook the requests that one rule judges through `target`.
     pub fn add(&mut self, active: &'p Active, target: &Target, selection: &Selection) {
         self.rules.push(active);
         for ResourceName { group, plural } in &selection.kinds {
-            let resource = format!("{plural}/{}", target.subresource).trim_end_matches('/').to_owned();
+            let resource =
+                if target.subresource.is_empty() { plural.clone() } else { format!("{plural}/{}", target.subresource) };
             let requests = self.requests.entry((group.clone(), resource)).or_default();
             requests.versions.extend(target.versions());
             requests.operations.extend(target.operations);

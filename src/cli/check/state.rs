@@ -71,7 +71,7 @@ impl<'s> ClusterOfFiles<'s> {
             }
         }
         if !exchanged.is_empty() {
-            rehearsal::stock(&self.cluster, self.policy, exchanged).await;
+            rehearsal::store_with_defaults(&self.cluster, self.policy, exchanged).await;
         }
     }
 
