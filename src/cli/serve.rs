@@ -70,7 +70,7 @@ impl Serve {
                 ops_listen: self.ops_listen,
                 client_ca: self.client_ca,
                 config,
-                registration_name: self.name,
+                installation: self.name,
                 follows_release: self.policy.kruise_version.is_none(),
                 shutdown_delay: self.shutdown_delay,
             };

@@ -4,11 +4,11 @@ use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::{Mutex, PoisonError};
 
+use super::logs::MAX_FIELD_CHARS;
 use super::metrics::Metrics;
 use crate::admission::{Decision, Request};
 use crate::formats::text::shortened;
 
-const MAX_FIELD_CHARS: usize = 256;
 /// How many changes are kept to compare with, before all are forgotten.
 const MAX_RECENT: usize = 4_096;
 

@@ -28,14 +28,17 @@ pub enum Protocol {
     Http2,
 }
 
+/// What the requests and the stream of one connection note, for its timers to read.
 #[derive(Default)]
 struct Activity {
     open_requests: AtomicUsize,
+    /// Whether a request has ended since the last tick.
     has_answered: AtomicBool,
     /// Whether bytes have come since the last answer.
     has_read: AtomicBool,
 }
 
+/// One request, which counts as open until this is dropped.
 struct OpenRequest(Arc<Activity>);
 
 impl OpenRequest {
@@ -53,6 +56,26 @@ impl Drop for OpenRequest {
     }
 }
 
+/// How long a connection has gone without progress, counted in ticks.
+#[derive(Default)]
+struct Timers {
+    /// The time since a request was last open.
+    idle: Duration,
+    /// The time for which the headers of an HTTP/1.1 request have been arriving.
+    in_headers: Duration,
+}
+
+impl Timers {
+    fn tick(&mut self, activity: &Activity, protocol: Protocol) {
+        let has_answered = activity.has_answered.swap(false, Relaxed);
+        let is_busy = has_answered || activity.open_requests.load(Relaxed) > 0;
+        let is_in_headers = !is_busy && protocol == Protocol::Http1 && activity.has_read.load(Relaxed);
+        self.idle = if is_busy { Duration::ZERO } else { self.idle + TICK };
+        self.in_headers = if is_in_headers { self.in_headers + TICK } else { Duration::ZERO };
+    }
+}
+
+/// Answers the requests on `stream` until the client closes it, it stalls, or the server stops.
 pub async fn serve(
     stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
     protocol: Protocol,
@@ -67,7 +90,7 @@ pub async fn serve(
         let is_last = protocol == Protocol::Http1 && state.lifecycle.stage() != Stage::Serving;
         async move {
             let mut response = answering.await?;
-            let _open = open;
+            drop(open);
             if is_last {
                 response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
             }
@@ -75,31 +98,28 @@ pub async fn serve(
         }
     });
     let builder = builder(protocol);
-    let mut connection =
-        pin!(builder.serve_connection(TokioIo::new(NotingReads(stream, Arc::clone(&activity))), service));
+    let stream = TokioIo::new(NotingReads { stream, activity: Arc::clone(&activity) });
+    let mut connection = pin!(builder.serve_connection(stream, service));
     let mut ticks = tokio::time::interval(TICK);
-    let mut idle = Duration::ZERO;
-    let mut stalled = Duration::ZERO;
+    let mut timers = Timers::default();
     loop {
         tokio::select! {
             biased;
             _ = connection.as_mut() => return,
             _ = ticks.tick() => {}
         }
-        let is_busy = activity.has_answered.swap(false, Relaxed) || activity.open_requests.load(Relaxed) > 0;
-        let is_mid_header = !is_busy && protocol == Protocol::Http1 && activity.has_read.load(Relaxed);
-        idle = if is_busy { Duration::ZERO } else { idle + TICK };
-        stalled = if is_mid_header { stalled + TICK } else { Duration::ZERO };
-        if stalled > HEADER_TIMEOUT {
+        timers.tick(&activity, protocol);
+        if timers.in_headers > HEADER_TIMEOUT {
             state.metrics.refused("too_slow");
             return;
         }
-        if idle > IDLE_TIMEOUT + HEADER_TIMEOUT {
+        // A client that has not followed the graceful shutdown below is cut off.
+        if timers.idle > IDLE_TIMEOUT + HEADER_TIMEOUT {
             return;
         }
         // Closing an idle HTTP/1.1 connection races with its next request, so while draining that request closes it.
         let last_stage = if protocol == Protocol::Http1 { Stage::Closed } else { Stage::Draining };
-        if idle > IDLE_TIMEOUT || state.lifecycle.stage() >= last_stage {
+        if timers.idle > IDLE_TIMEOUT || state.lifecycle.stage() >= last_stage {
             connection.as_mut().graceful_shutdown();
         }
     }
@@ -113,13 +133,16 @@ fn builder(protocol: Protocol) -> Builder<TokioExecutor> {
 }
 
 /// A stream that notes when bytes arrive.
-struct NotingReads<S>(S, Arc<Activity>);
+struct NotingReads<S> {
+    stream: S,
+    activity: Arc<Activity>,
+}
 
 impl<S: AsyncRead + Unpin> AsyncRead for NotingReads<S> {
     fn poll_read(mut self: Pin<&mut Self>, cx: &mut Context<'_>, buffer: &mut ReadBuf<'_>) -> Poll<io::Result<()>> {
-        let read = Pin::new(&mut self.0).poll_read(cx, buffer);
+        let read = Pin::new(&mut self.stream).poll_read(cx, buffer);
         if read.is_ready() {
-            self.1.has_read.store(true, Relaxed);
+            self.activity.has_read.store(true, Relaxed);
         }
         read
     }
@@ -127,7 +150,7 @@ impl<S: AsyncRead + Unpin> AsyncRead for NotingReads<S> {
 
 impl<S: AsyncWrite + Unpin> AsyncWrite for NotingReads<S> {
     fn poll_write(mut self: Pin<&mut Self>, cx: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
-        Pin::new(&mut self.0).poll_write(cx, bytes)
+        Pin::new(&mut self.stream).poll_write(cx, bytes)
     }
 
     fn poll_write_vectored(
@@ -135,18 +158,18 @@ impl<S: AsyncWrite + Unpin> AsyncWrite for NotingReads<S> {
         cx: &mut Context<'_>,
         slices: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
-        Pin::new(&mut self.0).poll_write_vectored(cx, slices)
+        Pin::new(&mut self.stream).poll_write_vectored(cx, slices)
     }
 
     fn is_write_vectored(&self) -> bool {
-        self.0.is_write_vectored()
+        self.stream.is_write_vectored()
     }
 
     fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.0).poll_flush(cx)
+        Pin::new(&mut self.stream).poll_flush(cx)
     }
 
     fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.0).poll_shutdown(cx)
+        Pin::new(&mut self.stream).poll_shutdown(cx)
     }
 }

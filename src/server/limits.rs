@@ -14,9 +14,9 @@ use tokio::time::{Instant, timeout_at};
 use crate::admission::Review;
 use crate::document::Document;
 
-/// An update carries two objects of up to 3 MiB.
+/// The largest body of an AdmissionReview. An update carries two objects of up to 3 MiB.
 pub const MAX_REVIEW_BYTES: usize = 8 << 20;
-/// A conversion carries a whole list.
+/// The largest body of a ConversionReview, which carries a whole list.
 pub const MAX_CONVERSION_BYTES: usize = 32 << 20;
 pub const MAX_HEADER_BYTES: usize = 64 << 10;
 pub const MAX_CONNECTIONS: usize = 4096;
@@ -26,13 +26,15 @@ const MAX_BYTES: usize = 96 << 20;
 /// Bodies above `SMALL_BODY` stop at this, so that they cannot crowd out ordinary reviews.
 const MAX_BYTES_OF_LARGE_BODIES: usize = 48 << 20;
 const SMALL_BODY: usize = 64 << 10;
-/// The bytes of the objects parsed from larger bodies, which can be 17 times those of the body. The largest review fits.
+/// The bytes of the objects parsed from larger bodies, which can be 17 times those of the body. The largest review
+/// fits.
 const MAX_BYTES_OF_LARGE_OBJECTS: usize = 80 << 20;
 
 /// The time for the TLS handshake, and then from the first byte of a request to the end of its headers.
 pub const HEADER_TIMEOUT: Duration = Duration::from_secs(5);
 const BODY_TIMEOUT: Duration = Duration::from_secs(10);
-/// This is longer than the API server's own 90 seconds, since it does not retry a call on a connection that was just closed.
+/// How long an idle connection is kept. It is longer than the API server's own 90 seconds, since the API server does
+/// not retry a call on a connection that was just closed.
 pub const IDLE_TIMEOUT: Duration = Duration::from_secs(120);
 
 /// Why a request was turned away before any rule ran.
@@ -66,10 +68,11 @@ pub struct InFlight {
     bytes: AtomicUsize,
     /// One permit for each byte of [`MAX_BYTES_OF_LARGE_OBJECTS`].
     large_objects: Semaphore,
+    /// The one permit to run a long conversion.
     long_conversion: Arc<Semaphore>,
 }
 
-/// One request's share, given back when it is dropped.
+/// One request's share of what is [in flight](InFlight). It is given back when it is dropped.
 pub struct Share<'f> {
     of: &'f InFlight,
     bytes: usize,
@@ -88,13 +91,14 @@ impl Default for InFlight {
 }
 
 impl InFlight {
+    /// Counts one more request, unless there are too many.
     pub fn enter(&self) -> Result<Share<'_>, TurnedAway> {
         let others = self.requests.fetch_add(1, Relaxed);
         let share = Share { of: self, bytes: 0, large_objects: None };
         if others < MAX_REQUESTS { Ok(share) } else { Err(TurnedAway::Busy("requests")) }
     }
 
-    /// Long conversions run one at a time, since each builds a tree that may be far larger than its body.
+    /// Waits until no other long conversion runs. Each builds a tree that may be far larger than its body.
     pub async fn turn_to_convert(&self, deadline: Instant) -> Result<OwnedSemaphorePermit, TurnedAway> {
         let turn = timeout_at(deadline, Arc::clone(&self.long_conversion).acquire_owned()).await;
         turn.ok().and_then(Result::ok).ok_or(TurnedAway::Busy("long conversions"))
@@ -102,11 +106,12 @@ impl InFlight {
 }
 
 impl Share<'_> {
-    /// Counts the review's objects, which the request holds while it waits for lookups. A large body waits for room
-    /// before it is parsed.
+    /// Parses a review and counts its objects, which the request holds while it waits for lookups. A large body waits
+    /// for room before it is parsed.
     pub async fn parse(&mut self, body: Bytes, deadline: Instant) -> Result<Review, TurnedAway> {
         let is_large = body.len() > SMALL_BODY;
         if is_large {
+            // A review has at most two objects, the new and the old.
             let most = Document::most_bytes_held(&body, 2).min(MAX_BYTES_OF_LARGE_OBJECTS);
             let room = Box::pin(timeout_at(deadline, self.of.large_objects.acquire_many(most as u32))).await;
             self.large_objects = Some(room.ok().and_then(Result::ok).ok_or(TurnedAway::Busy("large objects"))?);
@@ -115,14 +120,19 @@ impl Share<'_> {
         let held: usize =
             review.request.object.iter().chain(&review.request.old_object).map(Document::bytes_held).sum();
         match &mut self.large_objects {
-            Some(room) => drop(room.split(room.num_permits().saturating_sub(held))),
+            Some(room) => {
+                // Dropping these permits gives back the room that the objects turned out not to need.
+                let unused = room.split(room.num_permits().saturating_sub(held));
+                drop(unused);
+            }
             // The objects take the place of the body.
             None => self.add(held.saturating_sub(body.len()), MAX_BYTES)?,
         }
         Ok(review)
     }
 
-    /// Bytes count as they arrive, so that a length that is only declared holds nobody up.
+    /// Reads a body of up to `limit` bytes. They count as they arrive, so that a length that is only declared holds
+    /// nobody up.
     pub async fn read(&mut self, mut body: Body, limit: usize) -> Result<Bytes, TurnedAway> {
         if body.size_hint().lower() > limit as u64 {
             return Err(TurnedAway::TooLarge(limit));
@@ -133,6 +143,7 @@ impl Share<'_> {
                 let frame = frame.map_err(|error| TurnedAway::Malformed(format!("the body was cut short: {error}")))?;
                 let chunk = frame.into_data().unwrap_or_default();
                 self.grow(chunk.len(), limit)?;
+                // A body that comes in one piece is not copied.
                 if joined.is_empty() && body.is_end_stream() {
                     return Ok(chunk);
                 }
@@ -143,6 +154,7 @@ impl Share<'_> {
         tokio::time::timeout(BODY_TIMEOUT, reading).await.unwrap_or(Err(TurnedAway::TooSlow))
     }
 
+    /// Counts `bytes` more of a body that may have up to `limit`.
     fn grow(&mut self, bytes: usize, limit: usize) -> Result<(), TurnedAway> {
         let length = self.bytes + bytes;
         if length > limit {
@@ -151,6 +163,7 @@ impl Share<'_> {
         self.add(bytes, if length > SMALL_BODY { MAX_BYTES_OF_LARGE_BODIES } else { MAX_BYTES })
     }
 
+    /// Counts `bytes` more, and fails if all the requests together then hold more than `room`.
     fn add(&mut self, bytes: usize, room: usize) -> Result<(), TurnedAway> {
         self.bytes += bytes;
         let total = self.of.bytes.fetch_add(bytes, Relaxed) + bytes;
@@ -180,7 +193,7 @@ mod tests {
         assert_eq!((in_flight.requests.load(Relaxed), in_flight.bytes.load(Relaxed)), (0, 0));
     }
 
-    /// Each zero is two bytes of text, and 32 once it is parsed.
+    /// A review whose object is a list of zeros. Each is two bytes of text, and 32 once it is parsed.
     fn review_of_zeros(count: usize) -> Bytes {
         let request = r#""uid":"u","kind":{"version":"v1","kind":"Pod"},"operation":"CREATE""#;
         let request = format!(r#"{{{request},"object":[{}0]}}"#, "0,".repeat(count));

@@ -12,13 +12,16 @@ use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
+/// How many characters of a request's text, such as a name, one field of a line keeps.
+pub const MAX_FIELD_CHARS: usize = 256;
+/// While this many bytes wait to be written, further lines are dropped.
 const MAX_PENDING_BYTES: usize = 4 << 20;
 const FLUSH_EVERY: Duration = Duration::from_millis(20);
 
 static PENDING: Mutex<Vec<u8>> = Mutex::new(Vec::new());
 pub static DROPPED: LazyLock<Counter> = LazyLock::new(Counter::default);
 
-/// Writes what is pending when it is dropped.
+/// The running log. When this is dropped, it writes the lines that are still pending.
 pub struct Logging;
 
 /// The lines that wait to be written. Each write must be whole lines.
@@ -28,12 +31,12 @@ impl Logging {
     pub fn start(level: Level) -> Self {
         let lines =
             tracing_subscriber::fmt::layer().json().flatten_event(true).with_target(false).with_span_list(false);
-        // Libraries log each failed call, and may quote its body.
+        // Only wicket's own lines are kept, since libraries log each failed call and may quote its body.
         tracing_subscriber::registry()
             .with(lines.with_writer(|| Queue))
             .with(Targets::new().with_target("wicket", level))
             .init();
-        // A panic's message may quote the object that caused it.
+        // Only the place of a panic is logged, since its message may quote the object that caused it.
         std::panic::set_hook(Box::new(|panic| {
             tracing::error!(at = panic.location().map(ToString::to_string), "panicked")
         }));
@@ -54,7 +57,7 @@ impl Drop for Logging {
     }
 }
 
-/// Two buffers take turns, so that a steady stream of lines allocates nothing.
+/// Writes the pending lines. Their buffer and `spare` take turns, so that a steady stream of lines allocates nothing.
 fn flush(spare: &mut Vec<u8>) {
     let mut out = io::stderr().lock();
     std::mem::swap(spare, &mut PENDING.lock().unwrap_or_else(PoisonError::into_inner));

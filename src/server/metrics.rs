@@ -25,7 +25,7 @@ pub enum Route {
 }
 
 type OneLabel = [(&'static str, &'static str); 1];
-type ResourceLabel = [(&'static str, String); 1];
+type OneOwnedLabel = [(&'static str, String); 1];
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, EncodeLabelSet)]
 struct DecisionLabels {
@@ -39,6 +39,7 @@ pub struct Metrics {
     decisions: Family<DecisionLabels, Counter>,
     /// The counters of `decisions`. A request finds all of its own under one lock, and with a cheaper hash.
     counter_of_verdict: Mutex<HashMap<Verdict, Counter>>,
+    /// One histogram for each [`Route`], in the order of its variants.
     latency: [Histogram; 3],
     refusals: Family<OneLabel, Counter>,
     changes: Family<OneLabel, Counter>,
@@ -51,11 +52,11 @@ pub struct Metrics {
     pub kruise_unsupported: Gauge,
     pub missing_permissions: Gauge,
     // These are set only when the metrics are scraped.
-    kruise_release: Family<[(&'static str, String); 1], Gauge>,
+    kruise_release: Family<OneOwnedLabel, Gauge>,
     in_flight: Gauge,
     certificate_expiry: Gauge,
-    watch_age: Family<ResourceLabel, Gauge>,
-    unreadable_objects: Family<ResourceLabel, Gauge>,
+    watch_age: Family<OneOwnedLabel, Gauge>,
+    unreadable_objects: Family<OneOwnedLabel, Gauge>,
 }
 
 impl Metrics {

@@ -49,7 +49,7 @@ pub struct ServerOptions {
     /// The file that the rules were read from, which is followed for changes.
     pub config: Option<ConfigFile>,
     /// The value of `--name`, after which the webhook configurations are named.
-    pub registration_name: String,
+    pub installation: String,
     /// Whether the release of Kruise is read from the cluster. It is not if `--kruise-version` names one.
     pub follows_release: bool,
     /// How long to go on serving after SIGTERM.
@@ -64,7 +64,7 @@ pub async fn serve(rules: RulesInForce, options: ServerOptions) -> Result<(), St
     let client = rules.cluster.api().map(|api| api.client());
     let state = Arc::new(State::new(rules, options.follows_release));
     let tls = certs::tls_config(Arc::clone(&state.certificate), options.client_ca.as_deref())?;
-    certs::start(options.certificates, &state, client.clone(), &options.registration_name)?;
+    certs::start(options.certificates, &state, client.clone(), &options.installation)?;
     let webhook = Listener::bind(options.listen, Some(tls), routes::router(Arc::clone(&state))).await?;
     let ops = Listener::bind(options.ops_listen, None, ops::router(Arc::clone(&state))).await?;
     let version = env!("CARGO_PKG_VERSION");
@@ -78,8 +78,8 @@ pub async fn serve(rules: RulesInForce, options: ServerOptions) -> Result<(), St
     }
     if let Some(client) = client {
         tokio::spawn(events::write(Arc::clone(&state)));
-        tokio::spawn(permissions::report(options.registration_name.clone(), Arc::clone(&state)));
-        tokio::spawn(registration::monitor(client, options.registration_name, Arc::clone(&state)));
+        tokio::spawn(permissions::report(options.installation.clone(), Arc::clone(&state)));
+        tokio::spawn(registration::monitor(client, options.installation, Arc::clone(&state)));
     }
     tokio::spawn(ops.serve(Arc::clone(&state)));
     let serving = tokio::spawn(webhook.serve(Arc::clone(&state)));

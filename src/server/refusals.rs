@@ -132,7 +132,8 @@ fn reference(request: &Request) -> ObjectReference {
         resources::named(&ResourceName::new(&request.resource.group, &request.resource.resource))
     };
     let kind = &request.kind;
-    let api_version = format!("{}/{}", kind.group, kind.version).trim_start_matches('/').to_owned();
+    let api_version =
+        if kind.group.is_empty() { kind.version.clone() } else { format!("{}/{}", kind.group, kind.version) };
     let uid = request.metadata().map(|metadata| metadata.uid().get()).filter(|uid| !uid.is_empty());
     let is_namespaced = !request.namespace.is_empty() && !request.is_kind("", "Namespace");
     ObjectReference {

@@ -14,8 +14,7 @@ use super::metrics::Metrics;
 use super::state::State;
 use crate::cluster::{Lookup, call_directly};
 use crate::engine::Policy;
-use crate::registration::drift;
-use crate::registration::{Configuration, DEFAULT_TIMEOUT_SECONDS};
+use crate::registration::{Configuration, DEFAULT_TIMEOUT_SECONDS, drift};
 use crate::rules::Phase;
 use crate::rules::families::REPLACED;
 
@@ -26,7 +25,7 @@ pub struct Registration {
     api: Api<DynamicObject>,
     /// Its kind and name, for messages.
     description: String,
-    /// This is `None` if the configuration does not exist.
+    /// The configuration, or `None` if it does not exist.
     object: Option<DynamicObject>,
 }
 

@@ -22,7 +22,11 @@ use crate::formats::duration;
 use crate::formats::text::one_line;
 use crate::rules::Phase;
 
+/// How long a caller that gives no `?timeout=` is taken to wait.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
+/// How long before the caller's timeout lookups give up. The API server rounds its `?timeout=` up to a second, and must
+/// still hear the denial.
+const TIME_TO_ANSWER: Duration = Duration::from_millis(1_500);
 /// A conversion of more than this runs on a thread of its own, so that it holds up no review.
 const LONG_CONVERSION_BYTES: usize = 256 << 10;
 
@@ -70,7 +74,8 @@ async fn answer(
         Route::Mutate => Phase::Mutate,
         Route::Validate => Phase::Validate,
         Route::Convert => {
-            return convert(state, share.read(body, MAX_CONVERSION_BYTES).await?, deadline).await;
+            let body = share.read(body, MAX_CONVERSION_BYTES).await?;
+            return convert(state, body, deadline).await;
         }
     };
     let body = share.read(body, MAX_REVIEW_BYTES).await?;
@@ -99,11 +104,11 @@ async fn convert(state: &State, body: bytes::Bytes, deadline: Instant) -> Result
     converting.await.unwrap_or_else(|error| Err(error.to_string())).map_err(TurnedAway::Malformed)
 }
 
-/// How long lookups may take. The API server rounds its `?timeout=` up to a second, and must still hear the denial.
+/// How long lookups may take. They get at least half of the caller's timeout, however short it is.
 fn time_for_lookups(uri: &Uri) -> Duration {
     let given = uri.query().and_then(|query| query.split('&').find_map(|pair| pair.strip_prefix("timeout=")));
     let timeout = given.and_then(duration::parse_wait).unwrap_or(DEFAULT_TIMEOUT);
-    timeout.saturating_sub(Duration::from_millis(1_500)).max(timeout / 2)
+    timeout.saturating_sub(TIME_TO_ANSWER).max(timeout / 2)
 }
 
 #[cfg(test)]

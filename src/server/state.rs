@@ -14,7 +14,7 @@ use super::refusals::RefusalEvents;
 use super::rules::RulesInForce;
 
 pub struct State {
-    /// A request keeps the rules that it started with, through any reload.
+    /// The rules for new requests. A request keeps those that it started with, through any reload.
     pub rules: ArcSwap<RulesInForce>,
     /// This is held while new rules are made from the old, so that a reload and an upgrade of Kruise do not undo each
     /// other.
