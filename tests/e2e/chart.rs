@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Balancer, CHART, CONFIGURATIONS, Cluster, NAMESPACE, Output, doc_page, eventually, run, tool};
+use crate::harness::{
+    Balancer, CHART, CONFIGURATIONS, Cluster, NAMESPACE, Output, Wicket, doc_page, eventually, run, tool,
+};
 
 /// Renders the chart with `values`.
 pub fn template(values: &Value) -> Output {
@@ -119,17 +121,7 @@ async fn it_installs_agrees_on_one_ca_restores_it_and_uninstalls() {
         balancer.drop_connections();
         cluster.calls_wicket().await;
     }
-    // The gauge is 0 from the start. Only after it has shown a drift does a 0 mean that the replica has looked.
-    let set_failure_policy = |policy: &str| {
-        let patch = json!({"webhooks": [{"name": "labelled.protection.wicket.internal", "failurePolicy": policy}]});
-        cluster.kubectl(&format!("patch validatingwebhookconfiguration wicket -p {patch} --field-manager=helm")).ok();
-    };
-    for (policy, drift) in [("Ignore", 1.0), ("Fail", 0.0)] {
-        set_failure_policy(policy);
-        let all_see_it = async || pods.iter().all(|pod| pod.metric("wicket_registration_drift") == drift);
-        eventually("each replica has looked at its registration", all_see_it).await;
-    }
-    assert!(pods.iter().all(|pod| !pod.log().contains("RBAC")));
+    the_registration_shows_no_drift(&cluster, &pods).await;
     assert_eq!(pods.iter().map(|pod| pod.log().matches(r#""new_ca":true"#).count()).sum::<usize>(), 1);
 
     let removal = r#"[{"op":"remove","path":"/webhooks/0/clientConfig/caBundle"}]"#;
@@ -146,9 +138,33 @@ async fn it_installs_agrees_on_one_ca_restores_it_and_uninstalls() {
     assert_eq!((restricted.stderr.as_str(), restarted.stderr.as_str()), ("", ""));
 
     drop(pods);
+    the_role_grants_all_that_a_replica_needs(&cluster).await;
     run(cluster.command("helm").args(["uninstall", "wicket", "--namespace", NAMESPACE]), "").ok();
     assert_eq!(cluster.kubectl(&format!("get {CONFIGURATIONS} -o name")).ok(), "");
     cluster.kubectl(&format!("delete namespace {NAMESPACE} --wait=false")).ok();
+}
+
+/// The gauge is 0 from the start. Only after it has shown a drift does a 0 mean that a replica has looked.
+async fn the_registration_shows_no_drift(cluster: &Cluster, pods: &[Wicket]) {
+    for (policy, drift) in [("Ignore", 1.0), ("Fail", 0.0)] {
+        let patch = json!({"webhooks": [{"name": "labelled.protection.wicket.internal", "failurePolicy": policy}]});
+        cluster.kubectl(&format!("patch validatingwebhookconfiguration wicket -p {patch} --field-manager=helm")).ok();
+        let all_see_it = async || pods.iter().all(|pod| pod.metric("wicket_registration_drift") == drift);
+        eventually("each replica has looked at its registration", all_see_it).await;
+    }
+}
+
+/// The gauge is 0 from the start, so the replica begins without two permissions. Only after it has shown them does a 0
+/// mean that it has asked about every one.
+async fn the_role_grants_all_that_a_replica_needs(cluster: &Cluster) {
+    let role = "/apis/rbac.authorization.k8s.io/v1/clusterroles/wicket";
+    let rules = cluster.get(role).await.expect(200)["rules"].take();
+    cluster.revoke("persistentvolumeclaims");
+    let pod = cluster.start_pods(1).await.remove(0);
+    let missing = || pod.metric("wicket_missing_permissions");
+    eventually("the replica misses what was revoked", async || missing() > 0.0).await;
+    cluster.call("PATCH", role, &json!({"rules": rules})).await.expect(200);
+    eventually("the replica misses nothing under the chart's role", async || missing() == 0.0).await;
 }
 
 #[tokio::test]
