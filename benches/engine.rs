@@ -8,30 +8,35 @@ use std::process::Command;
 
 use criterion::{Criterion, SamplingMode, criterion_group, criterion_main};
 use serde_json::json;
-use support::{Load, OBJECTS, large_pod, loads, merged, now, sidecar_sets};
+use support::{Load, OBJECTS, loads, loads_among_many, merged, now, sidecar_sets};
 use wicket::Offline;
 
 fn cluster(sidecar_set_count: usize) -> Offline {
     let wicket = Offline::new("").unwrap();
-    sidecar_sets(sidecar_set_count).iter().for_each(|set| wicket.store(set).unwrap());
+    for set in sidecar_sets(sidecar_set_count) {
+        wicket.store(&set).unwrap();
+    }
     wicket
 }
 
 fn measure(criterion: &mut Criterion, name: &str, wicket: &Offline, load: &Load) {
     let body = load.body.as_bytes();
     let answer = || {
-        if load.path.starts_with("/mutate") { now(wicket.mutate(body)) } else { now(wicket.validate(body)) }.unwrap()
+        let is_mutation = load.path.starts_with("/mutate");
+        let answered = if is_mutation { now(wicket.mutate(body)) } else { now(wicket.validate(body)) };
+        answered.unwrap()
     };
     assert!(load.is_answered_by(&answer()), "a wrong answer to {name}");
     criterion.bench_function(name, |bencher| bencher.iter(answer));
 }
 
 fn reviews(criterion: &mut Criterion) {
-    let (small, large, loads) = (cluster(10), cluster(10_000), loads());
-    for load in loads.iter().chain(&[large_pod("pod, 1 times the size", 1), large_pod("pod, 10 times the size", 10)]) {
+    let small = cluster(10);
+    let large = cluster(10_000);
+    for load in &loads() {
         measure(criterion, load.name, &small, load);
     }
-    for load in [&loads[0], &loads[2]] {
+    for load in &loads_among_many() {
         measure(criterion, &format!("{}, among 10,000 SidecarSets", load.name), &large, load);
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! The floor is the same server ignoring the body: a path that it does not serve.
 
-#![allow(clippy::unwrap_used, reason = "a benchmark fails by panicking")]
+#![allow(clippy::unwrap_used, clippy::panic, reason = "a benchmark fails by panicking")]
 
 mod burst;
 mod support;
@@ -19,7 +19,7 @@ use clap::Parser;
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 use rustls::{ClientConfig, ClientConnection, RootCertStore, StreamOwned};
-use support::{Load, large_pod, loads, sidecar_sets};
+use support::{Load, loads, loads_among_many, sidecar_sets};
 
 const CONNECTIONS: usize = 16;
 const FLOOR_PATH: &str = "/nothing";
@@ -34,17 +34,18 @@ struct Arguments {
     pid: Option<u32>,
     #[arg(long)]
     ca_file: Option<PathBuf>,
-    /// For each load
+    /// How long each load runs
     #[arg(long, default_value_t = 3)]
     seconds: u64,
-    /// Only the bursts under a budget and a spread
+    /// Run only the bursts under a budget and a spread
     #[arg(long, conflicts_with = "url")]
     bursts: bool,
-    /// Passed by cargo
+    /// Cargo passes this flag, which has no effect
     #[arg(long, hide = true)]
     bench: bool,
 }
 
+/// A running webhook server, and how to reach it.
 struct Server {
     url: Uri,
     pid: u32,
@@ -53,47 +54,63 @@ struct Server {
 
 type Connection = BufReader<StreamOwned<ClientConnection, TcpStream>>;
 
-struct Started(Child);
+/// A wicket that the benchmark has started. It is killed when this is dropped.
+struct StartedWicket {
+    server: Server,
+    _process: KilledOnDrop,
+}
 
-impl Drop for Started {
+struct KilledOnDrop(Child);
+
+impl Drop for KilledOnDrop {
     fn drop(&mut self) {
-        _ = self.0.kill().and_then(|()| self.0.wait());
+        _ = self.0.kill();
+        _ = self.0.wait();
     }
+}
+
+/// What one load cost.
+struct Measurement {
+    /// The server's CPU time for each request.
+    cpu_micros: f64,
+    /// The 99th percentile of latency.
+    p99_millis: f64,
 }
 
 fn main() {
     let arguments = Arguments::parse();
     if arguments.bursts {
-        return burst::report();
+        burst::report();
+        return;
     }
-    let (length, mut loads) = (Duration::from_secs(arguments.seconds), loads());
-    let among_many = [loads[0].clone(), loads[2].clone()];
-    loads.extend([large_pod("pod, 1 times the size", 1), large_pod("pod, 10 times the size", 10)]);
+    let length = Duration::from_secs(arguments.seconds);
     if let (Some(url), Some(pid), Some(ca)) = (arguments.url, arguments.pid, arguments.ca_file) {
-        return Server::new(url, pid, &ca).report(&loads, length);
+        Server::new(url, pid, &ca).report(&loads(), length);
+        return;
     }
-    for (count, loads) in [(10, &loads[..]), (1_000, &among_many), (10_000, &among_many)] {
+    for (count, loads) in [(10, loads()), (1_000, loads_among_many()), (10_000, loads_among_many())] {
         println!("\nwith {count} SidecarSets");
         let folder = tempfile::tempdir().unwrap();
         let state = String::from_iter(sidecar_sets(count).iter().map(ToString::to_string));
         std::fs::write(folder.path().join("state.json"), state).unwrap();
-        let (server, _process) = start(folder.path(), "--state=state.json");
-        server.report(loads, length);
+        let started = start(folder.path(), "--state=state.json");
+        started.server.report(&loads, length);
     }
     burst::report();
 }
 
-/// `cluster` is the flag that says where the cluster's objects are.
-fn start(folder: &Path, cluster: &str) -> (Server, Started) {
+/// Starts this build of wicket in `folder`. `cluster` is the flag that says where the cluster's objects are.
+fn start(folder: &Path, cluster: &str) -> StartedWicket {
     let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
     let mut command = Command::new(env!("CARGO_BIN_EXE_wicket"));
     command.args(["serve", cluster, "--ops-listen=127.0.0.1:0", &format!("--listen={address}")]);
-    let mut process = Started(command.current_dir(folder).stderr(Stdio::null()).spawn().unwrap());
+    let mut process = KilledOnDrop(command.current_dir(folder).stderr(Stdio::null()).spawn().unwrap());
     while TcpStream::connect(address).is_err() {
         assert!(process.0.try_wait().unwrap().is_none(), "wicket did not start");
         std::thread::sleep(Duration::from_millis(50));
     }
-    (Server::new(format!("https://{address}").parse().unwrap(), process.0.id(), &folder.join("certs/ca.crt")), process)
+    let url = format!("https://{address}").parse().unwrap();
+    StartedWicket { server: Server::new(url, process.0.id(), &folder.join("certs/ca.crt")), _process: process }
 }
 
 impl Server {
@@ -107,32 +124,38 @@ impl Server {
         Self { url, pid, tls: tls.into() }
     }
 
+    /// Runs the floor and then each load for `length`, and prints a row for each.
     fn report(&self, loads: &[Load], length: Duration) {
-        let mut floor = loads[0].clone();
-        (floor.name, floor.path) = ("floor", FLOOR_PATH);
+        let mut floor_load = loads[0].clone();
+        floor_load.name = "floor";
+        floor_load.path = FLOOR_PATH;
         println!("{:30}{:>10}{:>10}{:>10}", "", "CPU µs", "x floor", "p99 ms");
-        let mut floor_cpu = None;
-        for load in [&floor].into_iter().chain(loads) {
-            let (cpu, p99) = self.sample(load, length);
-            println!("{:30}{cpu:10.1}{:10.1}{p99:10.1}", load.name, cpu / *floor_cpu.get_or_insert(cpu));
+        let floor = self.measure(&floor_load, length);
+        let print_row = |name: &str, Measurement { cpu_micros, p99_millis }: &Measurement| {
+            println!("{name:30}{cpu_micros:10.1}{:10.1}{p99_millis:10.1}", cpu_micros / floor.cpu_micros);
+        };
+        print_row(floor_load.name, &floor);
+        for load in loads {
+            print_row(load.name, &self.measure(load, length));
         }
-        let peak =
-            self.proc("status").split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap().parse::<f64>();
-        println!("peak memory: {:.1} MiB", peak.unwrap() / 1024.0);
+        println!("peak memory: {:.1} MiB", self.peak_memory_kib() / 1024.0);
     }
 
-    /// CPU microseconds for each request, and the 99th percentile of latency in milliseconds.
-    fn sample(&self, load: &Load, length: Duration) -> (f64, f64) {
-        let (before, end) = (self.cpu_seconds(), Instant::now() + length);
+    fn measure(&self, load: &Load, length: Duration) -> Measurement {
+        let cpu_before = self.cpu_seconds();
+        let end = Instant::now() + length;
         let mut latencies: Vec<Duration> = std::thread::scope(|scope| {
-            let clients = Vec::from_iter((0..CONNECTIONS).map(|_| scope.spawn(|| self.keep_busy(load, end))));
+            let mut clients = Vec::new();
+            for _ in 0..CONNECTIONS {
+                clients.push(scope.spawn(|| self.keep_busy(load, end)));
+            }
             clients.into_iter().flat_map(|client| client.join().unwrap()).collect()
         });
         latencies.sort();
-        (
-            (self.cpu_seconds() - before) / latencies.len() as f64 * 1e6,
-            latencies[latencies.len() * 99 / 100].as_secs_f64() * 1e3,
-        )
+        Measurement {
+            cpu_micros: (self.cpu_seconds() - cpu_before) / latencies.len() as f64 * 1e6,
+            p99_millis: latencies[latencies.len() * 99 / 100].as_secs_f64() * 1e3,
+        }
     }
 
     fn connect(&self) -> Connection {
@@ -150,42 +173,47 @@ impl Server {
         format!("POST {} HTTP/1.1\r\n{headers}\r\n\r\n{}", load.path, load.body)
     }
 
+    /// Sends `load` on one connection, one request after another until `end`, and returns the latency of each.
     fn keep_busy(&self, load: &Load, end: Instant) -> Vec<Duration> {
         let request = self.request(load);
         let mut stream = self.connect();
-        let (mut latencies, mut checked) = (Vec::new(), None);
+        let mut latencies = Vec::new();
+        // An answer that equals the last one is not parsed again, so that the client leaves the CPU to the server.
+        let mut last_checked = None;
         while Instant::now() < end {
             let began = Instant::now();
             stream.get_mut().write_all(request.as_bytes()).unwrap();
-            let answer = Some(read_body(&mut stream));
+            let answer = read_body(&mut stream);
             latencies.push(began.elapsed());
-            if answer != checked && load.path != FLOOR_PATH {
-                assert!(answer.iter().all(|answer| load.is_answered_by(answer)), "a wrong answer to {}", load.name);
-                checked = answer;
+            if last_checked.as_ref() != Some(&answer) && load.path != FLOOR_PATH {
+                assert!(load.is_answered_by(&answer), "a wrong answer to {}", load.name);
+                last_checked = Some(answer);
             }
         }
         latencies
     }
 
-    /// User and system time, which `/proc` counts in hundredths of a second.
+    /// The user and system time that the server has used.
     fn cpu_seconds(&self) -> f64 {
-        self.proc("stat")
-            .rsplit(')')
-            .next()
-            .unwrap()
-            .split_whitespace()
-            .skip(11)
-            .take(2)
-            .map(|ticks| ticks.parse::<f64>().unwrap() / 100.0)
-            .sum()
+        let stat = self.proc_file("stat");
+        // The two are the 12th and 13th fields after the program's name, in hundredths of a second.
+        let (_, after_name) = stat.rsplit_once(')').unwrap();
+        let times = after_name.split_whitespace().skip(11).take(2);
+        times.map(|ticks| ticks.parse::<f64>().unwrap() / 100.0).sum()
     }
 
-    fn proc(&self, file: &str) -> String {
-        std::fs::read_to_string(format!("/proc/{}/{file}", self.pid)).unwrap()
+    fn peak_memory_kib(&self) -> f64 {
+        let status = self.proc_file("status");
+        let (_, after_key) = status.split_once("VmHWM:").unwrap();
+        after_key.split_whitespace().next().unwrap().parse().unwrap()
+    }
+
+    fn proc_file(&self, name: &str) -> String {
+        std::fs::read_to_string(format!("/proc/{}/{name}", self.pid)).unwrap()
     }
 }
 
-/// With a length, or in chunks as Go sends a long one.
+/// Reads one response, and returns its body. That has a length, or comes in chunks as Go sends a long one.
 fn read_body(stream: &mut impl BufRead) -> Vec<u8> {
     let headers = Vec::from_iter(
         stream.by_ref().lines().map(|line| line.unwrap().to_lowercase()).take_while(|line| !line.is_empty()),
@@ -198,7 +226,7 @@ fn read_body(stream: &mut impl BufRead) -> Vec<u8> {
     loop {
         let length = u64::from_str_radix(&stream.lines().next().unwrap().unwrap(), 16).unwrap();
         stream.take(length).read_to_end(&mut body).unwrap();
-        stream.lines().next();
+        let _end_of_chunk = stream.lines().next();
         if length == 0 {
             return body;
         }

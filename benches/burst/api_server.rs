@@ -17,21 +17,21 @@ const WRITE_TIME: Duration = Duration::from_millis(20);
 
 pub struct ApiServer {
     address: SocketAddr,
-    state: Arc<Mutex<State>>,
+    state: Arc<Mutex<ObjectAndCalls>>,
     _runtime: Runtime,
 }
 
-pub struct State {
+pub struct ObjectAndCalls {
     pub object: Value,
     pub reads: usize,
-    /// Those that conflict count too.
+    /// How many writes were asked for, with those that conflicted.
     pub writes: usize,
 }
 
 impl ApiServer {
     pub fn start(plural: &'static str, mut object: Value) -> Self {
         object["metadata"]["resourceVersion"] = "0".into();
-        let state = Arc::new(Mutex::new(State { object, reads: 0, writes: 0 }));
+        let state = Arc::new(Mutex::new(ObjectAndCalls { object, reads: 0, writes: 0 }));
         let runtime = Runtime::new().unwrap();
         let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
         let address = listener.local_addr().unwrap();
@@ -50,13 +50,19 @@ impl ApiServer {
         json!({"current-context": "bench", "contexts": contexts, "clusters": clusters}).to_string()
     }
 
-    pub fn state(&self) -> MutexGuard<'_, State> {
+    pub fn state(&self) -> MutexGuard<'_, ObjectAndCalls> {
         self.state.lock().unwrap()
     }
 }
 
-/// Its watches report nothing, so a replica learns of another's write only by a conflict.
-async fn answer(state: &Mutex<State>, plural: &str, method: Method, uri: Uri, body: Bytes) -> (StatusCode, Value) {
+/// Answers one call. Watches report nothing, so a replica learns of another's write only by a conflict.
+async fn answer(
+    state: &Mutex<ObjectAndCalls>,
+    plural: &str,
+    method: Method,
+    uri: Uri,
+    body: Bytes,
+) -> (StatusCode, Value) {
     let failure =
         |status: StatusCode| (status, json!({"kind": "Status", "status": "Failure", "code": status.as_u16()}));
     if !uri.path().contains(plural) {

@@ -13,11 +13,13 @@ use crate::{Connection, Server, read_body, start};
 
 const PODS: usize = 1000;
 
+/// Many pods at once, which all count against one object.
 struct Burst {
     name: &'static str,
     plural: &'static str,
+    /// The budget or the spread, which is an object of the resource `plural`.
     policy: Value,
-    /// Where the policy's status has the room that is left.
+    /// The JSON pointer at which the policy's status has the room that is left.
     room: &'static str,
     /// The review for the pod of this name.
     load: fn(&str) -> Load,
@@ -77,20 +79,27 @@ impl Burst {
         let folder = tempfile::tempdir().unwrap();
         std::fs::write(folder.path().join("kubeconfig"), api.kubeconfig()).unwrap();
         let servers = Vec::from_iter((0..replicas).map(|_| start(folder.path(), "--kubeconfig=kubeconfig")));
-        for (server, _) in &servers {
-            wait_for_watches(server);
+        for started in &servers {
+            wait_for_watches(&started.server);
         }
-        let mut clients = Vec::from_iter((0..PODS).map(|number| {
-            let (server, _) = &servers[number % replicas];
-            (server.connect(), server.request(&(self.load)(&format!("web-{number}"))))
-        }));
+        let mut connections = Vec::new();
+        let mut requests = Vec::new();
+        for number in 0..PODS {
+            let server = &servers[number % replicas].server;
+            connections.push(server.connect());
+            requests.push(server.request(&(self.load)(&format!("web-{number}"))));
+        }
 
         let began = Instant::now();
-        for (connection, request) in &mut clients {
+        for (connection, request) in connections.iter_mut().zip(&requests) {
             connection.get_mut().write_all(request.as_bytes()).unwrap();
         }
-        let admitted =
-            clients.into_iter().map(|(mut connection, _)| usize::from(is_admitted(&mut connection))).sum::<usize>();
+        let mut admitted: usize = 0;
+        for mut connection in connections {
+            if is_admitted(&mut connection) {
+                admitted += 1;
+            }
+        }
         let seconds = began.elapsed().as_secs_f64();
 
         let state = api.state();
@@ -101,19 +110,22 @@ impl Burst {
     }
 }
 
-/// Until its watches have synced, a server refuses even a pod that no policy counts.
+/// Waits until the server's watches have synced. Until then, it refuses even a pod that no policy counts.
 fn wait_for_watches(server: &Server) {
     let plain = merged(&OBJECTS["pod"], &json!({"metadata": {"ownerReferences": null}}));
     let request = server.request(&Load::new("", "/mutate-pod", [&plain, &Value::Null], ""));
     let mut connection = server.connect();
-    let has_synced = (0..200).any(|_| {
+    for _ in 0..200 {
         std::thread::sleep(Duration::from_millis(50));
         connection.get_mut().write_all(request.as_bytes()).unwrap();
-        is_admitted(&mut connection)
-    });
-    assert!(has_synced, "wicket's watches did not sync");
+        if is_admitted(&mut connection) {
+            return;
+        }
+    }
+    panic!("wicket's watches did not sync");
 }
 
+/// Reads the next answer, and returns whether it allows the request.
 fn is_admitted(connection: &mut Connection) -> bool {
     serde_json::from_slice::<Value>(&read_body(connection)).unwrap_or_default()["response"]["allowed"] == true
 }

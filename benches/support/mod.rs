@@ -10,24 +10,28 @@ use serde_json::{Value, json};
 pub static OBJECTS: LazyLock<Value> =
     LazyLock::new(|| serde_saphyr::from_str(include_str!("../objects.yaml")).unwrap());
 
+/// One review, which a benchmark sends again and again.
 #[derive(Clone)]
 pub struct Load {
     pub name: &'static str,
-    /// As kruise-manager registers it, so that both servers can be loaded.
+    /// The path that kruise-manager registers for it, so that both servers can be loaded.
     pub path: &'static str,
     pub body: String,
     is_allowed: bool,
+    /// A text that the patch of a right answer contains.
     patch_has: &'static str,
 }
 
 impl Load {
+    /// The review of a change. `new` is null for a delete, which must be denied, and `old` is null for a create.
     pub fn new(name: &'static str, path: &'static str, [new, old]: [&Value; 2], patch_has: &'static str) -> Self {
         let (object, operation) = match (new, old) {
             (Value::Null, _) => (old, "DELETE"),
             (_, Value::Null) => (new, "CREATE"),
             _ => (new, "UPDATE"),
         };
-        let (api_version, kind) = (object["apiVersion"].as_str().unwrap(), object["kind"].as_str().unwrap());
+        let api_version = object["apiVersion"].as_str().unwrap();
+        let kind = object["kind"].as_str().unwrap();
         let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
         let request = json!({
             "uid": "705ab4f5-6393-11e8-b7cc-42010a800002", "operation": operation, "dryRun": false,
@@ -55,8 +59,10 @@ pub fn merged(object: &Value, patch: &Value) -> Value {
 }
 
 /// A pod with `times` as many containers as usual, which gets a sidecar and a launch order.
-pub fn large_pod(name: &'static str, times: usize) -> Load {
-    let metadata = json!({"labels": {"logging": "enabled"}, "annotations": {"apps.kruise.io/container-launch-priority": "Ordered"}});
+fn large_pod(name: &'static str, times: usize) -> Load {
+    let metadata = json!({
+        "labels": {"logging": "enabled"}, "annotations": {"apps.kruise.io/container-launch-priority": "Ordered"},
+    });
     let usual = OBJECTS["pod"]["spec"]["containers"].as_array().unwrap();
     let containers = usual
         .iter()
@@ -69,25 +75,43 @@ pub fn large_pod(name: &'static str, times: usize) -> Load {
     Load::new(name, "/mutate-pod", [&pod, &Value::Null], "log-shipper")
 }
 
+fn unchanged_pod() -> Load {
+    Load::new("pod, unchanged", "/mutate-pod", [&OBJECTS["pod"], &Value::Null], "")
+}
+
+fn injected_pod() -> Load {
+    let logged = merged(&OBJECTS["pod"], &json!({"metadata": {"labels": {"logging": "enabled"}}}));
+    Load::new("pod, sidecar injected", "/mutate-pod", [&logged, &Value::Null], "log-shipper")
+}
+
+/// The loads that are measured again in a cluster with many SidecarSets.
+pub fn loads_among_many() -> Vec<Load> {
+    vec![unchanged_pod(), injected_pod()]
+}
+
 pub fn loads() -> Vec<Load> {
-    let (pod, clone_set, none) = (&OBJECTS["pod"], &OBJECTS["cloneset"], &Value::Null);
+    let pod = &OBJECTS["pod"];
+    let clone_set = &OBJECTS["cloneset"];
+    let none = &Value::Null;
     let ordered =
         merged(pod, &json!({"metadata": {"annotations": {"apps.kruise.io/container-launch-priority": "Ordered"}}}));
-    let logged = merged(pod, &json!({"metadata": {"labels": {"logging": "enabled"}}}));
     let defaulting =
         Load::new("CloneSet, defaulted", "/mutate-apps-kruise-io-v1alpha1-cloneset", [clone_set, none], "dnsPolicy");
     let stored = merged(&as_stored(clone_set, &defaulting), &json!({"metadata": {"resourceVersion": "1"}}));
     let scaled = merged(&stored, &json!({"spec": {"replicas": 20}}));
     vec![
-        Load::new("pod, unchanged", "/mutate-pod", [pod, none], ""),
+        unchanged_pod(),
         Load::new("pod, launch priority", "/mutate-pod", [&ordered, none], "KRUISE_CONTAINER_BARRIER"),
-        Load::new("pod, sidecar injected", "/mutate-pod", [&logged, none], "log-shipper"),
+        injected_pod(),
         defaulting,
         Load::new("CloneSet, update validated", "/validate-apps-kruise-io-v1alpha1-cloneset", [&scaled, &stored], ""),
         Load::new("namespace, delete denied", "/validate-namespace", [none, &OBJECTS["namespace"]], ""),
+        large_pod("pod, 1 times the size", 1),
+        large_pod("pod, 10 times the size", 10),
     ]
 }
 
+/// `object` with the patch that wicket gives to `creation`, which is the review of its create.
 fn as_stored(object: &Value, creation: &Load) -> Value {
     let answer = now(wicket::Offline::new("").unwrap().mutate(creation.body.as_bytes())).unwrap();
     let patch = BASE64_STANDARD
@@ -97,7 +121,7 @@ fn as_stored(object: &Value, creation: &Load) -> Value {
     stored
 }
 
-/// The one that matches the logged pod, and others that match no pod sent.
+/// `count` SidecarSets. One matches the pods that have the label `logging`, and the others match no pod that is sent.
 pub fn sidecar_sets(count: usize) -> Vec<Value> {
     let matching = as_stored(&OBJECTS["sidecarset"], &Load::new("", "", [&OBJECTS["sidecarset"], &Value::Null], ""));
     let others = (1..count).map(|number| {
@@ -110,7 +134,7 @@ pub fn sidecar_sets(count: usize) -> Vec<Value> {
     others.chain([matching.clone()]).collect()
 }
 
-/// With no cluster to wait for, an answer is ready at once.
+/// The value of `answer`. With no cluster to wait for, it is ready at once.
 pub fn now<T>(answer: impl Future<Output = T>) -> T {
     futures_util::FutureExt::now_or_never(answer).unwrap()
 }

@@ -23,7 +23,7 @@ static TIME: LazyLock<Regex> =
 static UUID: LazyLock<Regex> = LazyLock::new(|| Regex::new("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}").unwrap());
 static QUANTITY: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"^([+-]?[0-9]*\.?[0-9]+)([KMGT]i|[numkMGT]?)$").unwrap());
-/// The cases leave these out of every pod.
+/// The API server's defaults that the cases leave out of every pod.
 static UNRECORDED: LazyLock<Value> = LazyLock::new(|| {
     json!({
         "dnsPolicy": "ClusterFirst", "enableServiceLinks": true, "schedulerName": "default-scheduler",
@@ -33,17 +33,25 @@ static UNRECORDED: LazyLock<Value> = LazyLock::new(|| {
     })
 });
 
+/// A name that the API server generated, and the text that stands for it in a case.
+pub struct Alias {
+    pub generated: String,
+    pub placeholder: String,
+}
+
 /// Drops empty values, and masks times, UIDs and the generated names in `aliases`.
-pub fn normalize(object: &Value, aliases: &[(String, String)], keep_status: bool) -> Value {
+pub fn normalize(object: &Value, aliases: &[Alias], keep_status: bool) -> Value {
     let mut object = object.clone();
     object["metadata"].as_object_mut().unwrap().retain(|key, _| !SERVER_FIELDS.contains(&key.as_str()));
-    object.as_object_mut().unwrap().retain(|key, _| keep_status || key != "status");
+    if !keep_status {
+        object.as_object_mut().unwrap().shift_remove("status");
+    }
     Cleaner { aliases, is_pod: object["kind"] == "Pod" }.clean(&object, "", false)
 }
 
 #[derive(Clone, Copy)]
 struct Cleaner<'c> {
-    aliases: &'c [(String, String)],
+    aliases: &'c [Alias],
     is_pod: bool,
 }
 
@@ -80,7 +88,10 @@ impl Cleaner<'_> {
     }
 
     fn mask(self, text: &str) -> String {
-        let text = self.aliases.iter().fold(text.to_owned(), |text, (real, alias)| text.replace(real, alias));
+        let mut text = text.to_owned();
+        for alias in self.aliases {
+            text = text.replace(&alias.generated, &alias.placeholder);
+        }
         UUID.replace_all(&TIME.replace_all(&text, "<time>"), "<uid>").into_owned()
     }
 }
@@ -108,7 +119,10 @@ pub fn child(pointer: &str, key: &str) -> String {
 }
 
 fn only_zeros(node: &Value) -> bool {
-    node.as_object().map_or(node.is_null() || node == 0 || node == false, |members| members.values().all(only_zeros))
+    match node {
+        Value::Object(members) => members.values().all(only_zeros),
+        other => other.is_null() || other == 0 || other == false,
+    }
 }
 
 /// How `after` differs from `before`: the new values by pointer, with `null` for a removal.

@@ -10,16 +10,39 @@ pub fn assign(document: &mut Value, pointer: &str, value: Value) -> Option<()> {
     let tokens: Vec<String> =
         pointer.split('/').skip(1).map(|token| token.replace("~1", "/").replace("~0", "~")).collect();
     let (last, parents) = tokens.split_last()?;
-    let parent = parents.iter().try_fold(document, |node, token| match node {
-        Value::Array(items) => items.get_mut(token.parse::<usize>().ok()?),
-        other => Some(other.as_object_mut()?.entry(token).or_insert(json!({}))),
-    })?;
-    match (parent, value) {
-        (Value::Array(items), value) if last == "-" => items.push(value),
-        (Value::Array(items), Value::Null) => _ = items.remove(last.parse().ok().filter(|at| *at < items.len())?),
-        (Value::Array(items), value) => *items.get_mut(last.parse::<usize>().ok()?)? = value,
-        (other, Value::Null) => _ = other.as_object_mut()?.shift_remove(last),
-        (other, value) => _ = other.as_object_mut()?.insert(last.clone(), value),
+    let mut parent = document;
+    for token in parents {
+        parent = match parent {
+            Value::Array(items) => items.get_mut(token.parse::<usize>().ok()?)?,
+            other => other.as_object_mut()?.entry(token).or_insert(json!({})),
+        };
+    }
+    if let Value::Array(items) = parent {
+        return assign_item(items, last, value);
+    }
+    let members = parent.as_object_mut()?;
+    if value.is_null() {
+        members.shift_remove(last);
+    } else {
+        members.insert(last.clone(), value);
+    }
+    Some(())
+}
+
+/// As [`assign`], for the last token of a pointer that leads into a list.
+fn assign_item(items: &mut Vec<Value>, token: &str, value: Value) -> Option<()> {
+    if token == "-" {
+        items.push(value);
+        return Some(());
+    }
+    let at: usize = token.parse().ok()?;
+    if at >= items.len() {
+        return None;
+    }
+    if value.is_null() {
+        items.remove(at);
+    } else {
+        items[at] = value;
     }
     Some(())
 }

@@ -7,7 +7,8 @@ use regex::Regex;
 use serde_json::{Map, Value};
 
 use crate::case::{Case, CaseFile, Outcome, Step, Verb};
-use crate::{compare, edits};
+use crate::compare::{self, Alias};
+use crate::edits;
 
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\$\{(uid|name|ago):([A-Za-z0-9_.-]+)\}").unwrap());
 
@@ -84,8 +85,7 @@ struct Player<'p, A> {
     first_sent: HashMap<String, Value>,
     /// By handle, each object as its last write left it.
     written: HashMap<String, Value>,
-    /// Each generated name, and the text that stands for it in a case.
-    aliases: Vec<(String, String)>,
+    aliases: Vec<Alias>,
 }
 
 impl<A: Api> Player<'_, A> {
@@ -184,7 +184,7 @@ impl<A: Api> Player<'_, A> {
             let handle = step.name.as_ref().unwrap_or(&step.action.handle);
             if object["metadata"]["name"].as_str().is_none_or(str::is_empty) {
                 let generated = reply.object["metadata"]["name"].as_str().unwrap();
-                self.aliases.push((generated.into(), format!("<name:{handle}>")));
+                self.aliases.push(Alias { generated: generated.into(), placeholder: format!("<name:{handle}>") });
             }
             if !step.is_dry_run() {
                 self.first_sent.entry(handle.clone()).or_insert_with(|| object.clone());

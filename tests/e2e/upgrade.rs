@@ -178,8 +178,10 @@ async fn by_kubectl_apply() {
         let values = format!("--values '{RELEASED}/values.yaml' {port}");
         format!("helm template wicket '{chart}' -n {NAMESPACE} --kube-version=1.34.0 {values} | kubectl apply -f -")
     };
-    let installed =
-        OldInstallation::by(|cluster, port| _ = run(&mut cluster.shell(&apply(RELEASED, port)), "").ok()).await;
+    let installed = OldInstallation::by(|cluster, port| {
+        run(&mut cluster.shell(&apply(RELEASED, port)), "").ok();
+    })
+    .await;
     let chart = chart_without_services(&installed.cluster);
     let port = format!("--set=service.port={}", installed.balancer.port);
     installed.upgrade_under_traffic(&format!("{}{}", documented_first_step(), apply(&chart, &port))).await;

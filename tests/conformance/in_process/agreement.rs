@@ -34,7 +34,8 @@ fn disagreement(create: &PlayedCreate) -> Option<String> {
     let arguments = ["check", "object.json", "--state", "state.json", "--feature-gates", &create.gates];
     let mut check = Command::new(env!("CARGO_BIN_EXE_wicket"));
     let output = check.current_dir(&folder).args(arguments).args(["-o", "json"]).output().unwrap();
-    let agrees = output.status.code() == Some(i32::from(!create.is_allowed));
+    let expected_code = if create.is_allowed { 0 } else { 1 };
+    let agrees = output.status.code() == Some(expected_code);
     if agrees || is_meant_to_differ(create, &serde_json::from_slice(&output.stdout).unwrap_or_default()) {
         return None;
     }

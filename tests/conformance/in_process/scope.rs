@@ -36,7 +36,7 @@ pub fn skips(step: &Step, written: Option<&Value>, is_deleted: bool) -> Option<S
         return Some(Skip::RestOfCase);
     }
     let evicts_nothing = is_deleted && step.action.verb == Verb::Evict && step.expect.outcome == Outcome::Denied;
-    (step.expect.outcome == Outcome::Refused || evicts_nothing).then_some(Skip::Step)
+    if step.expect.outcome == Outcome::Refused || evicts_nothing { Some(Skip::Step) } else { None }
 }
 
 fn converts(step: &Step, object: &Value) -> bool {
@@ -60,7 +60,7 @@ pub fn is_server_default(object: &Value, pointer: &str) -> bool {
         ["kruise.io/", "gardener.cloud/"].iter().any(|group| object["apiVersion"].as_str().unwrap().contains(group));
     if is_custom {
         SCHEMA_DEFAULTS.is_match(pointer)
-            || object["kind"] == "ContainerRecreateRequest" && COPIED_POD_DEFAULTS.is_match(pointer)
+            || (object["kind"] == "ContainerRecreateRequest" && COPIED_POD_DEFAULTS.is_match(pointer))
     } else {
         object["kind"] != "Pod" || POD_DEFAULTS.is_match(pointer)
     }

@@ -51,8 +51,8 @@ impl Stage {
         stage
     }
 
-    /// Waits until each version of a CRD is served. The first list also fills
-    /// the API server's cache of the kind, for which a case would otherwise wait.
+    /// Waits until each version of a CRD is served. The first list also fills the API server's cache of the kind, for
+    /// which a case would otherwise wait.
     async fn await_served(&self, crd_spec: &Value) {
         let group = crd_spec["group"].as_str().unwrap();
         let plural = crd_spec["names"]["plural"].as_str().unwrap();

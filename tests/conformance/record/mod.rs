@@ -69,8 +69,8 @@ async fn record_file(stage: &mut Stage, file: &CaseFile) -> Vec<String> {
     problems
 }
 
-/// Plays one case twice. `written` is the case as its file has it, and the result is
-/// the same with Kruise's answers put in.
+/// Plays one case twice. `written` is the case as its file has it, and the result is the same with Kruise's answers put
+/// in.
 async fn record_case(stage: &mut Stage, file: &CaseFile, case: &Case, written: &Value) -> Result<Value, String> {
     let first = stage.play(file, case, PAUSES[0]).await;
     let recorded = with_results(case, written, &first)?;
@@ -92,6 +92,7 @@ async fn record_case(stage: &mut Stage, file: &CaseFile, case: &Case, written: &
     Ok(recorded)
 }
 
+/// The case `written`, with what came of each step put in.
 fn with_results(case: &Case, written: &Value, steps: &[Option<Played>]) -> Result<Value, String> {
     let mut recorded = written.clone();
     for (at, (step, played)) in case.steps.iter().zip(steps.iter().flatten()).enumerate() {
@@ -126,6 +127,7 @@ fn note(step: &Step, played: &Played, keys: &mut Map<String, Value>) -> Result<(
     Ok(())
 }
 
+/// The `expect` key of a step. `earlier` is the one that the file has now.
 fn expectation(step: &Step, played: &Played, earlier: &Value) -> Value {
     let mut expect = json!({"outcome": played.reply.outcome});
     // Kruise lists some errors in a random order, so the hint is kept for as long as the outcome is.
@@ -133,8 +135,11 @@ fn expectation(step: &Step, played: &Played, earlier: &Value) -> Value {
         if let Some(fields) = earlier.get("fields") {
             expect["fields"] = fields.clone();
         }
-    } else if let fields @ [_, ..] = &blamed_fields(&played.reply.message)[..] {
-        expect["fields"] = json!(fields);
+    } else {
+        let fields = blamed_fields(&played.reply.message);
+        if !fields.is_empty() {
+            expect["fields"] = json!(fields);
+        }
     }
     if played.reply.outcome == Outcome::Allowed && (step.compare || step.action.verb == Verb::Get) {
         expect["changes"] = played.changes.clone().into();

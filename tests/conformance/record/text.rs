@@ -14,8 +14,13 @@ const ONE_LINE: usize = 90;
 pub struct CaseFileText {
     /// Everything before the first case.
     head: String,
-    /// The lines of each case, and what they say.
-    cases: Vec<(String, Value)>,
+    cases: Vec<CaseText>,
+}
+
+/// The lines of one case, and what they say.
+struct CaseText {
+    lines: String,
+    value: Value,
 }
 
 impl CaseFileText {
@@ -38,28 +43,29 @@ impl CaseFileText {
         if parts.len() != values.len() || !is_cases_last {
             return Err("`cases` must be the last key, and each case must start with `- ` at the start of a line");
         }
-        Ok(Self { head, cases: parts.into_iter().zip(values.iter().cloned()).collect() })
+        let cases = parts.into_iter().zip(values).map(|(lines, value)| CaseText { lines, value: value.clone() });
+        Ok(Self { head, cases: cases.collect() })
     }
 
     fn position(&self, name: &str) -> usize {
-        let named = Vec::from_iter((0..self.cases.len()).filter(|at| self.cases[*at].1["name"] == name));
+        let named = Vec::from_iter((0..self.cases.len()).filter(|at| self.cases[*at].value["name"] == name));
         assert_eq!(named.len(), 1, "each case of a file needs a name of its own: {name}");
         named[0]
     }
 
     pub fn case(&self, name: &str) -> Value {
-        self.cases[self.position(name)].1.clone()
+        self.cases[self.position(name)].value.clone()
     }
 
     pub fn replace(&mut self, name: &str, case: &Value) {
         let lines = serde_saphyr::to_string(&[Compact(case)]).unwrap();
         assert_eq!(&parse_yaml(&lines).unwrap()[0], case, "the case would not read back from:\n{lines}");
         let at = self.position(name);
-        self.cases[at] = (lines, case.clone());
+        self.cases[at] = CaseText { lines, value: case.clone() };
     }
 
     fn text(&self) -> String {
-        self.head.clone() + &String::from_iter(self.cases.iter().map(|(lines, _)| lines.as_str()))
+        self.head.clone() + &String::from_iter(self.cases.iter().map(|case| case.lines.as_str()))
     }
 
     pub fn write(&self, path: &Path) {

@@ -107,8 +107,8 @@ impl Setup<'_> {
 }
 
 impl Cluster {
-    /// Makes wicket's Service lead to loopback, since there is no kube-proxy. Through a Service,
-    /// the API server speaks HTTP/1.1, as it does in a real cluster.
+    /// Makes wicket's Service lead to loopback, since there is no kube-proxy. Through a Service, the API server speaks
+    /// HTTP/1.1, as it does in a real cluster.
     pub fn route_service_to_loopback(&self) {
         self.kubectl(&format!("delete service -n {NAMESPACE} wicket --ignore-not-found")).ok();
         self.kubectl(&format!("create service externalname -n {NAMESPACE} wicket --external-name=127.0.0.1")).ok();
