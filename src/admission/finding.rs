@@ -1,8 +1,10 @@
 //! What a rule has to say about one field.
 
-use std::fmt::{self, Display};
+use std::fmt::{self, Display, Write};
 
 use crate::document::Path;
+
+const USUAL_PROBLEM_BYTES: usize = 128;
 
 #[derive(Clone, Debug)]
 pub struct Finding {
@@ -36,12 +38,14 @@ pub enum Severity {
 
 impl Finding {
     pub fn new(rule: &'static str, severity: Severity, path: Path, problem: impl Display) -> Self {
-        let problem = problem.to_string();
+        // A message is written in many pieces, and would otherwise outgrow its buffer several times.
+        let mut text = String::with_capacity(USUAL_PROBLEM_BYTES);
+        _ = write!(text, "{problem}");
         Self {
             rule,
             severity,
             path,
-            problem,
+            problem: text,
             remedy: None,
             remedy_in_files: None,
             is_transient: false,

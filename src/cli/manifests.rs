@@ -39,7 +39,7 @@ pub struct Webhooks {
     /// Where the API server finds wicket, as https://HOST:PORT
     #[arg(long, value_parser = parse_url, conflicts_with = "service")]
     url: Option<WebhookAddress>,
-    /// Or its Service
+    /// The Service at which the API server finds wicket, in place of --url
     #[arg(long, value_name = "NAMESPACE/NAME[:PORT]", value_parser = parse_service)]
     #[arg(default_value = "wicket-system/wicket")]
     service: WebhookAddress,

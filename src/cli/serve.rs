@@ -25,7 +25,7 @@ pub struct Serve {
     /// The certificate chain, reloaded on change [default: a development one, made in certs/]
     #[arg(long, value_name = "FILE", requires = "tls_key")]
     tls_cert: Option<PathBuf>,
-    /// Its private key
+    /// The private key of the certificate
     #[arg(long, value_name = "FILE", requires = "tls_cert")]
     tls_key: Option<PathBuf>,
     /// Keep a CA and certificate in this Secret, and write the CA into the webhook configurations

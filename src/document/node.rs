@@ -88,11 +88,18 @@ impl<'a> Node<'a> {
 
     #[inline(never)]
     pub fn field(&self, key: &'a str, presence: Presence) -> Self {
-        if self.exists()
-            && let Some(id) = self.document.member(self.id, key)
-        {
-            return self.document.node(id, presence);
+        if !self.exists() {
+            return self.below_absent(key, presence);
         }
+        match self.document.member(self.id, key) {
+            Some(id) => self.document.node(id, presence),
+            // Only the first key of the gap counts. Filling all of it is the cheapest way to write that one.
+            None => Self { document: self.document, id: self.id, presence, gap_len: 1, gap: [key; MAX_GAP] },
+        }
+    }
+
+    #[inline(never)]
+    fn below_absent(&self, key: &'a str, presence: Presence) -> Self {
         let mut absent = Self { presence, gap_len: self.gap_len.saturating_add(1), ..*self };
         if let Some(step) = absent.gap.get_mut(usize::from(self.gap_len)) {
             *step = key;

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::field_index::FieldIndex;
 use super::node::{Json, Node, Presence};
 use super::note::Note;
 use super::path::Path;
@@ -34,16 +35,8 @@ pub struct Struct {
     /// The struct that it embeds, or `Any`.
     pub base: &'static Shape,
     pub fields: &'static [Field],
-    /// The [`fingerprint`] of each field's name. A search reads these, which lie together, and not the fields.
-    pub fingerprints: &'static [u8],
-}
-
-/// One byte that tells most of a struct's field names apart.
-pub const fn fingerprint(name: &str) -> u8 {
-    match name.as_bytes() {
-        [first, .., last] => (name.len() as u8).wrapping_mul(31) ^ *first ^ last.rotate_left(3),
-        _ => 0,
-    }
+    /// The index of `fields`.
+    pub index: FieldIndex,
 }
 
 /// A field, as the name of the view that declares it and its JSON key.
@@ -102,13 +95,10 @@ impl Struct {
     }
 
     pub fn field(&self, name: &str) -> Option<&'static Field> {
-        let wanted = fingerprint(name);
         let mut declaring = self;
         loop {
-            for (fingerprint, field) in declaring.fingerprints.iter().zip(declaring.fields) {
-                if *fingerprint == wanted && field.name == name {
-                    return Some(field);
-                }
+            if let Some(field) = declaring.index.find(name, declaring.fields, |field| field.name) {
+                return Some(field);
             }
             let Shape::Struct(base) = declaring.base else { return None };
             declaring = base;
@@ -141,6 +131,9 @@ impl Shape {
                 for child in document.siblings_from(children.first) {
                     let name = document.str(document.slot(child).key);
                     match parent.field(name) {
+                        // Most values are strings, and this spares them a call.
+                        Some(Field { shape: Self::Text, .. }) if matches!(document.slot(child).data, Data::Text(_)) => {
+                        }
                         Some(field) => field.shape.mismatches_at(document, child, report),
                         None => {
                             let node = document.node(child, Presence::Listed);

@@ -151,21 +151,29 @@ impl Document {
         std::iter::successors(linked(first), move |id| linked(self.slot(*id).next))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn member(&self, map: Id, key: &str) -> Option<Id> {
         let Data::Map(children) = self.slot(map).data else { return None };
-        self.siblings_from(children.first).find(|id| self.has_key(*id, key))
+        let mut id = children.first;
+        // `NONE`, which follows the last member, is past the last slot.
+        while let Some(slot) = self.slots.get(id as usize) {
+            if self.is_key(slot.key, key) {
+                return Some(id);
+            }
+            id = slot.next;
+        }
+        None
     }
 
-    /// Whether `id`, which is a member of a map, has this key.
+    /// Whether `span` holds `key`.
     #[inline]
-    fn has_key(&self, id: Id, key: &str) -> bool {
-        let span = self.slot(id).key;
+    fn is_key(&self, span: Span, key: &str) -> bool {
         // Most keys asked for are absent. Their length or first byte says so, without a call of memcmp.
-        span.len as usize == key.len() && {
-            let held = &self.text.as_bytes()[span.range()];
-            held.first() == key.as_bytes().first() && held == key.as_bytes()
+        if span.len as usize != key.len() {
+            return false;
         }
+        let held = &self.text.as_bytes()[span.range()];
+        held.first() == key.as_bytes().first() && held == key.as_bytes()
     }
 
     /// Whether it is still in the document. An edit may have taken it out, or one of its ancestors.

@@ -120,7 +120,7 @@ macro_rules! views {
                     mode: $crate::document::view_field_mode!($($mode)?),
                     notes: &[$($($crate::document::Note::$note $(($detail))?),*)?],
                 }),*],
-                fingerprints: &[$($crate::document::fingerprint($crate::document::view_field_name!($field $($key)?))),*],
+                index: $crate::document::FieldIndex::of(&[$($crate::document::view_field_name!($field $($key)?)),*]),
             });
 
             #[inline]

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
+use tokio::io::BufReader;
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
@@ -17,6 +18,8 @@ use super::state::State;
 
 /// How long to wait after a failed accept, which usually means that no file descriptor is left.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
+/// rustls asks for 4 KiB at a time. With a buffer for a whole TLS record, most reviews take one system call to read.
+const READ_BUFFER_BYTES: usize = 16 << 10;
 
 pub struct Listener {
     /// The address that was bound, with the real port if 0 was asked for.
@@ -78,6 +81,7 @@ fn listen(address: SocketAddr) -> io::Result<TcpListener> {
 async fn open(stream: TcpStream, tls: Option<TlsAcceptor>, router: Router, state: Arc<State>) {
     _ = stream.set_nodelay(true);
     let Some(tls) = tls else { return Box::pin(connection::serve(stream, Protocol::Http1, router, &state)).await };
+    let stream = BufReader::with_capacity(READ_BUFFER_BYTES, stream);
     match timeout(HEADER_TIMEOUT, Box::pin(tls.accept(stream))).await {
         Ok(Ok(stream)) => {
             let (_, session) = stream.get_ref();

@@ -91,7 +91,8 @@ fn check_always(cx: &Context<'_>, ownership: Ownership, check: &mut Check) -> Do
     }
     let obstacle = Obstacle::labelled(subject);
     let details = obstacle.guard.details();
-    let denial = check.deny_request(format_args!("{subject} is protected by {LABEL}=Always{details}"));
+    let title = &obstacle.address.title;
+    let denial = check.deny_request(format_args!("{title} is protected by {LABEL}=Always{details}"));
     WayOut::of(&obstacle, options).add_to(denial);
     Ok(())
 }
