@@ -10,6 +10,7 @@ use hyper::header::{CONNECTION, HeaderValue, USER_AGENT};
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::{sleep, timeout};
 
+use super::error::NO_STATUS;
 use super::{Lookup, LookupError};
 
 /// How many calls may be in flight. Each holds a socket.
@@ -179,7 +180,7 @@ fn is_worth_a_retry(error: &kube::Error) -> bool {
     match error {
         // A cache that is not ready stays so for longer than the retries last.
         kube::Error::Api(status) if status.code == 429 => !status.message.contains("storage is (re)initializing"),
-        kube::Error::Api(status) => status.code >= 500,
+        kube::Error::Api(status) => status.code >= 500 || status.code == NO_STATUS,
         kube::Error::HyperError(_) | kube::Error::Service(_) => true,
         _ => false,
     }

@@ -7,6 +7,9 @@ use crate::formats::text::shortened;
 
 /// How many characters of the API server's message an error keeps.
 const LONGEST_MESSAGE: usize = 300;
+/// The code that kube gives an error whose body is JSON but no `Status`, as a gateway in front of the API server may
+/// send. The HTTP status is then lost.
+pub(super) const NO_STATUS: u16 = 0;
 
 /// The result of asking a cluster something.
 pub type Lookup<T> = Result<T, LookupError>;
@@ -35,6 +38,9 @@ impl LookupError {
     pub(super) fn of_call(verb: &'static str, resource: impl Display, error: &kube::Error) -> Self {
         let resource = resource.to_string();
         match error {
+            kube::Error::Api(status) if status.code == NO_STATUS => {
+                Self::Unanswered { verb, resource, cause: "a proxy answered with an error of its own".into() }
+            }
             kube::Error::Api(status) => {
                 let message = shortened(&status.message, LONGEST_MESSAGE).into_owned();
                 match status.code {

@@ -27,6 +27,8 @@ pub struct ReceivedCall {
 pub enum Reply {
     Json(Value),
     Status(u16, &'static str),
+    /// A 503 whose body is JSON but no `Status`.
+    GatewayError,
     /// The events of a watch, which then stays open and silent.
     Events(Vec<Value>),
     /// The call gets no answer.
@@ -57,6 +59,7 @@ impl Reply {
                 code,
                 json!({"kind": "Status", "status": "Failure", "code": code, "message": message}).to_string().into(),
             ),
+            Self::GatewayError => (503, json!({"error": "no upstream"}).to_string().into()),
             Self::Events(events) => {
                 let lines = String::from_iter(events.iter().map(|event| format!("{event}\n")));
                 (200, Body::from_stream(stream::once(ready(Ok::<_, Infallible>(lines))).chain(stream::pending())))

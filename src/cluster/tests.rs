@@ -194,3 +194,11 @@ async fn a_watch_follows_the_newest_version_that_is_served() {
     is_upgraded.store(true, SeqCst);
     eventually(|| watched(&cluster, "a").unwrap() == "v2").await;
 }
+
+#[tokio::test]
+async fn an_error_of_a_gateway_is_retried_and_then_named() {
+    let stub = Stub::start(|_, _| Reply::GatewayError).await;
+    let error = stub.cluster.get(WIDGET, "shop", "a").await.unwrap_err();
+    assert!(error.to_string().ends_with("a proxy answered with an error of its own"), "{error}");
+    assert_eq!(stub.calls().len(), 4);
+}
