@@ -155,6 +155,15 @@ fn an_empty_key_turns_no_family_on() {
     }
 }
 
+#[test]
+fn an_empty_key_renders_or_is_named_in_the_error() {
+    let defaults: Value = serde_saphyr::from_str(include_str!("../../deploy/chart/values.yaml")).unwrap();
+    for key in defaults.as_object().unwrap().keys() {
+        let rendered = template(&json!({key: null}));
+        assert!(rendered.code == Some(0) || rendered.stderr.contains(&format!("'{key}'")), "{}", rendered.stderr);
+    }
+}
+
 /// Asserts that wicket accepts the rendered flags and configuration, and derives the same webhooks and role from them.
 fn compare(values: &Value, rendered: &str) {
     let config = tempfile::NamedTempFile::new().unwrap();

@@ -7,7 +7,7 @@ spec:
   ports:
     - {name: webhook, port: {{ .Values.service.port }}, targetPort: webhook}
     - {name: ops, port: {{ .Values.ports.ops }}, targetPort: ops}
-{{- if dig "families" "kruise" "enabled" true (.Values.config | default dict) }}
+{{- if dig "families" "kruise" "enabled" true (include "wicket.config" . | fromYaml) }}
 ---
 # Listing SidecarSets can need a conversion, and wicket is not ready until it has listed them.
 apiVersion: v1
