@@ -57,7 +57,12 @@ fn scope(rule: &Rule) -> String {
     }
     let verb = if rule.phase() == Phase::Mutate { "Mutates" } else { "Validates" };
     let operations = listed(operations.iter().map(|operation| operation.to_string().to_lowercase()), "and");
-    let mut line = format!("{verb} {} on {operations}. Default mode: `{}`.", listed(kinds, "and"), rule.mode);
+    let when = if operations.is_empty() {
+        "Runs only in `wicket scan`".into()
+    } else {
+        format!("{verb} {} on {operations}", listed(kinds, "and"))
+    };
+    let mut line = format!("{when}. Default mode: `{}`.", rule.mode);
     if !rule.gates.is_empty() {
         _ = write!(line, " Needs the gate {}.", listed(rule.gates.iter().map(|gate| format!("`{gate:?}`")), "and"));
     }
