@@ -1,5 +1,6 @@
 //! What the rules decided, and the AdmissionReview that says so.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt::{Display, Write};
 
@@ -122,10 +123,17 @@ struct Cause<'a> {
     message: String,
 }
 
+/// `text` cut to its limit, and on one line. Most text needs neither, and is not copied again.
 fn line(text: impl Display) -> String {
     let mut line = String::with_capacity(512);
     _ = write!(line, "{text}");
-    one_line(&shortened(&line, MAX_FINDING_CHARS)).into_owned()
+    if let Cow::Owned(short) = shortened(&line, MAX_FINDING_CHARS) {
+        line = short;
+    }
+    if let Cow::Owned(escaped) = one_line(&line) {
+        line = escaped;
+    }
+    line
 }
 
 impl Review {
@@ -163,9 +171,9 @@ impl Review {
         } else {
             (422, "Invalid")
         };
-        let lines: Vec<String> = errors.clone().map(line).collect();
-        let mut message = match lines.as_slice() {
-            [only] => only.clone(),
+        let mut lines: Vec<String> = errors.clone().map(line).collect();
+        let mut message = match lines.len() {
+            1 => lines.remove(0),
             _ => format!("{} problems: {}", lines.len() + decision.unlisted, lines.join(" | ")),
         };
         if decision.unlisted > 0 {

@@ -11,6 +11,10 @@ use super::patch::Patch;
 use super::tree::{Children, Data, Document, Id, NONE, Span};
 use super::view::View;
 
+/// The room that the first edit reserves, so that the buffers seldom have to grow.
+const USUAL_EDITS: usize = 32;
+const USUAL_KEY_BYTES: usize = 512;
+
 /// Changes to one document, in order. Views go on showing the document as it was, and an edit finds its place
 /// wherever earlier edits have moved it. Missing parents are made. An edit inside something that an earlier edit
 /// replaced or removed does nothing.
@@ -73,6 +77,10 @@ impl Edits {
     }
 
     fn queue(&mut self, node: &Node<'_>, kind: EditKind) {
+        if self.queue.is_empty() {
+            self.queue.reserve(USUAL_EDITS);
+            self.keys.reserve(USUAL_KEY_BYTES);
+        }
         let mut gap = [Span::default(); MAX_GAP];
         for (span, key) in gap.iter_mut().zip(node.gap().unwrap_or_default()) {
             *span = Span::append(key, &mut self.keys);
@@ -94,9 +102,13 @@ impl Document {
     /// Applies `edits`, and records them in `patch`. It fails part-way if the result would pass the limits of a document.
     pub fn apply(&mut self, edits: &Edits, patch: Option<&mut Patch>) -> serde_json::Result<()> {
         let mut editor = Editor { document: self, patch };
+        editor.forget_pointers();
         for edit in &edits.queue {
             let gap_len = edit.gap_len.ok_or_else(|| Error::custom("an edit is too far below any existing field"))?;
-            let keys = edit.gap.map(|span| &edits.keys[span.range()]);
+            let mut keys = [""; MAX_GAP];
+            for (key, span) in keys.iter_mut().zip(&edit.gap[..gap_len]) {
+                *key = &edits.keys[span.range()];
+            }
             editor.apply(edit.anchor, &keys[..gap_len], &edit.kind)?;
         }
         Ok(())
@@ -180,6 +192,7 @@ impl Editor<'_> {
         if parent == NONE {
             return;
         }
+        self.forget_pointers();
         let mut ids = Vec::new();
         for id in self.document.siblings_from(self.document.children_of(parent).first) {
             if id == child { ids.extend(with) } else { ids.push(id) }
@@ -207,6 +220,12 @@ impl Editor<'_> {
         // The depth starts past `metadata`, so that nothing in the value is taken for managed fields.
         Filler { document: self.document, id, depth: 2 }.deserialize(value)?;
         self.record(operation, id, Some(value))
+    }
+
+    fn forget_pointers(&mut self) {
+        if let Some(patch) = &mut self.patch {
+            patch.forget_pointers();
+        }
     }
 
     fn record(&mut self, operation: &str, id: Id, value: Option<&Value>) -> serde_json::Result<()> {

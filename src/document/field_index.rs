@@ -1,6 +1,6 @@
 //! Finds a struct's field by its name, without a search through the others.
 
-/// More than any struct has fields, so that a lookup always ends at a free bucket.
+/// There are more buckets than any struct has fields, so that a lookup always ends at a free bucket.
 const BUCKETS: usize = 64;
 const FREE: u8 = u8::MAX;
 
@@ -8,19 +8,16 @@ const FREE: u8 = u8::MAX;
 pub struct FieldIndex([u8; BUCKETS]);
 
 impl FieldIndex {
-    pub const fn of(names: &[&str]) -> Self {
-        assert!(names.len() < BUCKETS, "the view has too many fields for its index");
-        let mut buckets = [FREE; BUCKETS];
-        let mut position = 0;
-        while position < names.len() {
-            let mut bucket = first_bucket(names[position]);
-            while buckets[bucket] != FREE {
-                bucket = (bucket + 1) % BUCKETS;
-            }
-            buckets[bucket] = position as u8;
-            position += 1;
+    pub const EMPTY: Self = Self([FREE; BUCKETS]);
+
+    /// Positions are added in order, from 0.
+    pub const fn add(&mut self, name: &str, position: usize) {
+        assert!(position + 1 < BUCKETS, "the view has too many fields for its index");
+        let mut bucket = first_bucket(name);
+        while self.0[bucket] != FREE {
+            bucket = (bucket + 1) % BUCKETS;
         }
-        Self(buckets)
+        self.0[bucket] = position as u8;
     }
 
     /// The item that is called `name`. `items` are in the order of the names that the index was built from.
@@ -53,7 +50,10 @@ mod tests {
     fn names_that_share_a_bucket_are_each_found() {
         let names = Vec::from_iter((1..BUCKETS).map(|number| format!("a{number:02}z")));
         let names = Vec::from_iter(names.iter().map(String::as_str));
-        let index = FieldIndex::of(&names);
+        let mut index = FieldIndex::EMPTY;
+        for (position, name) in names.iter().enumerate() {
+            index.add(name, position);
+        }
         for name in &names {
             assert_eq!(index.find(name, &names, |name| name), Some(name));
         }

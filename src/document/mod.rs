@@ -33,7 +33,6 @@ pub use collections::{List, Map};
 pub use deferred::Deferred;
 pub use edits::Edits;
 pub use encoding::encoded;
-pub use field_index::FieldIndex;
 pub use limits::{MAX_DEPTH, WithinLimits};
 pub use node::{Json, Node, Presence};
 pub use note::Note;

@@ -72,7 +72,7 @@ impl<'a> Node<'a> {
         self.gap_len == 0
     }
 
-    /// This and [`field`](Self::field) are called in thousands of places. Inlined, they add megabytes to the binary.
+    /// This and the other readers of a node are called in thousands of places. Inlined, they add megabytes to the binary.
     #[inline(never)]
     pub fn json(&self) -> Json<'a> {
         match self.data() {
@@ -84,6 +84,18 @@ impl<'a> Node<'a> {
             Data::List(_) => Json::List,
             Data::Map(_) => Json::Map,
         }
+    }
+
+    /// Whether it is absent or `null`.
+    #[inline(never)]
+    pub fn is_null(&self) -> bool {
+        matches!(self.data(), Data::Null)
+    }
+
+    /// Its value, if it is a string. This is cheaper than a match on [`json`](Self::json).
+    #[inline(never)]
+    pub(super) fn text(&self) -> Option<&'a str> {
+        if let Data::Text(span) = self.data() { Some(self.document.str(span)) } else { None }
     }
 
     #[inline(never)]
@@ -194,7 +206,7 @@ impl<'a> Node<'a> {
     }
 
     #[inline]
-    fn data(&self) -> Data {
+    pub(super) fn data(&self) -> Data {
         if self.exists() { self.document.slot(self.id).data } else { Data::Null }
     }
 }

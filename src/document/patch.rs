@@ -1,5 +1,7 @@
 //! The JSON Patch (RFC 6902) that applying edits writes.
 
+use std::ops::Range;
+
 use serde::de::Error;
 use serde_json::Value;
 
@@ -15,6 +17,13 @@ const USUAL_PATCH_BYTES: usize = 4 << 10;
 pub struct Patch {
     operations: Vec<u8>,
     count: usize,
+    last_parent: Option<WrittenPointer>,
+}
+
+/// Where `operations` already holds the pointer of the value `id`. Neighbouring operations often share their parent.
+struct WrittenPointer {
+    id: Id,
+    bytes: Range<usize>,
 }
 
 impl Patch {
@@ -47,7 +56,8 @@ impl Patch {
         out.extend_from_slice(br#"{"op":""#);
         out.extend_from_slice(operation.as_bytes());
         out.extend_from_slice(br#"","path":""#);
-        write_pointer(document, id, out)?;
+        self.write_path(document, id)?;
+        let out = &mut self.operations;
         out.push(b'"');
         if let Some(value) = value {
             out.extend_from_slice(br#","value":"#);
@@ -60,15 +70,43 @@ impl Patch {
         }
         Ok(())
     }
+
+    /// Must be called whenever a value's pointer may have changed: when list items move, and for another document.
+    pub(super) fn forget_pointers(&mut self) {
+        self.last_parent = None;
+    }
+
+    fn write_path(&mut self, document: &Document, id: Id) -> serde_json::Result<()> {
+        let parent = document.slot(id).parent;
+        if parent == NONE {
+            return Ok(());
+        }
+        let out = &mut self.operations;
+        match &self.last_parent {
+            Some(written) if written.id == parent => out.extend_from_within(written.bytes.clone()),
+            _ => {
+                let start = out.len();
+                write_pointer(document, parent, out)?;
+                self.last_parent = Some(WrittenPointer { id: parent, bytes: start..out.len() });
+            }
+        }
+        write_last_step(document, id, out)
+    }
 }
 
 /// Appends the JSON Pointer of `id` (RFC 6901), escaped for a place inside a JSON string.
 fn write_pointer(document: &Document, id: Id, out: &mut Vec<u8>) -> serde_json::Result<()> {
-    let slot = document.slot(id);
-    if slot.parent == NONE {
+    let parent = document.slot(id).parent;
+    if parent == NONE {
         return Ok(());
     }
-    write_pointer(document, slot.parent, out)?;
+    write_pointer(document, parent, out)?;
+    write_last_step(document, id, out)
+}
+
+/// Appends the step from the parent of `id` to `id`.
+fn write_last_step(document: &Document, id: Id, out: &mut Vec<u8>) -> serde_json::Result<()> {
+    let slot = document.slot(id);
     out.push(b'/');
     if let Data::List(_) = document.slot(slot.parent).data {
         return serde_json::to_writer(out, &slot.key.start);

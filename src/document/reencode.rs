@@ -11,6 +11,7 @@ use super::node::{Json, Node};
 use super::note::Note;
 use super::scalars::{Any, Quantity};
 use super::shape::{Declared, Field, FieldName, Shape, Struct};
+use super::tree::{Data, Span};
 use super::view::View;
 
 /// Which of Go's types an object is decoded into. The views declare the fields of all of them.
@@ -88,10 +89,13 @@ impl<'v> Codec<'v> {
     /// A struct has many more fields than an object sets, so only those that Go always writes are looked for.
     fn reencode_fields(self, parent: &Struct, node: &Node<'_>, edits: &mut Edits) {
         for (name, child) in node.members() {
-            let Some(field) = parent.field(name).filter(|field| self.knows(field)) else { continue };
+            let Some(field) = parent.field(name) else { continue };
+            if is_kept_as_written(field.shape, &child) || !self.knows(field) {
+                continue;
+            }
             if field.is_omitted(&child) {
                 edits.remove(Any::at(child));
-            } else if child.json() == Json::Null {
+            } else if child.is_null() {
                 edits.set(Any::at(child), self.zero_of_field(field));
             } else if !field.has(Note::NoFields) {
                 self.below(field).reencode(field.shape, &child, edits);
@@ -104,7 +108,7 @@ impl<'v> Codec<'v> {
         if let Shape::Struct(embedded) = parent.base {
             self.write_absent_fields(embedded, node, edits);
         }
-        for field in parent.fields.iter().filter(|field| field.is_always_written() && self.knows(field)) {
+        for field in parent.always_written_fields().filter(|field| self.knows(field)) {
             let child = node.field(field.name, field.mode.presence());
             if !child.exists() {
                 edits.set(Any::at(child), self.zero_of_field(field));
@@ -154,7 +158,7 @@ impl<'v> Codec<'v> {
 
 impl Field {
     /// Whether Go writes it even when it was never set. To `omitempty`, no struct is empty, and these types are structs.
-    pub(super) fn is_always_written(&self) -> bool {
+    pub(super) const fn is_always_written(&self) -> bool {
         let is_struct = matches!(
             self.shape.undeferred(),
             Shape::Struct(_) | Shape::Quantity | Shape::IntOrString | Shape::Time | Shape::Duration
@@ -178,6 +182,12 @@ impl Field {
             _ => false,
         }
     }
+}
+
+/// Whether it is a string or a number that is neither empty nor a quantity, as most values are. Go changes none of those.
+fn is_kept_as_written(shape: &Shape, value: &Node<'_>) -> bool {
+    !matches!(shape.undeferred(), Shape::Quantity)
+        && matches!(value.data(), Data::Text(Span { len: 1.., .. }) | Data::Int(1..))
 }
 
 fn respell(quantity: Quantity<'_>, edits: &mut Edits) {

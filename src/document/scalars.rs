@@ -78,7 +78,7 @@ impl Display for Json<'_> {
 impl<'a> Text<'a> {
     #[inline]
     pub fn opt(&self) -> Option<&'a str> {
-        if let Json::Text(text) = self.0.json() { Some(text) } else { None }
+        self.0.text()
     }
 
     #[inline]

@@ -7,7 +7,7 @@ use super::node::{Json, Node, Presence};
 use super::note::Note;
 use super::path::Path;
 use super::scalars::{Duration, Quantity, Time};
-use super::tree::{Data, Document, Id};
+use super::tree::{Data, Document, Id, Span};
 use super::view::View;
 
 /// The Go type of a value.
@@ -35,8 +35,9 @@ pub struct Struct {
     /// The struct that it embeds, or `Any`.
     pub base: &'static Shape,
     pub fields: &'static [Field],
-    /// The index of `fields`.
-    pub index: FieldIndex,
+    index: FieldIndex,
+    /// One bit for each of `fields` that Go always writes, by its position.
+    always_written: u64,
 }
 
 /// A field, as the name of the view that declares it and its JSON key.
@@ -86,6 +87,38 @@ impl Field {
 }
 
 impl Struct {
+    pub const fn new(#[cfg(test)] name: &'static str, base: &'static Shape, fields: &'static [Field]) -> Self {
+        let mut index = FieldIndex::EMPTY;
+        let mut always_written = 0;
+        let mut position = 0;
+        while position < fields.len() {
+            index.add(fields[position].name, position);
+            if fields[position].is_always_written() {
+                always_written |= 1 << position;
+            }
+            position += 1;
+        }
+        Self {
+            #[cfg(test)]
+            name,
+            base,
+            fields,
+            index,
+            always_written,
+        }
+    }
+
+    /// Those of its own fields that Go writes even when they were never set. They are few, and the others are not read.
+    pub(super) fn always_written_fields(&self) -> impl Iterator<Item = &'static Field> {
+        let mut left = self.always_written;
+        std::iter::from_fn(move || {
+            let field = self.fields.get(left.trailing_zeros() as usize)?;
+            // This clears the lowest bit that is set.
+            left &= left - 1;
+            Some(field)
+        })
+    }
+
     /// Its fields in Go's order, with the embedded ones first.
     pub fn all_fields(&self) -> Box<dyn Iterator<Item = &'static Field>> {
         match self.base {
@@ -107,7 +140,7 @@ impl Struct {
 }
 
 impl Shape {
-    pub fn undeferred(&self) -> &Self {
+    pub const fn undeferred(&self) -> &Self {
         if let Self::Deferred(inner) = self { inner } else { self }
     }
 
@@ -187,12 +220,15 @@ impl Shape {
 
     #[inline(never)]
     pub fn is_set(&self, node: &Node<'_>) -> bool {
+        if !node.exists() {
+            return false;
+        }
         match (self, node.presence) {
             (Self::List(_) | Self::Map(_), _) => node.count() > 0,
-            (Self::Text, Presence::NotZero) => !matches!(node.json(), Json::Null | Json::Text("")),
-            (_, Presence::NotZero) => node.exists() && !self.is_zero(node),
-            (_, Presence::NotNull) => node.json() != Json::Null,
-            (_, Presence::Listed) => node.exists(),
+            (Self::Text, Presence::NotZero) => !matches!(node.data(), Data::Null | Data::Text(Span { len: 0, .. })),
+            (_, Presence::NotZero) => !self.is_zero(node),
+            (_, Presence::NotNull) => !matches!(node.data(), Data::Null),
+            (_, Presence::Listed) => true,
         }
     }
 

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::node::{Json, Node};
+use super::node::Node;
 use super::path::Path;
 use super::shape::Shape;
 
@@ -17,7 +17,7 @@ pub trait View<'a>: Copy {
     /// Whether it was written as anything but `null`, even as `0`, `""` or `{}`.
     #[inline]
     fn is_present(&self) -> bool {
-        self.node().json() != Json::Null
+        !self.node().is_null()
     }
 
     /// Whether Go would see a value here: a pointer that is not nil, an item of a list or a map, or a plain field
@@ -109,19 +109,18 @@ macro_rules! views {
         )*}
 
         impl<'a> $crate::document::View<'a> for $name<'a> {
-            const SHAPE: &'static $crate::document::Shape = &$crate::document::Shape::Struct($crate::document::Struct {
+            const SHAPE: &'static $crate::document::Shape = &$crate::document::Shape::Struct($crate::document::Struct::new(
                 #[cfg(test)]
-                name: stringify!($name),
-                base: <$crate::document::view_type!(@inner 'a $($base)?) as $crate::document::View<'a>>::SHAPE,
-                fields: &[$($crate::document::Field {
+                stringify!($name),
+                <$crate::document::view_type!(@inner 'a $($base)?) as $crate::document::View<'a>>::SHAPE,
+                &[$($crate::document::Field {
                     view: stringify!($name),
                     name: $crate::document::view_field_name!($field $($key)?),
                     shape: <$crate::document::view_type!('a $type) as $crate::document::View<'a>>::SHAPE,
                     mode: $crate::document::view_field_mode!($($mode)?),
                     notes: &[$($($crate::document::Note::$note $(($detail))?),*)?],
                 }),*],
-                index: $crate::document::FieldIndex::of(&[$($crate::document::view_field_name!($field $($key)?)),*]),
-            });
+            ));
 
             #[inline]
             fn at(node: $crate::document::Node<'a>) -> Self {

@@ -18,8 +18,8 @@ use super::state::State;
 
 /// How long to wait after a failed accept, which usually means that no file descriptor is left.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
-/// rustls asks for 4 KiB at a time. With a buffer for a whole TLS record, most reviews take one system call to read.
-const READ_BUFFER_BYTES: usize = 16 << 10;
+/// rustls asks for 4 KiB at a time. With this buffer below it, a pod of the usual size takes one system call to read.
+const READ_BUFFER_BYTES: usize = 8 << 10;
 
 pub struct Listener {
     /// The address that was bound, with the real port if 0 was asked for.

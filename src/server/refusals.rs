@@ -1,9 +1,9 @@
 //! Counts refusals in memory, until `events` writes them. So an Event is never in the way of an answer.
 
-use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use foldhash::HashMap;
 use k8s_openapi::api::core::v1::ObjectReference;
 use serde_json::json;
 use sha2::{Digest, Sha256};

@@ -1,5 +1,6 @@
 //! How messages and the commands in them name an object.
 
+use std::borrow::Borrow;
 use std::fmt::{self, Display};
 
 use crate::formats::text::{quoted, shell_word};
@@ -31,16 +32,16 @@ impl ObjectAddress {
 }
 
 /// `kubectl VERB OBJECTS REST`, once for each run of `objects` that shares a namespace. `rest` is not quoted.
-pub fn kubectl(verb: &str, objects: &[ObjectAddress], rest: impl Display) -> impl Display {
+pub fn kubectl(verb: &str, objects: &[impl Borrow<ObjectAddress>], rest: impl Display) -> impl Display {
     fmt::from_fn(move |f| {
         let mut separator = "";
-        for run in objects.chunk_by(|one, next| one.namespace == next.namespace) {
+        for run in objects.chunk_by(|one, next| one.borrow().namespace == next.borrow().namespace) {
             write!(f, "{separator}kubectl {verb}")?;
-            if let Some(first) = run.first().filter(|first| !first.namespace.is_empty()) {
+            if let Some(first) = run.first().map(Borrow::borrow).filter(|first| !first.namespace.is_empty()) {
                 write!(f, " -n {}", shell_word(&first.namespace))?;
             }
             for object in run {
-                write!(f, " {}", shell_word(&object.argument))?;
+                write!(f, " {}", shell_word(&object.borrow().argument))?;
             }
             write!(f, " {rest}")?;
             separator = " && ";

@@ -76,8 +76,8 @@ impl Ownership {
 /// The object of the request, if its label protects it at `level` and it is a matter for the rule of `ownership`.
 fn labelled<'a>(cx: &Context<'a>, level: ProtectionLevel, ownership: Ownership) -> Option<Subject<'a>> {
     let subject = Subject::of(cx).ok()?;
-    let has_level = subject.level(&cx.settings.protection) == Some(level);
-    if has_level && Ownership::of(subject) == ownership { Some(subject) } else { None }
+    let is_for_this_rule = Ownership::of(subject) == ownership;
+    if is_for_this_rule && subject.level(&cx.settings.protection) == Some(level) { Some(subject) } else { None }
 }
 
 fn check_always(cx: &Context<'_>, ownership: Ownership, check: &mut Check) -> Done {

@@ -70,7 +70,7 @@ impl<'a> Subject<'a> {
     pub fn effect(&self, options: &ProtectionOptions) -> Option<Effect> {
         let level = ProtectionLevel::parse(self.label_value()?);
         let counts_when_owned = options.protects_owned && level == Some(ProtectionLevel::Always);
-        if self.is_disposable(options) || (self.is_owned() && !counts_when_owned) {
+        if self.is_disposable(options) || (!counts_when_owned && self.is_owned()) {
             return Some(Effect::Inherited);
         }
         if self.group == ADMISSION_GROUP {

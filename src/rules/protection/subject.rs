@@ -1,7 +1,7 @@
 //! The object that protection is asked about.
 
 use std::borrow::Cow;
-use std::fmt::{self, Display};
+use std::fmt::{self, Display, Write};
 
 use super::ProtectionOptions;
 use super::address::ObjectAddress;
@@ -12,6 +12,8 @@ use crate::document::{Document, views};
 use crate::formats::text::{quoted, shell_word};
 use crate::rules::resources::{PERSISTENT_VOLUME_CLAIM, UNITED_DEPLOYMENT, likely_plural};
 use crate::rules::{Context, Stop};
+
+const USUAL_TITLE_BYTES: usize = 64;
 
 views! {
     struct WithReplicas { spec: SpecWithReplicas }
@@ -125,9 +127,11 @@ impl<'a> Subject<'a> {
     }
 
     pub fn address(&self) -> ObjectAddress {
+        let mut title = String::with_capacity(USUAL_TITLE_BYTES);
+        _ = write!(title, "{self}");
         let dot = if self.group.is_empty() { "" } else { "." };
         let kind = [&self.kind.to_ascii_lowercase(), dot, self.group].concat();
-        ObjectAddress::new(self.to_string(), &kind, self.namespace(), self.name())
+        ObjectAddress::new(title, &kind, self.namespace(), self.name())
     }
 }
 

@@ -1,5 +1,6 @@
 //! The annotation that lets a protected object be deleted for a while.
 
+use std::borrow::Borrow;
 use std::fmt::{self, Display};
 use std::time::Duration;
 
@@ -92,7 +93,7 @@ pub fn is_seconded(metadata: ObjectMeta<'_>, cx: &Context<'_>) -> bool {
 }
 
 /// The command that unlocks `objects`, with its time filled in.
-pub fn command<'o>(objects: &'o [ObjectAddress], options: &ProtectionOptions) -> impl Display + use<'o> {
+pub fn command(objects: &[impl Borrow<ObjectAddress>], options: &ProtectionOptions) -> impl Display {
     let until = Timestamp::now().saturating_add(SUGGESTED.min(options.max_unlock)).unwrap_or_default();
     fmt::from_fn(move |f| kubectl("annotate", objects, format_args!("--overwrite {UNLOCK_UNTIL}={until:.0}")).fmt(f))
 }

@@ -55,12 +55,12 @@ impl WayOut {
 }
 
 /// The objects whose unlock clears `obstacles`, each once. `holder` stands in for those that its own unlock covers.
-fn objects_to_unlock(obstacles: &[&Obstacle<'_>], holder: Option<Subject<'_>>) -> Vec<ObjectAddress> {
+fn objects_to_unlock<'o>(obstacles: &[&'o Obstacle<'_>], holder: Option<Subject<'_>>) -> Vec<Cow<'o, ObjectAddress>> {
     let mut addresses = Vec::new();
     for obstacle in obstacles {
         let address = match holder {
-            Some(holder) if obstacle.yields_to_unlock_of_holder() => holder.address(),
-            _ => obstacle.address.clone(),
+            Some(holder) if obstacle.yields_to_unlock_of_holder() => Cow::Owned(holder.address()),
+            _ => Cow::Borrowed(&obstacle.address),
         };
         if !addresses.contains(&address) {
             addresses.push(address);
