@@ -3,42 +3,17 @@
 //! A client that retries makes this the busiest line of the log, so it is encoded here in one pass. It has the form of
 //! the other lines.
 
-use std::borrow::Cow;
 use std::fmt::{self, Display};
 use std::io::Write;
 
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 use tracing::Level;
 
 use super::logs::{MAX_FIELD_CHARS, Queue};
-use crate::admission::{Decision, Finding, Operation, Outcome, Request, Severity};
+use crate::admission::{Decision, Finding, Outcome, Request, Severity};
 use crate::formats::text::shortened;
 
 const MAX_LISTED_FINDINGS: usize = 30;
-
-#[derive(Serialize)]
-struct AuditLine<'a> {
-    #[serde(serialize_with = "as_text")]
-    timestamp: &'a dyn Display,
-    level: &'static str,
-    message: &'static str,
-    user: Cow<'a, str>,
-    operation: Operation,
-    kind: Cow<'a, str>,
-    namespace: Cow<'a, str>,
-    name: Cow<'a, str>,
-    dry_run: bool,
-    uid: Cow<'a, str>,
-    #[serde(serialize_with = "as_text")]
-    rules: &'a dyn Display,
-    /// Why a lookup failed.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    error: Option<&'a str>,
-}
-
-fn as_text<S: Serializer>(text: &&dyn Display, out: S) -> Result<S::Ok, S::Error> {
-    out.collect_str(text)
-}
 
 /// Logs one line for each of the three severities that `decision` has a finding of.
 pub fn log(request: &Request, decision: &Decision) {
@@ -54,25 +29,30 @@ pub fn log(request: &Request, decision: &Decision) {
 
 fn write_line(request: &Request, decision: &Decision, severity: Severity, message: &'static str) {
     let short = |text| shortened(text, MAX_FIELD_CHARS);
-    let failure = decision.with(severity).find(|finding| tells_of_failed_lookup(finding, decision));
-    let line = AuditLine {
-        timestamp: &format_args!("{:.6}", jiff::Timestamp::now()),
-        level: "INFO",
-        message,
-        user: short(&request.user_info.username),
-        operation: request.operation,
-        kind: short(&request.kind.kind),
-        namespace: short(&request.namespace),
-        name: short(request.object_name()),
-        dry_run: request.dry_run,
-        uid: short(&request.uid),
-        rules: &rules_and_fields(decision.with(severity)),
-        error: failure.map(|finding| finding.problem.as_str()),
-    };
-    let mut bytes = Vec::with_capacity(512);
-    _ = serde_json::to_writer(&mut bytes, &line);
-    bytes.push(b'\n');
-    _ = Queue.write_all(&bytes);
+    let mut line = Vec::with_capacity(512);
+    _ = write!(line, r#"{{"timestamp":"{:.6}","level":"INFO","message":"{message}""#, jiff::Timestamp::now());
+    add_field(&mut line, "user", &short(&request.user_info.username));
+    add_field(&mut line, "operation", &request.operation);
+    add_field(&mut line, "kind", &short(&request.kind.kind));
+    add_field(&mut line, "namespace", &short(&request.namespace));
+    add_field(&mut line, "name", &short(request.object_name()));
+    add_field(&mut line, "dry_run", &request.dry_run);
+    add_field(&mut line, "uid", &short(&request.uid));
+    add_field(&mut line, "rules", &format_args!("{}", rules_and_fields(decision.with(severity))));
+    if let Some(failure) = decision.with(severity).find(|finding| tells_of_failed_lookup(finding, decision)) {
+        add_field(&mut line, "error", &failure.problem);
+    }
+    line.extend_from_slice(b"}\n");
+    _ = Queue.write_all(&line);
+}
+
+/// Appends a field to an open JSON object. Only the value is escaped.
+#[inline]
+fn add_field(line: &mut Vec<u8>, key: &'static str, value: &impl Serialize) {
+    line.extend_from_slice(b",\"");
+    line.extend_from_slice(key.as_bytes());
+    line.extend_from_slice(b"\":");
+    _ = serde_json::to_writer(line, value);
 }
 
 /// Whether `finding` is the one in which a rule that failed gives the cause.

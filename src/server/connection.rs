@@ -7,12 +7,12 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::task::{Context, Poll};
 use std::time::Duration;
 
-use axum::Router;
 use axum::http::header::{CONNECTION, HeaderValue};
-use hyper::service::{Service, service_fn};
+use axum::http::{Request, Response};
+use hyper::body::{Body, Incoming};
+use hyper::service::service_fn;
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use hyper_util::server::conn::auto::Builder;
-use hyper_util::service::TowerToHyperService;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 
 use super::lifecycle::Stage;
@@ -75,21 +75,23 @@ impl Timers {
     }
 }
 
-/// Answers the requests on `stream` until the client closes it, it stalls, or the server stops.
-pub async fn serve(
+/// Gives each request on `stream` to `respond`, until the client closes it, it stalls, or the server stops.
+pub async fn serve<Answering, Content>(
     stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
     protocol: Protocol,
-    router: Router,
+    respond: impl Fn(Request<Incoming>) -> Answering,
     state: &Arc<State>,
-) {
+) where
+    Answering: Future<Output = Response<Content>> + Send + 'static,
+    Content: Body<Data: Send, Error: std::error::Error + Send + Sync> + Send + 'static,
+{
     let activity = Arc::<Activity>::default();
-    let router = TowerToHyperService::new(router);
     let service = service_fn(|request| {
         let open = OpenRequest::new(&activity);
-        let answering = router.call(request);
+        let answering = respond(request);
         let is_last = protocol == Protocol::Http1 && state.lifecycle.stage() != Stage::Serving;
         async move {
-            let mut response = answering.await?;
+            let mut response = answering.await;
             drop(open);
             if is_last {
                 response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));

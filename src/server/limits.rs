@@ -1,13 +1,14 @@
 //! What one client can take of the server. `docs/configuration.md` lists these for users.
 
+use std::fmt::Display;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
-use axum::body::{Body, HttpBody};
 use axum::http::StatusCode;
 use bytes::Bytes;
 use http_body_util::BodyExt;
+use hyper::body::Body;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, SemaphorePermit};
 use tokio::time::{Instant, timeout_at};
 
@@ -133,7 +134,11 @@ impl Share<'_> {
 
     /// Reads a body of up to `limit` bytes. They count as they arrive, so that a length that is only declared holds
     /// nobody up.
-    pub async fn read(&mut self, mut body: Body, limit: usize) -> Result<Bytes, TurnedAway> {
+    pub async fn read(
+        &mut self,
+        mut body: impl Body<Data = Bytes, Error: Display> + Unpin,
+        limit: usize,
+    ) -> Result<Bytes, TurnedAway> {
         if body.size_hint().lower() > limit as u64 {
             return Err(TurnedAway::TooLarge(limit));
         }
@@ -221,7 +226,7 @@ mod tests {
     async fn a_small_review_counts_as_what_it_holds() {
         let in_flight = InFlight::default();
         let mut share = in_flight.enter().unwrap();
-        let body = share.read(review_of_zeros(30_000).into(), MAX_REVIEW_BYTES).await.unwrap();
+        let body = share.read(http_body_util::Full::new(review_of_zeros(30_000)), MAX_REVIEW_BYTES).await.unwrap();
         assert!(share.parse(body, Instant::now()).await.is_ok());
         assert_eq!(in_flight.bytes.load(Relaxed), 30_002 * 32);
     }

@@ -65,8 +65,8 @@ pub async fn serve(rules: RulesInForce, options: ServerOptions) -> Result<(), St
     let state = Arc::new(State::new(rules, options.follows_release));
     let tls = certs::tls_config(Arc::clone(&state.certificate), options.client_ca.as_deref())?;
     certs::start(options.certificates, &state, client.clone(), &options.installation)?;
-    let webhook = Listener::bind(options.listen, Some(tls), routes::router(Arc::clone(&state))).await?;
-    let ops = Listener::bind(options.ops_listen, None, ops::router(Arc::clone(&state))).await?;
+    let webhook = Listener::bind(options.listen).await?;
+    let ops = Listener::bind(options.ops_listen).await?;
     let version = env!("CARGO_PKG_VERSION");
     tracing::info!(version, listen = %webhook.address, ops_listen = %ops.address, "serving");
 
@@ -81,8 +81,8 @@ pub async fn serve(rules: RulesInForce, options: ServerOptions) -> Result<(), St
         tokio::spawn(permissions::report(options.installation.clone(), Arc::clone(&state)));
         tokio::spawn(registration::monitor(client, options.installation, Arc::clone(&state)));
     }
-    tokio::spawn(ops.serve(Arc::clone(&state)));
-    let serving = tokio::spawn(webhook.serve(Arc::clone(&state)));
+    tokio::spawn(ops.serve_plain(ops::router(Arc::clone(&state)), Arc::clone(&state)));
+    let serving = tokio::spawn(webhook.serve_webhook(tls, Arc::clone(&state)));
     shutdown::drain(signals, options.shutdown_delay, &state, serving).await;
     Ok(())
 }

@@ -3,13 +3,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::Router;
-use axum::body::Body;
-use axum::extract::{Request, State as Shared};
-use axum::http::header::{CONTENT_TYPE, HeaderValue};
-use axum::http::{StatusCode, Uri};
-use axum::response::{IntoResponse, Response};
-use axum::routing::post;
+use axum::http::header::{ALLOW, CONTENT_TYPE, HeaderValue};
+use axum::http::{Method, Request, Response, StatusCode, Uri};
+use bytes::Bytes;
+use http_body_util::Full;
+use hyper::body::Incoming;
 use tokio::time::Instant;
 
 use super::audit;
@@ -29,43 +27,60 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
 const TIME_TO_ANSWER: Duration = Duration::from_millis(1_500);
 /// A conversion of more than this runs on a thread of its own, so that it holds up no review.
 const LONG_CONVERSION_BYTES: usize = 256 << 10;
+const JSON: HeaderValue = HeaderValue::from_static("application/json");
+const PLAIN_TEXT: HeaderValue = HeaderValue::from_static("text/plain; charset=utf-8");
 
-pub fn router(state: Arc<State>) -> Router {
-    let route = |route: Route| post(move |Shared(state), request| handle(state, route, request));
-    Router::new()
-        .route("/mutate", route(Route::Mutate))
-        .route("/validate", route(Route::Validate))
-        .route("/convert", route(Route::Convert))
-        // These are the paths that kruise-manager and Gardener register.
-        .route("/mutate-{kind}", route(Route::Mutate))
-        .route("/validate-{kind}", route(Route::Validate))
-        .route("/webhooks/validate-{kind}", route(Route::Validate))
-        .fallback(async || (StatusCode::NOT_FOUND, "wicket serves POST /mutate, /validate and /convert\n"))
-        .with_state(state)
-}
-
-async fn handle(state: Arc<State>, route: Route, request: Request) -> Response {
+/// Answers one request on the HTTPS port.
+pub async fn respond(state: Arc<State>, request: Request<Incoming>) -> Response<Full<Bytes>> {
+    let Some(route) = route_of(request.uri().path()) else {
+        return response(StatusCode::NOT_FOUND, PLAIN_TEXT, "wicket serves POST /mutate, /validate and /convert\n");
+    };
+    if request.method() != Method::POST {
+        let mut response = response(StatusCode::METHOD_NOT_ALLOWED, PLAIN_TEXT, "");
+        response.headers_mut().insert(ALLOW, HeaderValue::from_static("POST"));
+        return response;
+    }
     let began = Instant::now();
     let deadline = began + time_for_lookups(request.uri());
     match answer(&state, route, request.into_body(), began, deadline).await {
         Ok(answer) => {
             state.metrics.answered(route, began.elapsed());
-            let mut response = Response::new(Body::from(answer));
-            response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-            response
+            response(StatusCode::OK, JSON, answer)
         }
         Err(turned_away) => {
             let (status, reason) = turned_away.classify();
             state.metrics.refused(reason);
-            (status, format!("{}\n", one_line(&turned_away.to_string()))).into_response()
+            response(status, PLAIN_TEXT, format!("{}\n", one_line(&turned_away.to_string())))
         }
     }
+}
+
+/// The router. axum's own, which the plain port uses, would add about a tenth to the CPU time of a small review.
+fn route_of(path: &str) -> Option<Route> {
+    // kruise-manager and Gardener register a path for each kind.
+    let names_a_kind_after =
+        |prefix| path.strip_prefix(prefix).is_some_and(|kind| !kind.is_empty() && !kind.contains('/'));
+    match path {
+        "/mutate" => Some(Route::Mutate),
+        "/validate" => Some(Route::Validate),
+        "/convert" => Some(Route::Convert),
+        _ if names_a_kind_after("/mutate-") => Some(Route::Mutate),
+        _ if names_a_kind_after("/validate-") || names_a_kind_after("/webhooks/validate-") => Some(Route::Validate),
+        _ => None,
+    }
+}
+
+fn response(status: StatusCode, content_type: HeaderValue, body: impl Into<Bytes>) -> Response<Full<Bytes>> {
+    let mut response = Response::new(Full::new(body.into()));
+    *response.status_mut() = status;
+    response.headers_mut().insert(CONTENT_TYPE, content_type);
+    response
 }
 
 async fn answer(
     state: &State,
     route: Route,
-    body: Body,
+    body: Incoming,
     began: Instant,
     deadline: Instant,
 ) -> Result<Vec<u8>, TurnedAway> {
@@ -75,7 +90,8 @@ async fn answer(
         Route::Validate => Phase::Validate,
         Route::Convert => {
             let body = share.read(body, MAX_CONVERSION_BYTES).await?;
-            return convert(state, body, deadline).await;
+            // A conversion is rare, and boxing it keeps the future of every review small.
+            return Box::pin(convert(state, body, deadline)).await;
         }
     };
     let body = share.read(body, MAX_REVIEW_BYTES).await?;
@@ -92,7 +108,7 @@ async fn answer(
     Ok(review.answer(&decision))
 }
 
-async fn convert(state: &State, body: bytes::Bytes, deadline: Instant) -> Result<Vec<u8>, TurnedAway> {
+async fn convert(state: &State, body: Bytes, deadline: Instant) -> Result<Vec<u8>, TurnedAway> {
     if body.len() < LONG_CONVERSION_BYTES {
         return answer_conversion(&body).map_err(TurnedAway::Malformed);
     }
@@ -114,6 +130,22 @@ fn time_for_lookups(uri: &Uri) -> Duration {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_path_may_name_a_kind() {
+        for path in ["/mutate", "/mutate-pod", "/mutate-apps-kruise-io-v1alpha1-cloneset"] {
+            assert!(matches!(route_of(path), Some(Route::Mutate)), "{path}");
+        }
+        for path in ["/validate", "/validate-pod", "/webhooks/validate-seed"] {
+            assert!(matches!(route_of(path), Some(Route::Validate)), "{path}");
+        }
+        assert!(matches!(route_of("/convert"), Some(Route::Convert)));
+        for path in
+            ["/", "/mutate/", "/mutate-", "/mutate-pod/status", "/mutated", "/webhooks/validate", "/convert-pod"]
+        {
+            assert!(route_of(path).is_none(), "{path}");
+        }
+    }
 
     #[test]
     fn lookups_give_up_before_the_caller_does() {
