@@ -4,6 +4,9 @@
  * Most of the server's resident memory is pages of its binary, and Linux maps a page's neighbours along with it. So
  * code that lies among the server's is resident too. Each function has a section that is named after its path, and
  * each line here gathers some of those. A pattern that no longer matches costs memory, and changes nothing else.
+ *
+ * In a section's name, each part of a path follows its length, so `?` stands for one digit. In the name of a trait's
+ * method, `::` is written `..`.
  */
 SECTIONS {
   .text.cold : {

@@ -24,7 +24,8 @@ pub struct Check {
     denial: Severity,
     findings: Vec<Finding>,
     errors: usize,
-    warnings: usize,
+    /// How many findings are not errors.
+    other_findings: usize,
     annotations: Vec<(&'static str, String)>,
     knows_kind: bool,
 }
@@ -98,7 +99,7 @@ impl Check {
             denial: Severity::Error,
             findings: Vec::new(),
             errors: 0,
-            warnings: 0,
+            other_findings: 0,
             annotations: Vec::new(),
             knows_kind: false,
         }
@@ -295,7 +296,7 @@ impl Check {
     #[cold]
     #[inline(never)]
     fn add(&mut self, severity: Severity, blamed: Blamed<'_>, problem: &dyn Display) -> Added<'_> {
-        let count = if severity == Severity::Error { &mut self.errors } else { &mut self.warnings };
+        let count = if severity == Severity::Error { &mut self.errors } else { &mut self.other_findings };
         *count += 1;
         if *count > MAX_FINDINGS {
             return Added(None);

@@ -16,8 +16,8 @@ const USUAL_EDITS: usize = 32;
 const USUAL_KEY_BYTES: usize = 512;
 
 /// Changes to one document, in order. Views go on showing the document as it was, and an edit finds its place
-/// wherever earlier edits have moved it. Missing parents are made. An edit inside something that an earlier edit
-/// replaced or removed does nothing.
+/// wherever earlier edits have moved it. Missing parents are made. An edit of a value that an earlier edit
+/// took out, or of anything below it, does nothing.
 #[derive(Default)]
 pub struct Edits {
     queue: Vec<Edit>,
@@ -99,7 +99,8 @@ impl Document {
         Ok(copy)
     }
 
-    /// Applies `edits`, and records them in `patch`. It fails part-way if the result would pass the limits of a document.
+    /// Applies `edits`, and records them in `patch`. It fails part-way if the document would hold too many
+    /// values, if a new value is too deep, or if the patch grows too large.
     pub fn apply(&mut self, edits: &Edits, patch: Option<&mut Patch>) -> serde_json::Result<()> {
         let mut editor = Editor { document: self, patch };
         editor.forget_pointers();

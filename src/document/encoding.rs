@@ -15,11 +15,11 @@ fn write_value(f: &mut Formatter<'_>, shape: &Shape, node: &Node<'_>, except: &[
         (Shape::Deferred(inner), _) => write_value(f, inner, node, except),
         (Shape::Struct(parent), _) => {
             let fields = parent.all_fields().filter(|field| !except.contains(&field.name));
-            let fields = fields.map(|field| (field, node.field(field.name, field.mode.presence())));
+            let fields = fields.map(|field| (field, node.field(field.name, field.declared.presence())));
             let written = fields.filter(|(field, value)| field.is_always_written() || field.shape.is_set(value));
             write_each(f, ['{', '}'], written, |f, (field, value)| {
                 write!(f, r#""{}":"#, field.name)?;
-                match (field.mode, value.json()) {
+                match (field.declared, value.json()) {
                     (Declared::Nullable, Json::Null) => f.write_str("null"),
                     _ => write_value(f, field.shape, &value, &[]),
                 }

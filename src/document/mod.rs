@@ -46,4 +46,4 @@ pub use tree::Document;
 pub use view::View;
 #[doc(hidden)]
 pub use view::{camel_case, camel_case_text};
-pub(crate) use view::{view_field_mode, view_field_name, view_type, views};
+pub(crate) use view::{view_field_declared, view_field_name, view_type, views};

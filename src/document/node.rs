@@ -20,7 +20,7 @@ pub struct Node<'a> {
     pub(super) presence: Presence,
     /// How many keys lead from `id` down to an absent value. It is 0 for a value that exists.
     gap_len: u8,
-    /// The first of those keys.
+    /// Those keys, up to [`MAX_GAP`] of them.
     gap: [&'a str; MAX_GAP],
 }
 
@@ -72,7 +72,8 @@ impl<'a> Node<'a> {
         self.gap_len == 0
     }
 
-    /// This and the other readers of a node are called in thousands of places. Inlined, they add megabytes to the binary.
+    /// Its value, one level deep.
+    // This and the other readers of a node are called in thousands of places. Inlined, they add megabytes to the binary.
     #[inline(never)]
     pub fn json(&self) -> Json<'a> {
         match self.data() {

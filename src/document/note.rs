@@ -40,7 +40,7 @@ impl Field {
 
     /// Whether its CRD requires it, as a CRD generated from Go does of a field without `omitempty`.
     pub fn is_required(&self) -> bool {
-        matches!(self.mode, Declared::Always | Declared::Nullable) && !self.has(Note::Optional)
+        matches!(self.declared, Declared::Always | Declared::Nullable) && !self.has(Note::Optional)
     }
 
     pub fn is_in(&self, version: &str) -> bool {

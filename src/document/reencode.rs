@@ -55,7 +55,7 @@ impl<'v> Codec<'v> {
     }
 
     fn zero_of_field(self, field: &Field) -> Value {
-        if field.mode == Declared::Nullable {
+        if field.declared == Declared::Nullable {
             Value::Null
         } else if field.has(Note::NoFields) {
             Map::new().into()
@@ -109,7 +109,7 @@ impl<'v> Codec<'v> {
             self.write_absent_fields(embedded, node, edits);
         }
         for field in parent.always_written_fields().filter(|field| self.knows(field)) {
-            let child = node.field(field.name, field.mode.presence());
+            let child = node.field(field.name, field.declared.presence());
             if !child.exists() {
                 edits.set(Any::at(child), self.zero_of_field(field));
             }
@@ -136,7 +136,7 @@ impl<'v> Codec<'v> {
 
     fn write_required_fields<'f>(self, fields: impl Iterator<Item = &'f Field>, node: &Node<'_>, edits: &mut Edits) {
         for field in fields.filter(|field| self.knows(field)) {
-            let child = node.field(field.name, field.mode.presence());
+            let child = node.field(field.name, field.declared.presence());
             match (field.shape, child.json()) {
                 (_, Json::Null) if field.is_required() => {
                     let zero = self.zero_of_field(field);
@@ -163,7 +163,7 @@ impl Field {
             self.shape.undeferred(),
             Shape::Struct(_) | Shape::Quantity | Shape::IntOrString | Shape::Time | Shape::Duration
         );
-        match self.mode {
+        match self.declared {
             Declared::Always | Declared::Nullable => true,
             Declared::OmitEmpty => is_struct,
             Declared::Pointer => false,
@@ -175,7 +175,7 @@ impl Field {
         match (self.shape.undeferred(), value.json()) {
             _ if self.is_always_written() => false,
             (_, Json::Null) => true,
-            _ if self.mode == Declared::Pointer || self.has(Note::KeptEmpty) => false,
+            _ if self.declared == Declared::Pointer || self.has(Note::KeptEmpty) => false,
             (Shape::List(_), Json::List) | (Shape::Map(_), Json::Map) => value.count() == 0,
             (Shape::Text, Json::Text("")) | (Shape::Bool, Json::Bool(false)) => true,
             (Shape::Int32 | Shape::Int64 | Shape::Uint64, Json::Int(0)) => true,

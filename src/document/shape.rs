@@ -48,7 +48,7 @@ pub struct Field {
     pub view: &'static str,
     pub name: &'static str,
     pub shape: &'static Shape,
-    pub mode: Declared,
+    pub declared: Declared,
     pub notes: &'static [Note],
 }
 
@@ -108,10 +108,11 @@ impl Struct {
         }
     }
 
-    /// Those of its own fields that Go writes even when they were never set. They are few, and the others are not read.
+    /// Those of its own fields that Go writes even when they were never set.
     pub(super) fn always_written_fields(&self) -> impl Iterator<Item = &'static Field> {
         let mut left = self.always_written;
         std::iter::from_fn(move || {
+            // With no bit left this is 64, which is past the last field.
             let field = self.fields.get(left.trailing_zeros() as usize)?;
             // This clears the lowest bit that is set.
             left &= left - 1;
@@ -241,7 +242,7 @@ impl Shape {
             (Self::Quantity, _) => Quantity::at(*node).get().is_zero(),
             (Self::Duration, _) => Duration::at(*node).opt() == Some(0),
             (Self::Struct(parent), _) => node.members().all(|(name, node)| match parent.field(name) {
-                Some(field) if field.mode.presence() == Presence::NotNull => node.json() == Json::Null,
+                Some(field) if field.declared.presence() == Presence::NotNull => node.json() == Json::Null,
                 Some(field) => field.shape.is_zero(&node),
                 None => true,
             }),
@@ -309,7 +310,7 @@ impl Field {
     fn difference(&self, new: &Node<'_>, old: &Node<'_>, except: &[&str]) -> Option<Path> {
         let below: Vec<&str> =
             except.iter().filter_map(|path| path.strip_prefix(self.name)?.strip_prefix('.')).collect();
-        let presence = self.mode.presence();
+        let presence = self.declared.presence();
         self.shape.difference(&new.field(self.name, presence), &old.field(self.name, presence), &below)
     }
 }

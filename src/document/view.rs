@@ -31,7 +31,7 @@ pub trait View<'a>: Copy {
     fn has(&self, name: &'static str) -> bool {
         let field = if let Shape::Struct(parent) = Self::SHAPE { parent.field(name) } else { None };
         debug_assert!(field.is_some(), "the view has no field {name}");
-        field.is_some_and(|field| field.shape.is_set(&self.node().field(name, field.mode.presence())))
+        field.is_some_and(|field| field.shape.is_set(&self.node().field(name, field.declared.presence())))
     }
 
     #[inline]
@@ -87,7 +87,7 @@ macro_rules! views {
         $(#[$about:meta])*
         $visibility:vis struct $name:ident $(: $base:ident)? {
             $(
-                $(#[$field_about:meta])* $field:ident $($key:literal)? : $type:tt $(= $mode:ident)?
+                $(#[$field_about:meta])* $field:ident $($key:literal)? : $type:tt $(= $declared:ident)?
                 $(where [$($note:ident $(($detail:expr))?),*])?
             ),* $(,)?
         }
@@ -102,7 +102,7 @@ macro_rules! views {
             $(#[$field_about])*
             #[inline]
             pub fn $field(&self) -> $crate::document::view_type!('a $type) {
-                let presence = const { $crate::document::view_field_mode!($($mode)?).presence() };
+                let presence = const { $crate::document::view_field_declared!($($declared)?).presence() };
                 let key = $crate::document::view_field_name!($field $($key)?);
                 $crate::document::View::at($crate::document::View::node(self).field(key, presence))
             }
@@ -117,7 +117,7 @@ macro_rules! views {
                     view: stringify!($name),
                     name: $crate::document::view_field_name!($field $($key)?),
                     shape: <$crate::document::view_type!('a $type) as $crate::document::View<'a>>::SHAPE,
-                    mode: $crate::document::view_field_mode!($($mode)?),
+                    declared: $crate::document::view_field_declared!($($declared)?),
                     notes: &[$($($crate::document::Note::$note $(($detail))?),*)?],
                 }),*],
             ));
@@ -163,7 +163,7 @@ macro_rules! view_type {
     ($a:lifetime $view:ident) => { $view<$a> };
 }
 
-macro_rules! view_field_mode {
+macro_rules! view_field_declared {
     () => {
         $crate::document::Declared::OmitEmpty
     };
@@ -187,7 +187,7 @@ macro_rules! view_field_name {
     };
 }
 
-pub(crate) use {view_field_mode, view_field_name, view_type, views};
+pub(crate) use {view_field_declared, view_field_name, view_type, views};
 
 /// `image_pull_policy` as `imagePullPolicy`, and `type_` as `type`: the bytes, and how many are used.
 pub const fn camel_case(name: &str) -> ([u8; 64], usize) {

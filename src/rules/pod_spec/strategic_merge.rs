@@ -142,7 +142,7 @@ fn member<'k>(parent: &'static Shape, key: &'k str) -> Option<Member<'k>> {
     match parent {
         Shape::Struct(parent) => {
             let field = parent.all_fields().find(|field| field.name.eq_ignore_ascii_case(key))?;
-            let is_always_there = matches!(field.shape, Shape::Struct(_)) && field.mode != Declared::Pointer;
+            let is_always_there = matches!(field.shape, Shape::Struct(_)) && field.declared != Declared::Pointer;
             Some(Member { name: field.name, shape: field.shape, is_always_there })
         }
         Shape::Map(item) => Some(Member { name: key, shape: item, is_always_there: false }),

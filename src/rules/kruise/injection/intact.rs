@@ -90,8 +90,8 @@ fn holds_fields(parent: &Struct, held: &Node<'_>, given: &Node<'_>, except: &[&s
 }
 
 fn holds_field(field: &Field, held: &Node<'_>, given: &Node<'_>) -> bool {
-    let held = held.field(field.name, field.mode.presence());
-    let given = given.field(field.name, field.mode.presence());
+    let held = held.field(field.name, field.declared.presence());
+    let given = given.field(field.name, field.declared.presence());
     if WHOLE_LISTS.contains(&field.name) && given.count() > 0 {
         return field.shape.difference(&held, &given, &[]).is_none();
     }
