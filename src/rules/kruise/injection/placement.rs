@@ -35,18 +35,21 @@ pub fn place_containers(
     let mut injected_by = HashMap::new();
     for FittedContainer { sidecar_set, sidecar, name, container, is_in_place } in sidecars {
         let list = if sidecar.is_init { spec.init_containers() } else { spec.containers() };
+        let earlier_set = injected_by.insert(name, sidecar_set);
         match sent.get(name) {
             Some(held) if held.is_init == sidecar.is_init => {
-                if !was_injected(held.container) {
+                if let Some(earlier_set) = earlier_set {
+                    warn_of_lost_sidecar(held.container, earlier_set, sidecar_set, check);
+                } else if !was_injected(held.container) {
                     warn_of_replacement(held.container, sidecar_set, check);
                 }
-                if !is_in_place {
+                // An earlier SidecarSet may just have replaced the sidecar that was in place.
+                if !is_in_place || earlier_set.is_some() {
                     edits.set(held.container, container);
                 }
             }
             Some(held) => deny_name_in_other_list(held.container, sidecar_set, check),
             None => {
-                let earlier_set = injected_by.insert(name, sidecar_set);
                 if let Some(earlier_set) = earlier_set {
                     deny_double_injection(name, earlier_set, sidecar_set, check);
                 } else if sidecar.goes_first
@@ -73,6 +76,16 @@ fn warn_of_replacement(held: Container<'_>, sidecar_set: &str, check: &mut Check
     check
         .warn(held, format_args!("SidecarSet {set} replaces {} with its sidecar", held.name()))
         .remedy("rename the container to keep it");
+}
+
+/// Warns that two SidecarSets replace one container. Kruise admits such a pod, and the later sidecar wins.
+fn warn_of_lost_sidecar(held: Container<'_>, earlier_set: &str, sidecar_set: &str, check: &mut Check) {
+    let other = quoted(earlier_set);
+    let set = quoted(sidecar_set);
+    let name = held.name();
+    check
+        .warn(held, format_args!("SidecarSets {other} and {set} both inject {name}, and only that of {set} is kept"))
+        .remedy("rename one of them, or narrow a selector");
 }
 
 /// Denies a container that has the name of an init sidecar, or the other way round. A sidecar replaces only a container

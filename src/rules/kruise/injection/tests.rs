@@ -81,6 +81,24 @@ fn a_name_that_would_be_in_the_pod_twice_is_blamed_on_its_sources() {
 }
 
 #[test]
+fn the_later_of_two_sidecars_replaces_a_container_on_each_pass_and_draws_a_warning() {
+    let twins = ["a", "b"].map(|name| {
+        let spec = json!({"containers": [{"name": "proxy", "image": format!("{name}:1")}]});
+        sidecar_set(name, &spec.to_string())
+    });
+    let world = World::new("", &twins);
+    let first = world.create(&pod("[{name: web, image: 'web:1'}, {name: proxy, image: 'own:1'}]"));
+    let second = world.create(&first.object);
+    for played in [first, second] {
+        assert_eq!(played.errors(), [""; 0]);
+        assert_eq!(names(&played), ["web", "proxy"]);
+        assert_eq!(played.object["spec"]["containers"][1]["image"], "b:1");
+        let warnings = played.warnings();
+        assert!(warnings.iter().any(|warning| warning.contains(r#"only that of "b" is kept"#)), "{warnings:?}");
+    }
+}
+
+#[test]
 fn a_copy_of_a_pod_follows_edits_to_its_own_containers_and_loses_those_to_its_sidecar() {
     let spec = "{containers: [{name: proxy, image: 'proxy:1', shareVolumePolicy: {type: enabled}}]}";
     let world = World::new("", &[sidecar_set("proxy", spec)]);
