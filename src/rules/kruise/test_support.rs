@@ -2,6 +2,8 @@
 
 use serde_json::{Value, json};
 
+use crate::rules::Target;
+
 pub const GATES: &str = "ImagePullJobGate=true,ResourceDistributionGate=true";
 
 pub fn object(kind: &str, spec: Value) -> Value {
@@ -13,4 +15,11 @@ pub fn object(kind: &str, spec: Value) -> Value {
 #[track_caller]
 pub fn assert_only(findings: Vec<String>, wanted: &str) {
     assert!(matches!(findings.as_slice(), [finding] if finding.contains(wanted)), "{findings:#?}");
+}
+
+/// Asserts that the CEL `condition` of the hook of `target` has `constant` as a string literal.
+#[track_caller]
+pub fn assert_condition_quotes(target: &Target, condition: &str, constant: &str) {
+    let (_, expression) = target.hook.conditions.iter().find(|(name, _)| *name == condition).unwrap();
+    assert!(expression.contains(&format!("'{constant}'")), "{expression}");
 }

@@ -6,7 +6,7 @@ use crate::document::{Map, Quantity, View};
 use crate::formats::quantity::Amount;
 use crate::rules::pod_spec::types::{Container, Pod};
 
-const UNAVAILABLE_LABEL_PREFIX: &str = "unavailable-pod.kruise.io/";
+pub const UNAVAILABLE_LABEL_PREFIX: &str = "unavailable-pod.kruise.io/";
 const SOURCE_ANNOTATION: &str = "kubernetes.io/config.source";
 /// The resources that can change under a running container, which are also those that decide its pod's QoS class.
 const RESIZABLE: [&str; 2] = ["cpu", "memory"];

@@ -1,6 +1,10 @@
 use serde_json::{Value, json};
 
 use super::change::Disruption::{self, Resize, Update};
+use super::change::UNAVAILABLE_LABEL_PREFIX;
+use super::{BUDGET_ANNOTATION, spending};
+use crate::rules::kruise::departure;
+use crate::rules::kruise::test_support::assert_condition_quotes;
 use crate::testing::{World, document, yaml};
 
 fn pod(container: Value) -> Value {
@@ -62,4 +66,13 @@ fn a_hash_from_kubelet_shows_that_an_update_is_done() {
             "{hash}"
         );
     }
+}
+
+#[test]
+fn the_conditions_name_the_keys_that_the_rules_read() {
+    let updates = &spending::UPDATE.targets[0];
+    assert_condition_quotes(updates, "has-budget", BUDGET_ANNOTATION);
+    assert_condition_quotes(updates, "not-marked-unavailable", UNAVAILABLE_LABEL_PREFIX);
+    assert_condition_quotes(updates, "may-become-unavailable", UNAVAILABLE_LABEL_PREFIX);
+    assert_condition_quotes(&departure::TARGETS[0], "has-budget-or-spread", BUDGET_ANNOTATION);
 }

@@ -2,7 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::CUSTOM_VERSION_LABEL;
+use super::{CUSTOM_VERSION_LABEL, whitelist_syntax};
+use crate::rules::Release;
+use crate::rules::kruise::configuration;
+use crate::rules::kruise::test_support::assert_condition_quotes;
 use crate::testing::{Played, World, yaml};
 
 fn sidecar_set(name: &str, changes: Value) -> Value {
@@ -53,6 +56,11 @@ fn a_whitelist_that_was_broken_already_does_not_block_other_keys() {
 }
 
 #[test]
+fn the_condition_on_config_maps_names_the_one_that_is_read() {
+    assert_condition_quotes(&whitelist_syntax::RULE.targets[0], "kruise-configuration", configuration::NAME);
+}
+
+#[test]
 fn a_whitelist_is_bounded_as_a_whole() {
     for (pattern, copies) in [("a", 2001), ("a{1000}", 201)] {
         let written = configuration(json!([{"allowedAnnotationKeyExprs": vec![pattern; copies]}]));
@@ -64,11 +72,15 @@ fn a_whitelist_is_bounded_as_a_whole() {
 fn the_whitelist_does_not_see_the_label_that_conversion_takes_away() {
     let labels = json!({CUSTOM_VERSION_LABEL: "2"});
     let rules = json!([{"selector": {"matchLabels": labels}, "allowedAnnotationKeyExprs": [".*"]}]);
-    let world = World::new("", &[configuration(rules)]);
+    let state = [configuration(rules)];
+    let world = World::new("", &state);
     let mut set = patching(labels);
     assert_eq!(world.create(&set).errors(), [""; 0]);
     set["apiVersion"] = "apps.kruise.io/v1alpha1".into();
     assert_eq!(world.create(&set).errors().len(), 1);
+    for without_conversion in [Release::V1_7, Release::V1_8] {
+        assert_eq!(World::in_release(without_conversion, "", &state).create(&set).errors(), [""; 0]);
+    }
 }
 
 #[test]

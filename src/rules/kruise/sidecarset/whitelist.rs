@@ -12,7 +12,7 @@ use crate::formats::re2::Pattern;
 use crate::formats::selector::{Labels, Selector};
 use crate::formats::text::{listed, quoted};
 use crate::rules::kruise::configuration::{self, Setting};
-use crate::rules::{Action, Context, Done, Gate, Rule, rule};
+use crate::rules::{Action, Context, Difference, Done, Gate, Rule, rule};
 
 pub const RULE: Rule = Rule {
     summary: "A SidecarSet patches only the pod annotations that the whitelist allows",
@@ -95,7 +95,8 @@ pub fn within_limits(json: WhitelistJson<'_>) -> Result<(), String> {
     }
 }
 
-/// A SidecarSet's labels as they will be stored: conversion from `v1alpha1` moves one of them into the spec.
+/// A SidecarSet's labels as they will be stored: a release that converts it from `v1alpha1` moves one of them into
+/// the spec.
 struct StoredLabels<'a> {
     labels: Map<'a, Text<'a>>,
     is_converted: bool,
@@ -110,37 +111,38 @@ impl Labels for StoredLabels<'_> {
 fn check_patched_keys(cx: &Context<'_>, check: &mut Check) -> Done {
     let set: SidecarSet<'_> = cx.object()?;
     let Some(patches) = set.spec().patch_pod_metadata().if_set() else { return Ok(()) };
-    let labels = StoredLabels { labels: set.metadata().labels(), is_converted: set.is_v1alpha1() };
+    let is_converted = set.is_v1alpha1() && cx.has(Difference::BetaVersions);
+    let labels = StoredLabels { labels: set.metadata().labels(), is_converted };
     let whitelist = configuration::setting::<MetadataWhitelist>(cx)?;
     let setting = MetadataWhitelist::KEY;
     let namespace = &cx.settings.kruise_namespace;
     let name = configuration::NAME;
     let place = format_args!("key {setting} of ConfigMap {namespace}/{name}");
-    let allowed = match whitelist.as_deref() {
-        Some(Ok(whitelist)) => Some(whitelist.allowed_for(&labels)),
-        Some(Err(fault)) => Some(Err(fault)),
-        None => None,
+    let allows_by_default = cx.gate(Gate::SidecarSetPatchPodMetadataDefaultsAllowed);
+    let Some(whitelist) = whitelist.as_deref() else {
+        if !allows_by_default {
+            check.deny(patches, "is not allowed without a whitelist").remedy(format_args!("write one in {place}"));
+        }
+        return Ok(());
     };
-    match allowed {
-        Some(Err(fault)) => {
+    match whitelist.as_ref().and_then(|whitelist| whitelist.allowed_for(&labels)) {
+        Err(fault) => {
             let problem = format_args!("cannot be checked, as the whitelist is broken: {fault}");
             check.deny(patches, problem).remedy(format_args!("repair {place}"));
         }
-        Some(Ok(allowed)) if !allowed.is_empty() => {
+        Ok(allowed) if allowed.is_empty() => {
+            if !allows_by_default {
+                let problem = "is not allowed: no pattern of the whitelist applies to a SidecarSet with these labels";
+                check.deny(patches, problem).remedy(format_args!("add a rule to {place}"));
+            }
+        }
+        Ok(allowed) => {
             let problem = format_args!("matches no whitelisted pattern ({})", shown(&allowed));
             for (key, value) in patches.iter().flat_map(|patch| patch.annotations().iter()) {
                 if key.len() > MAX_KEY_LENGTH || !allowed.iter().any(|allowed| allowed.pattern.is_match(key)) {
                     check.deny(value, problem).remedy(format_args!("add one to {place}"));
                 }
             }
-        }
-        _ if cx.gate(Gate::SidecarSetPatchPodMetadataDefaultsAllowed) => {}
-        Some(Ok(_)) => {
-            let problem = "is not allowed: no pattern of the whitelist applies to a SidecarSet with these labels";
-            check.deny(patches, problem).remedy(format_args!("add a rule to {place}"));
-        }
-        None => {
-            check.deny(patches, "is not allowed without a whitelist").remedy(format_args!("write one in {place}"));
         }
     }
     Ok(())

@@ -70,8 +70,11 @@ async fn check_spread(cx: &Context<'_>, check: &mut Check) -> Done {
 
 /// Whether the spread targets all the pods of a CloneSet, and each of its subsets has a limit.
 fn limits_a_clone_set(spread: Spread<'_>) -> bool {
+    let filter = spread.spec().target_filter();
+    // A filter with no selector lets no pod through.
+    let takes_all_pods = !filter.is_set() || (filter.selector().is_set() && filter.selector().is_empty());
     spread.target().is_a(CLONE_SET)
-        && spread.spec().target_filter().selector().is_empty()
+        && takes_all_pods
         && spread.spec().subsets().iter().all(|subset| subset.max_replicas().is_set())
 }
 

@@ -4,6 +4,8 @@ use super::PLACEMENT_ANNOTATION;
 use crate::admission::{Decision, Request};
 use crate::engine::Engine;
 use crate::rules::Phase;
+use crate::rules::kruise::departure;
+use crate::rules::kruise::test_support::assert_condition_quotes;
 use crate::testing::{Played, World, document, yaml};
 
 fn spread(subsets: &str) -> Value {
@@ -251,4 +253,28 @@ fn a_surge_draws_a_warning_only_past_the_room_that_is_left() {
             assert_eq!(warns, is_short, "{limits} and {max_surge}, at the {}", written["kind"]);
         }
     }
+}
+
+#[test]
+fn a_surge_draws_a_warning_only_if_the_filter_lets_every_pod_through() {
+    let set = yaml(
+        "{apiVersion: apps.kruise.io/v1alpha1, kind: CloneSet, metadata: {name: web},
+          spec: {replicas: 4, updateStrategy: {maxSurge: 1}}}",
+    );
+    for (filter, is_short) in [("{selector: {}}", true), ("{selector: {matchLabels: {a: b}}}", false), ("{}", false)] {
+        let mut spread = spread("[{name: a, maxReplicas: 1}, {name: b, maxReplicas: 3}]");
+        spread["spec"]["targetRef"] = yaml("{apiVersion: apps.kruise.io/v1alpha1, kind: CloneSet, name: web}");
+        spread["spec"]["targetFilter"] = yaml(filter);
+        let world = World::new("", &[spread.clone(), set.clone()]);
+        for written in [&spread, &set] {
+            let warns =
+                world.create(written).warnings().iter().any(|warning| warning.ends_with("[kruise/spread-surge]"));
+            assert_eq!(warns, is_short, "{filter}, at the {}", written["kind"]);
+        }
+    }
+}
+
+#[test]
+fn the_condition_on_deletions_names_the_placement_annotation() {
+    assert_condition_quotes(&departure::TARGETS[0], "has-budget-or-spread", PLACEMENT_ANNOTATION);
 }
