@@ -88,7 +88,8 @@ fn fill_pod_settings(spec: PodSpec<'_>, edits: &mut Edits) {
     fill_volumes(spec.volumes(), edits);
 }
 
-/// Queues the defaults of a SidecarSet's container. Its pull policy goes by the tag, and its startup probe gets none.
+/// Queues the defaults of a container whose pull policy goes by its tag, in a template or in a SidecarSet. Its startup
+/// probe is left to the caller, since a sidecar's gets no defaults.
 pub fn fill_container(container: Container<'_>, edits: &mut Edits) {
     if !container.image_pull_policy().is_set() {
         let policy = if means_latest(container.image().get()) { "Always" } else { "IfNotPresent" };

@@ -3,6 +3,7 @@
 use super::types::{ObjectFieldSelector, ResourceFieldSelector};
 use crate::admission::Check;
 use crate::document::View;
+use crate::formats::Format;
 use crate::formats::names::{ANNOTATION_KEY, QUALIFIED_NAME};
 use crate::formats::text::listed;
 
@@ -11,6 +12,36 @@ use crate::formats::text::listed;
 pub enum Consumer {
     Variable,
     File,
+}
+
+/// One label or annotation of a pod, by its key.
+#[derive(Clone, Copy)]
+pub enum MetadataEntry<'a> {
+    Label(&'a str),
+    Annotation(&'a str),
+}
+
+impl<'a> MetadataEntry<'a> {
+    /// Reads a path like `metadata.labels['KEY']`, whether or not its key is valid. Any other path gives `None`.
+    pub fn at(field_path: &'a str) -> Option<Self> {
+        match field_path.strip_suffix("']")?.split_once("['")? {
+            ("metadata.labels", key) => Some(Self::Label(key)),
+            ("metadata.annotations", key) => Some(Self::Annotation(key)),
+            _ => None,
+        }
+    }
+
+    pub fn has_valid_key(self) -> bool {
+        let (Self::Label(key) | Self::Annotation(key)) = self;
+        self.key_format().accepts(key)
+    }
+
+    fn key_format(self) -> Format {
+        match self {
+            Self::Label(_) => QUALIFIED_NAME,
+            Self::Annotation(_) => ANNOTATION_KEY,
+        }
+    }
 }
 
 const VARIABLE_FIELDS: &[&str] = &[
@@ -33,14 +64,14 @@ pub fn check_field_ref(reference: ObjectFieldSelector<'_>, consumer: Consumer, c
     let mut field = check.that(path);
     field.required();
     let advice = &"for one label, write metadata.labels['KEY']";
-    match (path.get().strip_suffix("']").and_then(|rest| rest.split_once("['")), consumer) {
-        (Some((map @ ("metadata.labels" | "metadata.annotations"), key)), _) => {
-            let format = if map == "metadata.labels" { QUALIFIED_NAME } else { ANNOTATION_KEY };
-            field.holds(format.accepts(key), format_args!("the key in brackets must be {}", format.expected))
+    match (MetadataEntry::at(path.get()), consumer) {
+        (Some(entry), _) => {
+            let expected = entry.key_format().expected;
+            field.holds(entry.has_valid_key(), format_args!("the key in brackets must be {expected}"))
         }
         // Kubernetes still takes `spec.host`, the old name of `spec.nodeName`.
-        (_, Consumer::Variable) => field.when(path != "spec.host").advising(advice).one_of(VARIABLE_FIELDS),
-        (_, Consumer::File) => field.advising(advice).one_of(FILE_FIELDS),
+        (None, Consumer::Variable) => field.when(path != "spec.host").advising(advice).one_of(VARIABLE_FIELDS),
+        (None, Consumer::File) => field.advising(advice).one_of(FILE_FIELDS),
     };
 }
 

@@ -41,6 +41,7 @@ pub use defaults::{
     fill_api_server_defaults, fill_claim_template, fill_container, fill_defaults, fill_driver_defaults, fill_field_ref,
     fill_volumes,
 };
+pub use downward::MetadataEntry;
 pub use paths::NO_PARENT;
 pub use probes::{check_http_headers, check_port};
 pub use resources::CONTAINER_RESOURCE;

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use crate::admission::meta::ObjectMeta;
 use crate::document::{Document, List, View, encoded};
 use crate::rules::kruise::injection::VERSION_VARIABLES;
+use crate::rules::pod_spec::MetadataEntry;
 use crate::rules::pod_spec::types::{Container, EnvVar};
 
 /// The labels and annotations that a container's variables can read.
@@ -22,15 +23,14 @@ impl<'a> EnvSources<'a> {
 
     /// The label or annotation that `variable` reads. It is `None` for a variable that kruise-daemon does not hash.
     pub fn value(&self, variable: EnvVar<'_>) -> Option<&'a str> {
-        let path = variable.value_from().field_ref().field_path().get().strip_suffix("']")?;
+        let entry = MetadataEntry::at(variable.value_from().field_ref().field_path().get())?;
         let is_version = VERSION_VARIABLES.iter().any(|version| variable.name() == version.name);
         if is_version || !variable.value().is_empty() {
             return None;
         }
-        let value = match path.split_once("['")? {
-            ("metadata.labels", key) => self.labels.get(key),
-            ("metadata.annotations", key) => self.annotations.get(key),
-            _ => return None,
+        let value = match entry {
+            MetadataEntry::Label(key) => self.labels.get(key),
+            MetadataEntry::Annotation(key) => self.annotations.get(key),
         };
         Some(value.copied().unwrap_or_default())
     }

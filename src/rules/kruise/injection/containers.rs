@@ -279,11 +279,8 @@ fn texts<'v>(objects: &'v [Value], key: &'static str) -> impl Iterator<Item = &'
 /// The variables that the container's `subPathExpr`s expand, each as it is first defined.
 fn sub_path_variables(container: Container<'_>) -> Vec<EnvVar<'_>> {
     let expressions = container.volume_mounts().iter().filter_map(|mount| mount.sub_path_expr().opt());
-    let mut names = expressions
-        .flat_map(|expression| VARIABLE_REFERENCE.iter().flat_map(move |pattern| pattern.captures_iter(expression)))
-        .filter_map(|reference| Some(reference.get(1)?.as_str()))
-        .peekable();
-    if names.peek().is_none() {
+    let names: Vec<&str> = expressions.flat_map(referenced_names).collect();
+    if names.is_empty() {
         return Vec::new();
     }
     let mut defined = HashMap::new();
@@ -298,6 +295,12 @@ fn sub_path_variables(container: Container<'_>) -> Vec<EnvVar<'_>> {
         }
     }
     expanded
+}
+
+/// The name in each `$(NAME)` of `expression`.
+fn referenced_names(expression: &str) -> Vec<&str> {
+    let Some(pattern) = &*VARIABLE_REFERENCE else { return Vec::new() };
+    pattern.captures_iter(expression).filter_map(|reference| Some(reference.get(1)?.as_str())).collect()
 }
 
 /// One container of a hot pair. It has a name of its own, and reads both versions from the pod's annotations.

@@ -33,8 +33,10 @@ pub async fn recipe_for(
     Box::pin(pinned_or_latest(pod, set, cx)).await
 }
 
-/// The recipe of the SidecarSet as it is stored, which is made once and kept. It cannot outlive its `release`: the
-/// releases whose recipes differ serve SidecarSets in different versions, so an upgrade lists them all again.
+/// The recipe of the SidecarSet as it is stored, which is made once and kept in `set`.
+///
+/// The kept recipe is not keyed by `release`. That is safe because releases whose recipes differ also serve SidecarSets
+/// in different versions. A move between them lists the SidecarSets again, which replaces each `set` and its recipe.
 fn latest(set: &WatchedSidecarSet, release: Release) -> Result<Arc<Recipe>, String> {
     let compile = || {
         let document = set.document();

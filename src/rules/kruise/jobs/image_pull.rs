@@ -179,7 +179,8 @@ fn check_policy(cx: &Context<'_>, check: &mut Check) -> Done {
         completion.check_limits(check);
     }
 
-    // What Kruise lets pass in a list, it refuses in the ImagePullJobs that the list makes.
+    // What Kruise lets pass in a list or a schedule, it refuses in the ImagePullJobs that come of it, so that draws a
+    // warning. It compares a schedule's deadline only with a timeout that is written out, and not with the default.
     let has_timeout = spec.pull_policy().timeout_seconds().is_set();
     let is_lenient = kind == PullKind::List || (kind == PullKind::Scheduled && !has_timeout);
     check.only_warn_if(is_lenient || !cx.has(Difference::PullDeadline), |check| check_deadline(spec, check));

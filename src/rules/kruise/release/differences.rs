@@ -76,7 +76,7 @@ differences! {
         SpreadReadsLess: "A spread reads its target only for percentages";
     }
     V1_9 {
-        Kubernetes1_32: "Templates have the fields of Kubernetes 1.32, and a resource claim has no `source`" fields [
+        Kubernetes1_32: "A resource claim has no `source`, and templates have the fields of Kubernetes 1.32" fields [
             Volume.image, PodSpec.resources, PodSecurityContext.supplementalGroupsPolicy,
             PodSecurityContext.seLinuxChangePolicy, ResourceClaim.request, PodResourceClaim.resourceClaimName,
             PodResourceClaim.resourceClaimTemplateName
@@ -101,7 +101,7 @@ differences! {
         FixedPullSecrets: "An ImagePullJob's `pullSecrets` do not change";
         HttpProbes: "A PodProbeMarker takes `httpGet`";
         BudgetResize: "A budget tells a resize from an update, and takes the operation `RESIZE`";
-        ShortContainerHash: "An update in place is seen to end by the container hash of Kubernetes 1.31 too";
+        ShortContainerHash: "Kubernetes 1.31's container hash also shows that an update in place has ended";
         SpreadTermValues: "The values in a subset's required term are label values";
         SpreadTriesStatefulSets: "A subset's patch is tried on a StatefulSet's template";
     }

@@ -56,7 +56,7 @@ impl Release {
     }
 
     /// Runs checks that came with `difference`. An earlier release allows what they deny, so there they warn.
-    pub fn checks_since<R>(self, difference: Difference, check: &mut Check, checks: impl FnOnce(&mut Check) -> R) {
+    pub fn checks_since(self, difference: Difference, check: &mut Check, checks: impl FnOnce(&mut Check)) {
         check.only_warn_if(!self.has(difference), checks);
     }
 

@@ -51,8 +51,9 @@ fn check_conflicts(cx: &Context<'_>, check: &mut Check) -> Done {
     })?)
 }
 
-/// Whether a release that does not read `spec.namespace` as a selector holds `set` and `other` apart. There, a new
-/// SidecarSet's namespace meets a selector only if it has the `labels` now, and a stored one's never does.
+/// Whether an older release, which does not read `spec.namespace` as a selector, finds that `set` and `other` share no
+/// namespace. It does when one has a `namespace` and the other a `namespaceSelector`, with one exception: the
+/// `namespace` is that of `set`, and its current `labels` match the selector of `other`.
 fn is_apart_by_namespace(set: SidecarSet<'_>, labels: Option<&NamespaceLabels>, other: &WatchedSidecarSet) -> bool {
     if other.has_only_namespace {
         return set.spec().namespace_selector().is_set();

@@ -114,8 +114,7 @@ impl Sidecar {
     fn new(sidecar: SidecarContainer<'_>, is_init: bool) -> Result<Self, String> {
         let name = sidecar.name().get();
         let upgrade = sidecar.upgrade_strategy();
-        let lasts = !is_init || sidecar.is_native_sidecar();
-        let hot_pair = if lasts && upgrade.upgrade_type() == "HotUpgrade" {
+        let hot_pair = if sidecar.is_hot_pair(is_init) {
             Some(HotPair { names: hot_pair_names(name), idle_image: upgrade.hot_upgrade_empty_image().get().into() })
         } else {
             None
@@ -125,7 +124,7 @@ impl Sidecar {
         Ok(Self {
             name: name.into(),
             is_init,
-            lasts,
+            lasts: sidecar.lasts(is_init),
             goes_first: sidecar.pod_inject_policy() == "BeforeAppContainer",
             container: plain_fields(sidecar),
             env,

@@ -48,7 +48,9 @@ fn check_spec(cx: &Context<'_>, check: &mut Check) -> Done {
     match set.only_namespace() {
         Some(namespace) => {
             let is_selector = cx.has(Difference::NamespaceAsSelector);
-            check.only_warn_if(!is_selector, |check| check.that(namespace).is(LABEL_VALUE).ok());
+            check.only_warn_if(!is_selector, |check| {
+                check.that(namespace).is(LABEL_VALUE);
+            });
             check.only_warn_if(is_selector, |check| {
                 check.that(spec.namespace_selector()).unset("beside spec.namespace, which replaces it");
             });

@@ -74,8 +74,7 @@ pub fn taken_names(spec: SidecarSetSpec<'_>) -> impl Iterator<Item = TakenByFiel
 }
 
 fn of_sidecar(sidecar: SidecarContainer<'_>, kind: NameKind) -> TakenByField<'_> {
-    let lasts = kind == NameKind::Container || sidecar.is_native_sidecar();
-    let is_hot_pair = lasts && sidecar.upgrade_strategy().upgrade_type() == "HotUpgrade";
+    let is_hot_pair = sidecar.is_hot_pair(kind == NameKind::InitContainer);
     let field = sidecar.name();
     TakenByField { taken: TakenName { kind, name: field.get().into(), sharing: Sharing::Never, is_hot_pair }, field }
 }

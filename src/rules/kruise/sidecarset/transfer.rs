@@ -1,6 +1,6 @@
 //! The container from which a `transferEnv` copies variables.
 
-use crate::formats::names::{ANNOTATION_KEY, QUALIFIED_NAME};
+use crate::rules::pod_spec::MetadataEntry;
 
 /// The container's name, or the key of the pod's label or annotation that holds its name.
 pub enum SourceContainer {
@@ -12,10 +12,9 @@ pub enum SourceContainer {
 impl SourceContainer {
     /// The label or annotation that `field_path` points to, or `None` if it points to anything else.
     pub fn at(field_path: &str) -> Option<Self> {
-        match field_path.strip_suffix("']")?.split_once("['")? {
-            ("metadata.labels", key) if QUALIFIED_NAME.accepts(key) => Some(Self::Label(key.into())),
-            ("metadata.annotations", key) if ANNOTATION_KEY.accepts(key) => Some(Self::Annotation(key.into())),
-            _ => None,
+        match MetadataEntry::at(field_path).filter(|entry| entry.has_valid_key())? {
+            MetadataEntry::Label(key) => Some(Self::Label(key.into())),
+            MetadataEntry::Annotation(key) => Some(Self::Annotation(key.into())),
         }
     }
 }

@@ -41,7 +41,7 @@ views! {
     }
     pub struct ResourcesPolicy {
         target_containers_mode: Text = always where [OneOf(&["sum", "max"])],
-        /// An absent one gets the CRD's default, after the hash was taken.
+        /// An empty one is kept. If it were left out, the CRD would give it a default after the hash was taken.
         target_containers_name_regex: Text where [KeptEmpty],
         resources_expr: ResourcesExpr = always,
     }
@@ -53,4 +53,16 @@ views! {
     pub struct ResourcesExpr { limits: ResourceExprLimits = pointer, requests: ResourceExprRequests = pointer }
     pub struct ResourceExprLimits { cpu: Text, memory: Text }
     pub struct ResourceExprRequests { cpu: Text, memory: Text }
+}
+
+impl SidecarContainer<'_> {
+    /// Whether it runs beside the pod's containers, as a container or a native sidecar does.
+    pub fn lasts(&self, is_init: bool) -> bool {
+        !is_init || self.is_native_sidecar()
+    }
+
+    /// Whether it is upgraded hot, and so is two containers in a pod.
+    pub fn is_hot_pair(&self, is_init: bool) -> bool {
+        self.lasts(is_init) && self.upgrade_strategy().upgrade_type() == "HotUpgrade"
+    }
 }

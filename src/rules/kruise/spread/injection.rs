@@ -110,6 +110,8 @@ impl SubsetInjector<'_> {
             && let Some(Value::Object(spec)) = patched.get_mut("spec")
         {
             let class = spec.get("priorityClassName").and_then(Value::as_str).unwrap_or_default();
+            // On a second pass the class has changed already. If the first pass removed `priority`, a patch that
+            // sets it must not put it back.
             let was_cleared = self.is_second_pass && !class.is_empty() && !pod.spec().priority().is_set();
             if was_cleared || pod.spec().priority_class_name() != class {
                 spec.swap_remove("priority");

@@ -18,8 +18,9 @@ pub const BUILT_IN: [Resource<'static>; 6] =
 macro_rules! needs_workloads_and {
     ($($need:expr),*) => {{
         use $crate::rules::Need::Get;
-        use $crate::rules::kruise::spread::kinds::BUILT_IN as KINDS;
-        &[Get(KINDS[0]), Get(KINDS[1]), Get(KINDS[2]), Get(KINDS[3]), Get(KINDS[4]), Get(KINDS[5]), $($need),*]
+        // A constant cannot map over an array. This pattern stops compiling when a kind is added.
+        let [first, second, third, fourth, fifth, sixth] = $crate::rules::kruise::spread::kinds::BUILT_IN;
+        &[Get(first), Get(second), Get(third), Get(fourth), Get(fifth), Get(sixth), $($need),*]
     }};
 }
 

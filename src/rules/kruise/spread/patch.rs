@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::kinds::{BUILT_IN, is_built_in, needs_workloads_and};
+use super::kinds::{BUILT_IN, needs_workloads_and};
 use super::{Spread, WRITES};
 use crate::admission::meta::Object;
 use crate::admission::{Check, Finding, Severity};
@@ -52,17 +52,19 @@ async fn check_patches(cx: &Context<'_>, check: &mut Check) -> Done {
         warn_of_unknown_fields(*patch, check);
         warn_of_ephemeral_containers(*patch, check);
     }
-    if patches.is_empty() || !is_built_in(target) {
+    if patches.is_empty() {
         return Ok(());
     }
-    let Some(kind) = BUILT_IN.into_iter().find(|kind| kind.kind == target.kind) else { return Ok(()) };
+    let Some(target_kind) = BUILT_IN.into_iter().find(|kind| target.is_a(*kind)) else { return Ok(()) };
     // For a StatefulSet of either group, Kruise reads Kubernetes' own kind. A fault in a patch that Kruise would not
     // have tried is only a warning.
+    let is_advanced = target_kind == ADVANCED_STATEFUL_SET;
+    let kind = if is_advanced { STATEFUL_SET } else { target_kind };
     if let Some(workload) = cx.cluster.get(kind, cx.namespace(), target.name).await? {
         let is_untried = kind == STATEFUL_SET && !cx.has(Difference::SpreadTriesStatefulSets);
         return check.only_warn_if(is_untried, |check| try_all(&patches, &workload, cx.release(), check));
     }
-    let advanced = if target.is_a(ADVANCED_STATEFUL_SET) { target.fetch(cx).await? } else { None };
+    let advanced = if is_advanced { target.fetch(cx).await? } else { None };
     check.as_warnings(|check| match advanced {
         Some(workload) => try_all(&patches, &workload, cx.release(), check),
         None => {

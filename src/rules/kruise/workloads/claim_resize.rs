@@ -120,9 +120,10 @@ fn if_default(class: &Document) -> Option<Document> {
 
 fn check_expands(claim: PersistentVolumeClaimSpec<'_>, class: Option<StorageClass<'_>>, check: &mut Check) {
     let Some(class) = class else {
-        // `must_be` passes over an absent name. As in Kruise, a cluster with no default class allows the resize.
-        let name = claim.storage_class_name();
-        check.that(name).must_be("an existing StorageClass for the claim to be resized", |_| false);
+        // As in Kruise, a claim that names no class may be resized in a cluster with no default class.
+        if let Some(name) = claim.storage_class_name().if_set() {
+            check.deny(name, format_args!("must be an existing StorageClass for the claim to be resized, not {name}"));
+        }
         return;
     };
     let size = requested(claim);

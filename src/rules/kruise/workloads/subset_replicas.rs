@@ -75,13 +75,17 @@ fn check_ranges<'a>(subsets: List<'a, UnitedSubset<'a>>, total: Int32<'a>, check
 
 /// How many pods `count` stands for, or `None` once it is denied.
 fn read_pods(count: IntOrString<'_>, total: Int32<'_>, check: &mut Check) -> Option<i64> {
-    let expected = match (count.count(Spelling::Signed), total.opt()) {
-        _ if !count.is_set() => return Some(0),
-        (Some(Count::Number(pods @ 0..)), _) => return Some(pods),
-        (Some(Count::Percent(percent @ 0..=100)), Some(total)) => return Some((total * percent + 50) / 100),
-        (Some(Count::Percent(0..=100)), None) => "a number when spec.replicas is not set",
-        _ => "at least 0, as a number without quotes or a whole percentage up to 100%",
+    if !count.is_set() {
+        return Some(0);
+    }
+    let mut deny = |expected: &str| {
+        check.deny(count, format_args!("must be {expected}, not {count}"));
+        None
     };
-    check.deny(count, format_args!("must be {expected}, not {count}"));
-    None
+    match (count.count(Spelling::Signed), total.opt()) {
+        (Some(Count::Number(pods @ 0..)), _) => Some(pods),
+        (Some(Count::Percent(percent @ 0..=100)), Some(total)) => Some((total * percent + 50) / 100),
+        (Some(Count::Percent(0..=100)), None) => deny("a number when spec.replicas is not set"),
+        _ => deny("at least 0, as a number without quotes or a whole percentage up to 100%"),
+    }
 }

@@ -1,4 +1,4 @@
-//! Holds the table against k8s-openapi, by letting its types ask a deserializer for what they expect.
+//! Holds the views against k8s-openapi, by letting its types ask a deserializer for what they expect.
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -94,7 +94,7 @@ impl<'de> Deserializer<'de> for Prober<'_> {
         }
         let (shared, extra): (Vec<_>, Vec<_>) = ours.all_fields().partition(|field| upstream.contains(&field.name));
         for field in &extra {
-            self.note((name, field.name), "is only in the table");
+            self.note((name, field.name), "is only in the views");
         }
         // A whole object checks the values of these two.
         let probed = shared
@@ -116,9 +116,9 @@ fn differences<'de, Upstream: Deserialize<'de>>(shape: &'static Shape) -> Vec<St
     differences.into_inner().into_iter().collect()
 }
 
-/// k8s-openapi is of a later Kubernetes, so the table lacks the fields that have come since. Nothing else may differ.
+/// k8s-openapi is of a later Kubernetes, so the views lack the fields that have come since. Nothing else may differ.
 #[test]
-fn the_table_lacks_only_newer_fields() {
+fn the_views_lack_only_newer_fields() {
     let mut found = differences::<v1::PodTemplateSpec>(PodTemplateSpec::SHAPE);
     found.extend(differences::<v1::PersistentVolumeClaim>(PersistentVolumeClaim::SHAPE));
     let newer: Vec<&str> = found.iter().map(|each| each.strip_suffix(" is only upstream").expect(each)).collect();

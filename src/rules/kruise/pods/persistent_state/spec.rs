@@ -76,15 +76,15 @@ fn check_topology(topology: NodeTopology<'_>, check: &mut Check) {
 fn check_target(target: TargetRef<'_>, cx: &Context<'_>, check: &mut Check) -> Done {
     let api_version = target.api_version();
     let kind = target.kind();
-    let workload = target.workload().if_well_formed();
+    let workload = target.workload();
+    let is_well_formed = workload.if_well_formed().is_some();
     check.that(target.name()).required();
     let has_kind = check.that(kind).required().ok();
     let has_version =
-        check.that(api_version).required().must_be("a version, or a group and a version", |_| workload.is_some()).ok();
+        check.that(api_version).required().must_be("a version, or a group and a version", |_| is_well_formed).ok();
     if !has_kind || !has_version {
         return Ok(());
     }
-    let Some(workload) = workload else { return Ok(()) };
     match support_for(workload, cx)? {
         KindSupport::Supported => {}
         KindSupport::Unsupported => {

@@ -88,7 +88,9 @@ fn check_probe(probe: Probe<'_>, release: Release, check: &mut Check) {
         check_http_headers(http.http_headers(), check);
     }
     if let Some(tcp) = probe.tcp_socket().if_set() {
-        release.checks_since(Difference::ProbeHost, check, |check| check.that(tcp.host()).unset(ONLY_THE_POD).ok());
+        release.checks_since(Difference::ProbeHost, check, |check| {
+            check.that(tcp.host()).unset(ONLY_THE_POD);
+        });
         check_port(tcp.port(), check);
     }
     let seconds = [probe.initial_delay_seconds(), probe.timeout_seconds(), probe.period_seconds()];
