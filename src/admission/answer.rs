@@ -25,12 +25,21 @@ pub struct Decision {
     pub patch: Patch,
     /// Keys and values for the API server's audit log. They are dropped if the request is denied.
     pub annotations: Vec<(&'static str, String)>,
-    /// The reason of the Event that the denial calls for, and the rule whose findings go in it.
-    pub event: Option<(&'static str, &'static str)>,
+    /// Why the denial calls for an Event, if it does.
+    pub event: Option<EventCause>,
     pub verdicts: Vec<Verdict>,
     /// Whether a rule judged the request for what it is. None did if it is a create or an update of a kind that no rule
     /// knows, where only the metadata has been looked at.
     pub is_judged: bool,
+}
+
+/// What a Kubernetes Event about a denial is made from.
+#[derive(Clone, Copy)]
+pub struct EventCause {
+    /// The Event's `reason`, such as `DeleteRefused`.
+    pub reason: &'static str,
+    /// The rule whose first error goes in the Event's message.
+    pub rule: &'static str,
 }
 
 /// What one rule did with a request.

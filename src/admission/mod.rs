@@ -10,7 +10,7 @@ pub mod meta;
 mod request;
 mod that;
 
-pub use answer::{Decision, Outcome, Verdict};
+pub use answer::{Decision, EventCause, Outcome, Verdict};
 pub use check::{Added, Check, Collected};
 pub use finding::{Finding, Severity};
 pub use request::{BadReview, GroupVersionKind, Operation, Request, RequestOptions, Review, split_api_version};

@@ -2,7 +2,7 @@
 
 use super::policy::{Active, Policy};
 use super::withheld;
-use crate::admission::{Check, Collected, Decision, Finding, Operation, Outcome, Request, Severity};
+use crate::admission::{Check, Collected, Decision, EventCause, Finding, Operation, Outcome, Request, Severity};
 use crate::cluster::LookupError;
 use crate::document::{Edits, Patch, Path};
 use crate::rules::{Done, Mode, Rule, Stop};
@@ -44,7 +44,7 @@ impl RuleOutput {
         if gravest == Some(Severity::Error) {
             decision.unlisted += unlisted;
             if let Some(reason) = active.rule.event_reason(request.operation) {
-                decision.event.get_or_insert((reason, active.rule.id));
+                decision.event.get_or_insert(EventCause { reason, rule: active.rule.id });
             }
         }
         decision.annotations.extend(annotations);

@@ -9,7 +9,7 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 use tokio::time::Instant;
 
-use crate::admission::{Decision, Request, Severity};
+use crate::admission::{Decision, EventCause, Request, Severity};
 use crate::cluster::ResourceName;
 use crate::formats::text::{one_line, shortened};
 use crate::rules::resources;
@@ -52,23 +52,26 @@ impl RefusalEvents {
         if request.dry_run {
             return;
         }
-        let Some((reason, rule)) = decision.event else { return };
-        let key =
-            [reason, &request.resource.group, &request.resource.resource, &request.namespace, request.object_name()];
+        let Some(cause) = decision.event else { return };
+        let key = [
+            cause.reason,
+            &request.resource.group,
+            &request.resource.resource,
+            &request.namespace,
+            request.object_name(),
+        ];
         let key = key.join("/");
         let mut tallies = self.tallies();
         let has_room = tallies.len() < MAX_OBJECTS;
         match tallies.get_mut(&key) {
             Some(tally) if time_between(arrived_at, tally.arrived_at) < SAME_REQUEST => {}
             Some(tally) => {
-                tally.refusal = RefusalEvent {
-                    count: tally.refusal.count + 1,
-                    ..RefusalEvent::of(request, decision, reason, rule)
-                };
+                tally.refusal =
+                    RefusalEvent { count: tally.refusal.count + 1, ..RefusalEvent::of(request, decision, cause) };
                 tally.arrived_at = arrived_at;
             }
             None if has_room => {
-                let refusal = RefusalEvent::of(request, decision, reason, rule);
+                let refusal = RefusalEvent::of(request, decision, cause);
                 tallies.insert(key, Tally { refusal, arrived_at, due_at: arrived_at });
             }
             None => {}
@@ -94,7 +97,8 @@ impl RefusalEvents {
 }
 
 impl RefusalEvent {
-    fn of(request: &Request, decision: &Decision, reason: &'static str, rule: &str) -> Self {
+    fn of(request: &Request, decision: &Decision, cause: EventCause) -> Self {
+        let EventCause { reason, rule } = cause;
         let finding = decision.with(Severity::Error).find(|finding| finding.rule == rule);
         let problem = finding.map_or("", |finding| &finding.problem);
         let message = format!("{} was refused: {problem} [{rule}]", request.user_info.username);
