@@ -368,7 +368,7 @@ enum Progress {
 }
 
 /// Decides `change` against a fresh reading, and writes nothing.
-pub(super) async fn rehearse<C: StatusChange>(
+pub(super) async fn decide_without_writing<C: StatusChange>(
     cluster: &dyn Cluster,
     object: ObjectRef<'_>,
     change: C,

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use tokio::time::{Instant, timeout_at};
 
-use super::ledger::{Ledger, rehearse};
+use super::ledger::{Ledger, decide_without_writing};
 use super::replica::PerObject;
 use super::scope::Fetched;
 use super::{
@@ -155,7 +155,7 @@ impl<'c> Lookups<'c> {
         change: C,
     ) -> Lookup<Option<Settled<C::Output>>> {
         if !self.keeps_writes {
-            return self.if_trusted(rehearse(self.cluster, object, change).await?, object);
+            return self.if_trusted(decide_without_writing(self.cluster, object, change).await?, object);
         }
         let refund = change.refund();
         let ledger = match self.shared::<PerObject<Ledger<C>>>() {

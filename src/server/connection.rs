@@ -112,7 +112,7 @@ pub async fn serve<Answering, Content>(
         }
         timers.tick(&activity, protocol);
         if timers.in_headers > HEADER_TIMEOUT {
-            state.metrics.refused("too_slow");
+            state.metrics.turned_away("too_slow");
             return;
         }
         // A client that has not followed the graceful shutdown below is cut off.

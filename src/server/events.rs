@@ -35,7 +35,7 @@ pub async fn write(state: Arc<State>) {
         let reason = refusal.reason;
         let written = record(cluster, refusal).await;
         if written.as_ref().is_ok_and(|count| *count >= REPEATED) {
-            state.metrics.refused_again(reason);
+            state.metrics.denied_again(reason);
         }
         let result = written.map(drop).map_err(|error| error.to_string());
         trouble.note("a refusal could not be written as an Event", result);

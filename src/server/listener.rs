@@ -67,7 +67,7 @@ impl Listener {
                 }
             };
             let Ok(slot) = Arc::clone(&slots).try_acquire_owned() else {
-                state.metrics.refused("too_many_connections");
+                state.metrics.turned_away("too_many_connections");
                 continue;
             };
             _ = stream.set_nodelay(true);
@@ -108,8 +108,8 @@ async fn serve_tls(stream: TcpStream, tls: TlsAcceptor, state: Arc<State>) {
         }
         Ok(Err(error)) => {
             tracing::debug!(%error, "a TLS handshake failed");
-            state.metrics.refused("handshake");
+            state.metrics.turned_away("handshake");
         }
-        Err(_) => state.metrics.refused("too_slow"),
+        Err(_) => state.metrics.turned_away("too_slow"),
     }
 }

@@ -41,7 +41,7 @@ pub struct Metrics {
     counter_of_verdict: Mutex<HashMap<Verdict, Counter>>,
     /// One histogram for each [`Route`], in the order of its variants.
     latency: [Histogram; 3],
-    refusals: Family<OneLabel, Counter>,
+    turned_away: Family<OneLabel, Counter>,
     changes: Family<OneLabel, Counter>,
     repeated_denials: Family<OneLabel, Counter>,
     pub certificate_error: Gauge,
@@ -80,7 +80,7 @@ impl Metrics {
             latency: ["mutate", "validate", "convert"].map(|route| latency.get_or_create_owned(&[("route", route)])),
             decisions: add(all, "decisions", "What each rule did with the requests that it matched"),
             counter_of_verdict: Mutex::default(),
-            refusals: add(all, "refusals", "Requests and connections turned away before any rule ran"),
+            turned_away: add(all, "refusals", "Requests and connections turned away before any rule ran"),
             changes: add(all, "protection_changes", "Unlocks, deletes under an unlock, and protections lifted"),
             repeated_denials: add(all, "repeated_denials", "Updates of an Event that counts five refusals or more"),
             certificate_error: add(
@@ -131,15 +131,15 @@ impl Metrics {
         self.latency[route as usize].observe(took.as_secs_f64());
     }
 
-    pub fn refused(&self, reason: &'static str) {
-        self.refusals.get_or_create(&[("reason", reason)]).inc();
+    pub fn turned_away(&self, reason: &'static str) {
+        self.turned_away.get_or_create(&[("reason", reason)]).inc();
     }
 
     pub fn changed(&self, change: &'static str) {
         self.changes.get_or_create(&[("change", change)]).inc();
     }
 
-    pub fn refused_again(&self, reason: &'static str) {
+    pub fn denied_again(&self, reason: &'static str) {
         self.repeated_denials.get_or_create(&[("reason", reason)]).inc();
     }
 

@@ -40,8 +40,8 @@ fn why_not_ready(state: &State) -> Option<String> {
     if state.certificate.expiry().is_none() {
         return Some("there is no certificate yet".into());
     }
-    if let Some(obstacle) = state.release_obstacle.load_full() {
-        return Some(obstacle.to_string());
+    if let Some(reason) = state.unready_reason.load_full() {
+        return Some(reason.to_string());
     }
     state.rules.load().readiness().err().map(|error| error.to_string())
 }

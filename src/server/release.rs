@@ -45,7 +45,7 @@ pub async fn follow(state: Arc<State>) {
             let is_unsupported = unsupported.note("this release of Kruise is not supported", result);
             state.metrics.kruise_unsupported.set(is_unsupported.into());
         }
-        let obstacle = match &found {
+        let unready_reason = match &found {
             Ok(Installed::Older) => Some(Installed::Older.to_string()),
             Ok(_) => None,
             Err(error) => Some(format!("the release of Kruise is not known: {error}")),
@@ -55,10 +55,10 @@ pub async fn follow(state: Arc<State>) {
             found.map(drop).map_err(|error| error.to_string()),
         );
         // A replica that has been ready stays so, or they would all leave the Service at once.
-        if state.release_obstacle.load().is_some() {
-            state.release_obstacle.store(obstacle.map(Arc::new));
+        if state.unready_reason.load().is_some() {
+            state.unready_reason.store(unready_reason.map(Arc::new));
         }
-        let pause = if state.release_obstacle.load().is_some() { RETRY } else { POLL };
+        let pause = if state.unready_reason.load().is_some() { RETRY } else { POLL };
         sleep(pause).await;
     }
 }

@@ -49,7 +49,7 @@ pub async fn respond(state: Arc<State>, request: Request<Incoming>) -> Response<
         }
         Err(turned_away) => {
             let (status, reason) = turned_away.classify();
-            state.metrics.refused(reason);
+            state.metrics.turned_away(reason);
             response(status, PLAIN_TEXT, format!("{}\n", one_line(&turned_away.to_string())))
         }
     }

@@ -22,7 +22,7 @@ pub struct State {
     /// Whether the release of Kruise is read from the cluster.
     pub follows_release: bool,
     /// Why the replica is not ready, until it has found a release of Kruise that it supports, or none.
-    pub release_obstacle: ArcSwapOption<String>,
+    pub unready_reason: ArcSwapOption<String>,
     pub certificate: Arc<ServedCertificate>,
     pub in_flight: InFlight,
     pub lifecycle: ShutdownProgress,
@@ -33,12 +33,13 @@ pub struct State {
 
 impl State {
     pub fn new(rules: RulesInForce, follows_release: bool) -> Self {
-        let obstacle = if follows_release { Some("the release of Kruise is not known yet".to_owned()) } else { None };
+        let unready_reason =
+            if follows_release { Some("the release of Kruise is not known yet".to_owned()) } else { None };
         Self {
             rules: ArcSwap::from_pointee(rules),
             replacing_rules: Mutex::default(),
             follows_release,
-            release_obstacle: ArcSwapOption::from_pointee(obstacle),
+            unready_reason: ArcSwapOption::from_pointee(unready_reason),
             certificate: Arc::default(),
             in_flight: InFlight::default(),
             lifecycle: ShutdownProgress::default(),
