@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use k8s_openapi::api::admissionregistration::v1::ValidatingWebhook;
+use k8s_openapi::api::admissionregistration::v1::{RuleWithOperations, ValidatingWebhook};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 
 use crate::rules::namespace_labels::NAME_LABEL;
@@ -72,19 +72,27 @@ fn texts(list: &Option<Vec<String>>) -> impl Iterator<Item = &str> {
     list.iter().flatten().map(String::as_str)
 }
 
-/// Each group, version, resource and operation that the webhook is called for.
-fn requests(webhook: &ValidatingWebhook) -> BTreeSet<[&str; 4]> {
+/// Each group, version, resource, operation and scope that the webhook is called for.
+fn requests(webhook: &ValidatingWebhook) -> BTreeSet<[&str; 5]> {
     let mut requests = BTreeSet::new();
     for rule in webhook.rules.iter().flatten() {
         for group in texts(&rule.api_groups) {
             for version in texts(&rule.api_versions) {
                 for resource in texts(&rule.resources) {
-                    requests.extend(texts(&rule.operations).map(|operation| [group, version, resource, operation]));
+                    for operation in texts(&rule.operations) {
+                        requests.extend(scopes(rule).map(|scope| [group, version, resource, operation, scope]));
+                    }
                 }
             }
         }
     }
     requests
+}
+
+/// The scopes that `rule` covers. The API server reads an absent one as `*`, which is both.
+fn scopes(rule: &RuleWithOperations) -> impl Iterator<Item = &'static str> {
+    let given = rule.scope.as_deref().unwrap_or("*");
+    ["Cluster", "Namespaced"].into_iter().filter(move |scope| given == "*" || given == *scope)
 }
 
 fn expressions(webhook: &ValidatingWebhook) -> BTreeSet<&String> {
@@ -134,6 +142,25 @@ mod tests {
             ["a differs in failurePolicy", "b is no longer needed"]
         );
         assert_eq!(drift(&wanted, &[]), ["a is not registered"]);
+    }
+
+    #[test]
+    fn a_narrower_scope_is_drift_and_an_absent_one_is_not() {
+        let webhook = |scopes: &[Option<&str>]| {
+            let rules = scopes.iter().map(|scope| {
+                json!({
+                    "apiGroups": ["*"], "apiVersions": ["*"], "operations": ["DELETE"], "resources": ["*"],
+                    "scope": scope,
+                })
+            });
+            [json!({"name": "a", "rules": Value::from_iter(rules)})]
+        };
+        let wanted = webhook(&[Some("*")]);
+        assert_eq!(drift(&wanted, &webhook(&[Some("*")])), [""; 0]);
+        assert_eq!(drift(&wanted, &webhook(&[None])), [""; 0]);
+        assert_eq!(drift(&wanted, &webhook(&[Some("Cluster"), Some("Namespaced")])), [""; 0]);
+        assert_eq!(drift(&wanted, &webhook(&[Some("Namespaced")])), ["a differs in rules"]);
+        assert_eq!(drift(&wanted, &webhook(&[Some("Cluster")])), ["a differs in rules"]);
     }
 
     #[test]
