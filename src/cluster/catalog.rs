@@ -90,27 +90,57 @@ fn deletable(group: &str, version: &str, resource: APIResourceDiscovery) -> Opti
     })
 }
 
-/// The last catalog that was read, and when. Requests that need a newer one wait for a single read.
+/// The last catalog that was read. Requests that need a newer one wait for a single read.
 #[derive(Default)]
-pub struct CatalogCache(Mutex<Option<(Instant, Arc<Catalog>)>>);
+pub struct CatalogCache(Mutex<Option<CachedCatalog>>);
+
+struct CachedCatalog {
+    catalog: Arc<Catalog>,
+    /// When the last read ended. One that failed counts too, so that the requests behind it do not each repeat it.
+    tried_at: Instant,
+    /// Whether the last read failed, so that `catalog` is from an earlier one.
+    is_outdated: bool,
+}
 
 impl CatalogCache {
-    /// A catalog that is at most `max_age` old. While the API server gives none, the last one stands in.
+    /// The catalog, which is read again if the last attempt was more than `max_age` ago.
+    ///
+    /// While reads fail, the last catalog stands in whatever its age, so that a restarting API server denies no delete.
     pub async fn get(&self, api: &ApiServer, max_age: Duration) -> Lookup<Arc<Catalog>> {
         let asked_at = Instant::now();
-        let mut last = self.0.lock().await;
-        if let Some((read_at, catalog)) = &*last
-            && asked_at.saturating_duration_since(*read_at) <= max_age
-        {
-            return Ok(Arc::clone(catalog));
-        }
-        let catalog = match (read_if_ready(api).await, last.take()) {
-            (Ok(catalog), _) => Arc::new(catalog),
-            (Err(_), Some((_, catalog))) => catalog,
-            (Err(error), None) => return Err(error),
+        let mut cached = self.0.lock().await;
+        let Some(last) = &mut *cached else {
+            let catalog = Arc::new(read_if_ready(api).await?);
+            *cached =
+                Some(CachedCatalog { catalog: Arc::clone(&catalog), tried_at: Instant::now(), is_outdated: false });
+            return Ok(catalog);
         };
-        *last = Some((Instant::now(), Arc::clone(&catalog)));
-        Ok(catalog)
+        if asked_at.saturating_duration_since(last.tried_at) > max_age {
+            last.refresh(api).await;
+        }
+        Ok(Arc::clone(&last.catalog))
+    }
+}
+
+impl CachedCatalog {
+    /// Reads the catalog again. It logs only the first of a run of failures, and the read that ends the run.
+    async fn refresh(&mut self, api: &ApiServer) {
+        match read_if_ready(api).await {
+            Ok(catalog) => {
+                if self.is_outdated {
+                    tracing::info!("the catalog of kinds is current again");
+                }
+                self.catalog = Arc::new(catalog);
+                self.is_outdated = false;
+            }
+            Err(error) => {
+                if !self.is_outdated {
+                    tracing::warn!(%error, "could not read the catalog of kinds, so the last one stands in");
+                }
+                self.is_outdated = true;
+            }
+        }
+        self.tried_at = Instant::now();
     }
 }
 
@@ -122,7 +152,9 @@ async fn read_if_ready(api: &ApiServer) -> Lookup<Catalog> {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
+    use std::sync::atomic::{AtomicBool, Ordering};
+
+    use serde_json::{Value, json};
 
     use super::*;
     use crate::cluster::stub::{Reply, Stub};
@@ -166,5 +198,48 @@ mod tests {
             "could not discover example.com/v1: its list of kinds is stale",
         ];
         assert_eq!(Vec::from_iter(causes.iter().map(ToString::to_string)), expected);
+    }
+
+    #[tokio::test]
+    async fn the_last_catalog_stands_in_while_reads_fail_and_that_is_logged_once() {
+        static IS_READY: AtomicBool = AtomicBool::new(false);
+        let stub = Stub::start(|_, _| {
+            if IS_READY.load(Ordering::SeqCst) {
+                Reply::Json(json!({"items": []}))
+            } else {
+                Reply::Status(403, "starting")
+            }
+        })
+        .await;
+        let log = tempfile::NamedTempFile::new().unwrap();
+        let subscriber = tracing_subscriber::fmt().json().with_writer(log.reopen().unwrap()).finish();
+        let _logging = tracing::subscriber::set_default(subscriber);
+        let cache = CatalogCache::default();
+        let get_while_ready = async |is_ready: bool| {
+            IS_READY.store(is_ready, Ordering::SeqCst);
+            tokio::time::sleep(Duration::from_millis(1)).await;
+            cache.get(stub.cluster.api(), Duration::ZERO).await
+        };
+
+        assert!(get_while_ready(false).await.is_err());
+        let first = get_while_ready(true).await.unwrap();
+        for _ in 0..3 {
+            assert!(Arc::ptr_eq(&get_while_ready(false).await.unwrap(), &first));
+        }
+        for _ in 0..2 {
+            assert!(!Arc::ptr_eq(&get_while_ready(true).await.unwrap(), &first));
+        }
+
+        let log = std::fs::read_to_string(log.path()).unwrap();
+        let lines = log.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+        let own_lines = lines.filter(|line| line["target"] == "wicket::cluster::catalog");
+        let expected = [
+            json!({
+                "message": "could not read the catalog of kinds, so the last one stands in",
+                "error": "the API server is not ready",
+            }),
+            json!({"message": "the catalog of kinds is current again"}),
+        ];
+        assert_eq!(Vec::from_iter(own_lines.map(|line| line["fields"].clone())), expected);
     }
 }

@@ -126,7 +126,8 @@ pub trait Cluster: Send + Sync {
     /// The resource of a kind, if this version of it is served.
     fn discover<'a>(&'a self, api_version: &'a str, kind: &'a str) -> BoxFuture<'a, Lookup<Option<Served>>>;
 
-    /// Every kind whose objects can be deleted, as it was at most `max_age` ago.
+    /// Every kind whose objects can be deleted, as it was at most `max_age` ago. While the API server gives no catalog,
+    /// the last one stands in whatever its age, so that a restarting API server denies no delete.
     fn catalog(&self, _max_age: Duration) -> BoxFuture<'_, Lookup<Arc<Catalog>>> {
         Box::pin(ready(Ok(Arc::default())))
     }
