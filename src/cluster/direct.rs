@@ -1,4 +1,4 @@
-//! Calls of the server's background tasks, which must not queue behind the lookups of requests.
+//! Calls of the tasks that keep the certificate and report drift, which must not queue behind the lookups of requests.
 
 use std::time::Duration;
 

@@ -170,7 +170,7 @@ struct Round<'r, C: StatusChange> {
 }
 
 impl<C: StatusChange> Round<'_, C> {
-    /// Goes on until the longest waiting change has its outcome.
+    /// Goes on until some change has its outcome, which need not be the leader's, or until none waits.
     async fn run(mut self) {
         self.catch_up_with_watch();
         let mut backoff = FIRST_BACKOFF;

@@ -69,6 +69,9 @@ impl<'r> Rehearsal<'r> {
     }
 
     /// A manifest with the defaults that it got when it was created. What came out of a cluster has them already.
+    ///
+    /// A Pod is left as it is. Its mutators give no defaults: they add such things as sidecars, and only on a create.
+    /// The new manifest would lack those, so an update would seem to remove them.
     async fn as_stored(&self, object: &Document) -> Document {
         let view: Object<'_> = object.view();
         if view.metadata().uid().is_set() || view.kind() == "Pod" {
