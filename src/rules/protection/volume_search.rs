@@ -45,13 +45,15 @@ async fn find_volumes<'a>(search: ObstacleSearch<'_, 'a>, obstacles: &mut Obstac
         let mut pages = cx.cluster.pages(PERSISTENT_VOLUME, Query { labels: Some(&selector), ..Query::default() });
         while let Some(volumes) = pages.next().await? {
             for volume in &volumes {
-                let Some(claim) = claims.get(volume.metadata().name().get()) else { continue };
-                let claim = Subject::new(PERSISTENT_VOLUME_CLAIM, claim);
-                if !goes_with(volume, claim) || !search.takes(claim).await? {
-                    continue;
-                }
-                for obstacle in obstacles_of_volume(volume, claim, search.inquiry).await? {
-                    obstacles.add(obstacle, cx);
+                let Some(claims_of_volume) = claims.get(volume.metadata().name().get()) else { continue };
+                for claim in claims_of_volume {
+                    let claim = Subject::new(PERSISTENT_VOLUME_CLAIM, claim);
+                    if !goes_with(volume, claim) || !search.takes(claim).await? {
+                        continue;
+                    }
+                    for obstacle in obstacles_of_volume(volume, claim, search.inquiry).await? {
+                        obstacles.add(obstacle, cx);
+                    }
                 }
             }
         }
@@ -59,16 +61,17 @@ async fn find_volumes<'a>(search: ObstacleSearch<'_, 'a>, obstacles: &mut Obstac
     Ok(())
 }
 
-/// The claims in the namespace of `search` that name a volume, by the name of that volume.
-async fn claims_by_volume_name(search: ObstacleSearch<'_, '_>) -> Lookup<HashMap<String, Document>> {
-    let mut by_volume_name = HashMap::new();
+/// The claims in the namespace of `search` that name a volume, by the name of that volume. Several may name one
+/// volume: all but the one that is bound to it stay pending.
+async fn claims_by_volume_name(search: ObstacleSearch<'_, '_>) -> Lookup<HashMap<String, Vec<Document>>> {
+    let mut by_volume_name: HashMap<String, Vec<Document>> = HashMap::new();
     let query = Query { namespace: search.namespace, ..Query::default() };
     let mut pages = search.inquiry.cx.cluster.pages(PERSISTENT_VOLUME_CLAIM, query);
     while let Some(claims) = pages.next().await? {
         for claim in claims {
             let volume = volume_name(Subject::new(PERSISTENT_VOLUME_CLAIM, &claim)).to_owned();
             if !volume.is_empty() {
-                by_volume_name.insert(volume, claim);
+                by_volume_name.entry(volume).or_default().push(claim);
             }
         }
     }

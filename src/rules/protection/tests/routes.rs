@@ -83,6 +83,17 @@ fn a_volume_keeps_its_claim_and_all_that_would_take_the_claim() {
 }
 
 #[test]
+fn a_pending_claim_does_not_hide_the_one_that_is_bound_to_its_volume() {
+    let pending = |name| with(claim(name, None), "{metadata: {uid: u2}, spec: {volumeName: disk}}");
+    let bound = owned_by(bound(None), "apps/v1 StatefulSet db");
+    let world = world("", &[volume(Some("Always"), "Delete"), pending("copy"), bound, pending("restored")]);
+    for taker in [namespace(None), workload("StatefulSet", "db")] {
+        let errors = world.delete(&taker).errors();
+        assert!(errors.iter().any(|error| error.contains(r#"PersistentVolume "disk""#)), "{errors:?}");
+    }
+}
+
+#[test]
 fn a_claim_keeps_its_volume_and_a_volume_its_reclaim_policy() {
     let always = Some("Always");
     assert!(world("", &[bound(always)]).delete(&volume(None, "Retain")).errors()[0].contains("is bound to"));
