@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::admission::split_api_version;
-use crate::cluster::{Resource, ResourceName, Served};
+use crate::cluster::{Resource, ResourceName, Served, is_built_in_group};
 use crate::formats::names::{DNS_LABEL, DNS_SUBDOMAIN};
 use crate::formats::text::{nearest, quoted};
 use crate::rules::protection::ConfiguredKind;
@@ -79,7 +79,7 @@ impl TryFrom<String> for FullResourceName {
     fn try_from(text: String) -> Result<Self, String> {
         let name = ResourceName::split(&text);
         let may_be_custom =
-            name.group.contains('.') && is_well_formed(&name.group, &name.plural) && !starts_with_version(&name.group);
+            name.group.contains('.') && is_well_formed(&name.group, &name.plural) && !is_version_and_group(&name.group);
         if may_be_custom || CORE_RESOURCES.contains(&text.as_str()) {
             return Ok(Self(name));
         }
@@ -91,10 +91,24 @@ impl TryFrom<String> for FullResourceName {
     }
 }
 
-/// Whether `group` starts with a version, as in `deployments.v1.apps`. kubectl takes such a name, and RBAC does not.
-fn starts_with_version(group: &str) -> bool {
-    let digits = group.strip_prefix('v').and_then(|rest| rest.split(['.', 'a', 'b']).next());
+/// Whether `text` is a version and then a group, as in `deployments.v1.apps`. kubectl takes such a name, and RBAC does
+/// not. Only a group that wicket knows counts, since a CRD's own group may look the same: `v2.edp.epam.com` is one.
+fn is_version_and_group(text: &str) -> bool {
+    let Some((version, group)) = text.split_once('.') else { return false };
+    let is_dotted_built_in = group.contains('.') && is_built_in_group(group);
+    is_version(version) && (is_dotted_built_in || known_resources().any(|known| known.group == group))
+}
+
+/// Whether `text` starts as `v1`, `v1alpha1` and `v2beta3` do.
+fn is_version(text: &str) -> bool {
+    let digits = text.strip_prefix('v').and_then(|rest| rest.split(['a', 'b']).next());
     digits.is_some_and(|digits| !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit()))
+}
+
+/// The core resources, and those that rules name.
+fn known_resources() -> impl Iterator<Item = ResourceName> {
+    let of_rules = resources::KNOWN.iter().copied().map(ResourceName::of);
+    CORE_RESOURCES.iter().copied().map(ResourceName::split).chain(of_rules)
 }
 
 /// The resource that `typed` is a short name, a singular or a typo of.
@@ -102,8 +116,7 @@ fn meant_resource(typed: &str) -> Option<String> {
     if let Some((_, full)) = SHORT_NAMES.iter().find(|(short, _)| typed.eq_ignore_ascii_case(short)) {
         return Some((*full).into());
     }
-    let known = resources::KNOWN.iter().copied().map(ResourceName::of);
-    let all = Vec::from_iter(CORE_RESOURCES.iter().copied().map(ResourceName::split).chain(known));
+    let all = Vec::from_iter(known_resources());
     let plural = nearest(typed, all.iter().map(|real| real.plural.as_str()))?;
     all.iter().find(|real| real.plural == plural).map(ToString::to_string)
 }
@@ -160,5 +173,26 @@ impl TryFrom<Value> for DisposableKind {
             return Err(format!("{} of the group {} is not a kind", quoted(&name), quoted(&group)));
         }
         Ok(Self(format!("{group}/{name}")))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_version_is_refused_only_before_a_known_group() {
+        let is_accepted = |name: &str| FullResourceName::try_from(name.to_owned()).is_ok();
+        for name in ["codebases.v2.edp.epam.com", "widgets.v1alpha1.example.com", "widgets.v8.dev"] {
+            assert!(is_accepted(name), "{name}");
+        }
+        for name in [
+            "deployments.v1.apps",
+            "horizontalpodautoscalers.v2.autoscaling",
+            "roles.v1.rbac.authorization.k8s.io",
+            "clonesets.v1alpha1.apps.kruise.io",
+        ] {
+            assert!(!is_accepted(name), "{name}");
+        }
     }
 }

@@ -9,15 +9,32 @@ _rules.tpl says how these templates are called.
 {{- end }}
 
 {{/*
+It gives "true" if `text` is a version and then a group that wicket knows, such as `v1.apps`, and otherwise nothing. A
+CRD's own group may look the same: `v2.edp.epam.com` is one. Pass `table` and `text`.
+*/}}
+{{- define "wicket.isVersionAndGroup" -}}
+{{- if regexMatch "^v[0-9]+[.ab]" .text }}
+  {{- $knownGroups := .table.builtInGroups }}
+  {{- range $resource := .table.coreResources }}
+    {{- $knownGroups = append $knownGroups (include "wicket.groupOf" $resource) }}
+  {{- end }}
+  {{- range $groupAndKind := keys .table.plurals }}
+    {{- $knownGroups = append $knownGroups (splitList "/" $groupAndKind | first) }}
+  {{- end }}
+  {{- if has (splitList "." .text | rest | join ".") $knownGroups }}true{{ end }}
+{{- end }}
+{{- end }}
+
+{{/*
 The name of a resource as kubectl writes it, such as `deployments.apps`. It fails on a name that can be no resource's.
 Pass `table` and `kind`, which is such a name or an {apiVersion, kind, resource}.
 */}}
 {{- define "wicket.resourceName" -}}
 {{- if kindIs "string" .kind }}
   {{- /* The group of a custom resource has a dot. kubectl also takes `deployments.v1.apps`, but wicket does not. */}}
-  {{- $hasDottedGroup := contains "." (include "wicket.groupOf" .kind) }}
-  {{- $namesVersion := regexMatch "^[^.]*\\.v[0-9]+[.ab]" .kind }}
-  {{- $mayBeCustom := and $hasDottedGroup (not $namesVersion) }}
+  {{- $group := include "wicket.groupOf" .kind }}
+  {{- $namesVersion := include "wicket.isVersionAndGroup" (dict "table" .table "text" $group) }}
+  {{- $mayBeCustom := and (contains "." $group) (not $namesVersion) }}
   {{- if not (or $mayBeCustom (has .kind .table.coreResources)) }}
     {{- fail (printf "%q is not the full name of a resource, as `kubectl api-resources -o name` shows it" .kind) }}
   {{- end }}
