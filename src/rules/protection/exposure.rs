@@ -57,16 +57,10 @@ async fn is_kept(subject: Subject<'_>, inquiry: &Inquiry<'_>) -> Lookup<bool> {
 
 async fn survey_pending(cx: &Context<'_>, check: &mut Check) -> Done {
     let subject = Subject::of(cx)?;
-    let inquiry = Inquiry::new(cx);
-    // A holder that has outlived its owner is kept by its contents, or the garbage collector would have taken it.
-    let is_holder = subject.is_among(HOLDERS);
-    // To tell whether a claim is kept takes a lookup of its volume, so for a claim that question comes last.
-    let may_be_kept = is_holder || subject.is(PERSISTENT_VOLUME_CLAIM) || is_kept(subject, &inquiry).await?;
-    if subject.metadata().is_being_deleted() || !may_be_kept {
+    if subject.metadata().is_being_deleted() {
         return Ok(());
     }
-    let Some(PendingDelete { cause, remedy }) = pending_delete(subject, cx).await? else { return Ok(()) };
-    if is_holder || is_kept(subject, &inquiry).await? {
+    if let Some(PendingDelete { cause, remedy, .. }) = refused_delete(subject, &Inquiry::new(cx)).await? {
         check.deny_request(format_args!("{subject} is kept only by wicket: {cause}")).remedy(remedy);
     }
     Ok(())
@@ -76,17 +70,39 @@ async fn survey_pending(cx: &Context<'_>, check: &mut Check) -> Done {
 struct PendingDelete {
     cause: String,
     remedy: String,
+    /// Whether all of its owners are gone, so that the garbage collector has tried the delete by now.
+    has_outlived_its_owners: bool,
+}
+
+/// The pending delete of `subject`, if wicket refuses it. Of those two questions, the cheaper one is asked first.
+async fn refused_delete(subject: Subject<'_>, inquiry: &Inquiry<'_>) -> Lookup<Option<PendingDelete>> {
+    let is_holder = subject.is_among(HOLDERS);
+    // A claim may be kept by its volume, and a holder by its contents. Any other object can only be kept for itself.
+    if !is_holder && !subject.is(PERSISTENT_VOLUME_CLAIM) {
+        return if is_kept(subject, inquiry).await? { pending_delete(subject, inquiry.cx).await } else { Ok(None) };
+    }
+    let Some(pending) = pending_delete(subject, inquiry.cx).await? else { return Ok(None) };
+    // The contents are not searched: without them, the garbage collector would have taken such a holder.
+    let is_kept_by_contents = is_holder && pending.has_outlived_its_owners;
+    Ok(if is_kept_by_contents || is_kept(subject, inquiry).await? { Some(pending) } else { None })
 }
 
 async fn pending_delete(subject: Subject<'_>, cx: &Context<'_>) -> Lookup<Option<PendingDelete>> {
     if is_in_terminating_namespace(subject, cx).await? {
         let remedy = "move its data out before you remove wicket's webhooks, or unlock it to let the namespace go";
-        return Ok(Some(PendingDelete { cause: "its namespace is terminating".into(), remedy: remedy.into() }));
+        return Ok(Some(PendingDelete {
+            cause: "its namespace is terminating".into(),
+            remedy: remedy.into(),
+            has_outlived_its_owners: false,
+        }));
     }
-    let Some(owner) = lost_owner(subject, cx).await? else { return Ok(None) };
+    let Some(owners) = lost_owners(subject, cx).await? else { return Ok(None) };
     let commands = commands_that_free(subject, cx).await;
-    let cause = format!("its owner, {owner}, is gone");
-    Ok(Some(PendingDelete { cause, remedy: format!("to keep it, run `{commands}`") }))
+    Ok(Some(PendingDelete {
+        cause: format!("its owner, {}, is gone", owners.title_of_last),
+        remedy: format!("to keep it, run `{commands}`"),
+        has_outlived_its_owners: owners.are_all_gone,
+    }))
 }
 
 async fn is_in_terminating_namespace(subject: Subject<'_>, cx: &Context<'_>) -> Lookup<bool> {
@@ -100,19 +116,28 @@ async fn is_in_terminating_namespace(subject: Subject<'_>, cx: &Context<'_>) -> 
     }
 }
 
-/// The title of one owner of `subject`, if all of its owners are gone or being deleted.
-async fn lost_owner(subject: Subject<'_>, cx: &Context<'_>) -> Lookup<Option<String>> {
-    let mut lost = None;
-    for reference in Vec::from_iter(subject.metadata().owner_references().iter()) {
+/// The owners of an object, each of which is gone, is being deleted, or is of a kind that is not served.
+struct LostOwners {
+    title_of_last: String,
+    are_all_gone: bool,
+}
+
+/// The owners of `subject`, if it has some and all of them are lost.
+async fn lost_owners(subject: Subject<'_>, cx: &Context<'_>) -> Lookup<Option<LostOwners>> {
+    let mut last = None;
+    let mut are_all_gone = true;
+    for reference in subject.metadata().owner_references().iter() {
         match find_owner(reference, subject.namespace(), cx).await? {
             OwnerState::Found(_, owner) if !owner.metadata().is_being_deleted() => return Ok(None),
             // An owner whose kind is not served is collected as soon as its CRD comes back.
-            OwnerState::Found(..) | OwnerState::Gone | OwnerState::Unknown => {
-                lost = Some(format!("{} {}", shell_word(reference.kind().get()), quoted(reference.name().get())));
-            }
+            OwnerState::Found(..) | OwnerState::Unknown => are_all_gone = false,
+            OwnerState::Gone => {}
         }
+        last = Some(reference);
     }
-    Ok(lost)
+    let Some(last) = last else { return Ok(None) };
+    let title_of_last = format!("{} {}", shell_word(last.kind().get()), quoted(last.name().get()));
+    Ok(Some(LostOwners { title_of_last, are_all_gone }))
 }
 
 /// The commands that take `subject` away from its lost owners. A StatefulSet does not watch claims, so after one of its

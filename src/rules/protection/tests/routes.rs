@@ -1,6 +1,8 @@
 //! Owners and volumes.
 
 use super::*;
+use crate::engine::Engine;
+use crate::rules::Survey;
 use crate::testing::Restricted;
 
 fn workload(kind: &str, name: &str) -> Value {
@@ -144,4 +146,27 @@ fn the_way_past_a_volume_under_a_policy_is_its_own_unlock() {
     let world =
         world("protect: [{name: disks, resources: [persistentvolumes]}]", &[volume(None, "Delete"), bound(None)]);
     assert!(world.delete(&namespace(None)).errors()[0].contains("`kubectl annotate persistentvolume/disk "));
+}
+
+#[test]
+fn an_unprotected_holder_is_reported_as_pending_only_once_its_owner_is_gone() {
+    let is_reported = |holder: &Value, owner: &str, state: &[Value]| {
+        let World { policy, cluster } = world("", state);
+        let engine = Engine { policy: &policy, cluster: &cluster, writes: false, deadline: None };
+        let mut request = Request::for_change(Some(document(&owned_by(holder.clone(), owner))), None);
+        let mut decision = Decision::default();
+        engine.survey(Survey::of_objects, &mut request, &mut decision).now_or_never().unwrap();
+        let warnings = Played { decision, object: Value::Null }.warnings();
+        warnings.iter().any(|warning| warning.contains("is kept only by wicket"))
+    };
+    let parent = "v1 Namespace parent";
+    let unserved = "example.com/v1 Tenant bank";
+    let terminating =
+        [with(namespace(None), "metadata: {name: parent, uid: parent, deletionTimestamp: '2025-01-01T00:00:00Z'}")];
+    for holder in [namespace, crd] {
+        assert!(is_reported(&holder(None), parent, &[]));
+        assert!(!is_reported(&holder(None), parent, &terminating));
+        assert!(!is_reported(&holder(None), unserved, &[]));
+        assert!(is_reported(&holder(Some("Always")), parent, &terminating));
+    }
 }
