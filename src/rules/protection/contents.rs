@@ -55,7 +55,7 @@ async fn check_namespace(cx: &Context<'_>, check: &mut Check) -> Done {
     if found.obstacles.denies() {
         return Ok(());
     }
-    if let Some(error) = found.discovery_failure {
+    if let Some(error) = found.tolerated_failure {
         check.warn_request(format_args!("{namespace} was not searched in full: {error}"));
     }
     let recalled = memory.and_then(|memory| recall::in_namespace(&memory, namespace.name(), &found.listed));
@@ -144,7 +144,7 @@ fn find_doubt(
     check: &mut Check,
 ) -> Option<ContentsDoubt> {
     match recalled {
-        Ok(recalled) => match recalled.titles() {
+        Ok(recalled) => match recalled.phrase() {
             Some(titles) => Some(ContentsDoubt::Remembered(titles)),
             None => search_failure.map(ContentsDoubt::Unverified),
         },

@@ -1,6 +1,6 @@
 //! Refuses the deletion of an object for its own label.
 
-use super::hooks::{self, LABELLED};
+use super::hooks::{LABELLED, LABELLED_WITH_CONTROLLER};
 use super::label::ProtectionLevel;
 use super::obstacle::Obstacle;
 use super::subject::Subject;
@@ -9,7 +9,7 @@ use super::way_out::WayOut;
 use super::{DELETE_REFUSED, GATES, LABEL, usage};
 use crate::admission::Check;
 use crate::rules::resources::{PERSISTENT_VOLUME_CLAIM, POD};
-use crate::rules::{Action, Context, Done, Need, Rule, Survey, Target, rule};
+use crate::rules::{Action, Context, Done, Need, Rule, Stop, Survey, Target, rule};
 
 const TARGETS: &[Target] = &[Target::deletes(Target::ANY_KIND).through(&LABELLED)];
 
@@ -35,7 +35,7 @@ pub static OWNED: Rule = Rule {
           as inherited, and protects nothing, only on what controllers discard as a matter of course: Pods, \
           ControllerRevisions, Jobs, EndpointSlices, Kruise's job kinds, cert-manager's requests, the claims of \
           ephemeral volumes, and the kinds in `disposableKinds`. With this rule `off`, any controller voids the label.",
-    targets: &[Target::deletes(Target::ANY_KIND).through(&hooks::OWNED)],
+    targets: &[Target::deletes(Target::ANY_KIND).through(&LABELLED_WITH_CONTROLLER)],
     gates: GATES,
     needs: &[DELETE_REFUSED],
     action: Action::Validate(|cx, check| check_always(cx, Ownership::Owned, check)),
@@ -74,17 +74,15 @@ impl Ownership {
 }
 
 /// The object of the request, if its label protects it at `level` and it is a matter for the rule of `ownership`.
-fn labelled<'a>(cx: &Context<'a>, level: ProtectionLevel, ownership: Ownership) -> Option<Subject<'a>> {
-    let subject = Subject::of(cx).ok()?;
+fn labelled<'a>(cx: &Context<'a>, level: ProtectionLevel, ownership: Ownership) -> Result<Option<Subject<'a>>, Stop> {
+    let subject = Subject::of(cx)?;
     let is_for_this_rule = Ownership::of(subject) == ownership;
-    if is_for_this_rule && subject.level(&cx.settings.protection) == Some(level) { Some(subject) } else { None }
+    Ok(if is_for_this_rule && subject.level(&cx.settings.protection) == Some(level) { Some(subject) } else { None })
 }
 
 fn check_always(cx: &Context<'_>, ownership: Ownership, check: &mut Check) -> Done {
-    // `labelled` would pass over a request that has no object. This denies it.
-    cx.document()?;
     let options = &cx.settings.protection;
-    let Some(subject) = labelled(cx, ProtectionLevel::Always, ownership) else { return Ok(()) };
+    let Some(subject) = labelled(cx, ProtectionLevel::Always, ownership)? else { return Ok(()) };
     if Unlock::now(subject.metadata(), options).is_open() {
         unlock::note_use(subject, cx, check);
         return Ok(());
@@ -99,7 +97,7 @@ fn check_always(cx: &Context<'_>, ownership: Ownership, check: &mut Check) -> Do
 
 async fn check_cascading(cx: &Context<'_>, check: &mut Check) -> Done {
     let options = &cx.settings.protection;
-    let Some(subject) = labelled(cx, ProtectionLevel::Cascading, Ownership::Unowned) else { return Ok(()) };
+    let Some(subject) = labelled(cx, ProtectionLevel::Cascading, Ownership::Unowned)? else { return Ok(()) };
     if Unlock::now(subject.metadata(), options).is_open() {
         unlock::note_use(subject, cx, check);
         return Ok(());
@@ -114,7 +112,7 @@ async fn check_cascading(cx: &Context<'_>, check: &mut Check) -> Done {
 }
 
 fn survey(cx: &Context<'_>, level: ProtectionLevel, ownership: Ownership, check: &mut Check) -> Done {
-    if labelled(cx, level, ownership).is_some() {
+    if labelled(cx, level, ownership)?.is_some() {
         check.note_request(format_args!("is protected from deletion: {level}"));
     }
     Ok(())

@@ -1,8 +1,8 @@
 //! Refuses the deletion of an owner for the protected objects that the garbage collector would then try to delete.
 
-use super::hooks::{CUSTOM_OWNERS, OWNERS};
+use super::hooks::{DELETES_OF_CUSTOM_OWNERS, DELETES_OF_OWNERS};
 use super::inquiry::Inquiry;
-use super::kinds::{self, ORPHANING_BY_DEFAULT, is_kubernetes_controller};
+use super::kinds::{ORPHANING_BY_DEFAULT, OWNERS, is_kubernetes_controller};
 use super::ownership::Cascade;
 use super::search::ObstacleSearch;
 use super::search_plan::SearchPlan;
@@ -27,13 +27,13 @@ pub const DEPENDENTS: Rule = Rule {
     ..rule!("protection/dependents", old)
 };
 
-/// One target for each kind of [`kinds::OWNERS`], then one for the kinds of policies, and one for `protectedKinds`.
-const TARGETS: [Target; kinds::OWNERS.len() + 2] = {
-    let mut targets = [Target::deletes(Target::ANY_KIND).through(&CUSTOM_OWNERS); kinds::OWNERS.len() + 2];
-    targets[kinds::OWNERS.len()] = Target::deletes(Target::ANY_KIND).through(&policy_hooks::DELETES);
+/// One target for each kind of [`OWNERS`], then one for the kinds of policies, and one for `protectedKinds`.
+const TARGETS: [Target; OWNERS.len() + 2] = {
+    let mut targets = [Target::deletes(Target::ANY_KIND).through(&DELETES_OF_CUSTOM_OWNERS); OWNERS.len() + 2];
+    targets[OWNERS.len()] = Target::deletes(Target::ANY_KIND).through(&policy_hooks::DELETES);
     let mut at = 0;
-    while at < kinds::OWNERS.len() {
-        targets[at] = Target::deletes(kinds::OWNERS[at]).through(&OWNERS);
+    while at < OWNERS.len() {
+        targets[at] = Target::deletes(OWNERS[at]).through(&DELETES_OF_OWNERS);
         at += 1;
     }
     targets
@@ -61,7 +61,7 @@ async fn check_dependents(cx: &Context<'_>, check: &mut Check) -> Done {
     let lead = format!("without --cascade=orphan, deleting {owner} would take");
     found.obstacles.report(lead, None, options, check);
     // Files cannot show every dependent, so a search that needs a cluster is no failure.
-    if let Some(error) = found.failure.or(found.discovery_failure)
+    if let Some(error) = found.failure.or(found.tolerated_failure)
         && !found.obstacles.denies()
         && !matches!(error, LookupError::Offline(_))
     {
@@ -72,7 +72,7 @@ async fn check_dependents(cx: &Context<'_>, check: &mut Check) -> Done {
 
 /// Whether the rule judges `owner`: it is a workload, or of a custom kind that the configuration names.
 fn is_covered(owner: Subject<'_>, options: &ProtectionOptions) -> bool {
-    if owner.is_among(kinds::OWNERS) {
+    if owner.is_among(OWNERS) {
         return true;
     }
     if is_built_in_group(owner.group) {

@@ -56,7 +56,7 @@ pub const LABELLED: Hook = Hook {
 };
 
 /// Deletes of protected objects that have a controller.
-pub const OWNED: Hook = Hook {
+pub const LABELLED_WITH_CONTROLLER: Hook = Hook {
     name: "owned",
     built_conditions: |settings| {
         let is_protected = all([OLD.is_owned(), OLD.has_value(&["always"])]);
@@ -99,13 +99,13 @@ pub const RECLAIM_CHANGES: Hook = Hook {
 };
 
 /// Deletes of workloads. Kubernetes' controllers delete them only to finish what someone else began.
-pub const OWNERS: Hook = Hook {
+pub const DELETES_OF_OWNERS: Hook = Hook {
     built_conditions: |_| vec![not_terminating(), ("not-a-controller", not(cel::is_from_kubernetes_controller()))],
     ..Hook::named("owners")
 };
 
-/// Deletes of the custom kinds in `protectedKinds`, on the conditions of [`OWNERS`].
-pub const CUSTOM_OWNERS: Hook = Hook {
+/// Deletes of the custom kinds in `protectedKinds`, on the conditions of [`DELETES_OF_OWNERS`].
+pub const DELETES_OF_CUSTOM_OWNERS: Hook = Hook {
     name: "custom-owners",
     expansion: Some(Expansion {
         name: "customKinds",
@@ -114,7 +114,7 @@ pub const CUSTOM_OWNERS: Hook = Hook {
             Selection::of_kinds(kinds.filter(|name| !is_built_in_group(&name.group)))
         },
     }),
-    ..OWNERS
+    ..DELETES_OF_OWNERS
 };
 
 /// Deletes that a label was meant to stop, and does not.

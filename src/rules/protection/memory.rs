@@ -58,15 +58,15 @@ async fn update_memory(cx: &Context<'_>, check: &mut Check) -> Done {
         return Ok(());
     }
     let subject = Subject::of(cx)?;
-    let needed_memory = Subject::before(cx).is_some_and(|old| must_remember(old, cx.settings));
-    let needs_memory = must_remember(subject, cx.settings);
-    if needs_memory && !cx.is_delete() {
-        if let Err(error) = remember(records, name_of(subject), needed_memory).await {
+    let old_belongs_in_memory = Subject::before(cx).is_some_and(|old| must_remember(old, cx.settings));
+    let belongs_in_memory = must_remember(subject, cx.settings);
+    if belongs_in_memory && !cx.is_delete() {
+        if let Err(error) = remember(records, name_of(subject), old_belongs_in_memory).await {
             check
                 .warn(subject.label(), format_args!("may not stop the deletion of its namespace or its CRD: {error}"))
                 .remedy(format_args!("write the object again, or add {} to protectedKinds", subject.resource_name()));
         }
-    } else if needs_memory || needed_memory {
+    } else if belongs_in_memory || old_belongs_in_memory {
         let name = name_of(subject);
         records.edit(move |entries| remembered::remove(entries, &name)).await?;
     } else if subject.metadata().is_being_deleted() {

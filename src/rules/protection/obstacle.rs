@@ -147,12 +147,16 @@ impl<'s> Obstacles<'s> {
         let has_more = named.len() > MAX_NAMED;
         named.truncate(MAX_NAMED);
         let titles = first_few(named.iter().map(|obstacle| &obstacle.address.title), has_more);
-        let verb = if named.len() == 1 { "is" } else { "are" };
-        let problem =
-            format_args!("{lead} {titles}, which {verb} protected from deletion{}", details_of_guards(&named));
+        let clause = which_are_protected(named.len());
+        let problem = format_args!("{lead} {titles}, {clause}{}", details_of_guards(&named));
         let finding = check.add_request(severity, problem);
         WayOut::past(&named, holder, options).add_to(finding);
     }
+}
+
+/// The clause that follows the titles of `count` objects.
+pub fn which_are_protected(count: usize) -> &'static str {
+    if count == 1 { "which is protected from deletion" } else { "which are protected from deletion" }
 }
 
 /// What protects each of `obstacles`. Neighbours that have the same guard share one clause.

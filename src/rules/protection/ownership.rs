@@ -54,7 +54,7 @@ impl<'a> Cascade<'a> {
     /// above may be followed.
     async fn loses_its_owners(&self, subject: Subject<'_>, depth: usize) -> Lookup<bool> {
         let mut loses_one = false;
-        for reference in Vec::from_iter(subject.metadata().owner_references().iter()) {
+        for reference in subject.metadata().owner_references().iter() {
             match self.fate(reference, subject.namespace(), depth).await? {
                 Fate::Stays => return Ok(false),
                 Fate::Goes => loses_one = true,

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::MAX_NAMED;
+use super::obstacle::which_are_protected;
 use super::remembered::{self, Objects};
 use crate::cluster::{Entries, Lookup, ResourceName};
 use crate::formats::text::{first_few, quoted};
@@ -24,13 +25,12 @@ impl Recalled {
     }
 
     /// The phrase "X and Y, which are protected from deletion", or `None` if nothing is remembered.
-    pub fn titles(&self) -> Option<String> {
+    pub fn phrase(&self) -> Option<String> {
         if self.0.is_empty() {
             return None;
         }
         let named = first_few(self.0.iter().take(MAX_NAMED), self.0.len() > MAX_NAMED);
-        let verb = if self.0.len() == 1 { "is" } else { "are" };
-        Some(format!("{named}, which {verb} protected from deletion"))
+        Some(format!("{named}, {}", which_are_protected(self.0.len())))
     }
 }
 

@@ -36,9 +36,9 @@ pub struct Found<'a> {
     pub listed: HashSet<ResourceName>,
     /// The first failure that leaves the answer unknown.
     pub failure: Option<LookupError>,
-    /// The first failure to discover or list a kind that the configuration does not name. It is only a warning, since
-    /// the memory covers such kinds.
-    pub discovery_failure: Option<LookupError>,
+    /// The first failure that is only a warning: to discover kinds, to find or list one that is not required, or to be
+    /// allowed the lists that find volumes.
+    pub tolerated_failure: Option<LookupError>,
 }
 
 /// What the search of one kind found. The obstacles are kept even if it then failed: an unlock passes over a failure,
@@ -52,7 +52,7 @@ pub struct FoundInKind<'a> {
 impl<'a> ObstacleSearch<'_, 'a> {
     /// Searches the kinds of `plan`, several at a time, until it has more obstacles than a denial names.
     pub async fn run(self, plan: SearchPlan) -> Found<'a> {
-        let mut found = Found { failure: plan.failure, discovery_failure: plan.discovery_failure, ..Found::default() };
+        let mut found = Found { failure: plan.failure, tolerated_failure: plan.tolerated_failure, ..Found::default() };
         let searches = Vec::from_iter(plan.kinds.iter().map(|planned| self.in_kind(planned.kind.resource())));
         // `buffered` gives the results in the order of the plan.
         let mut results = stream::iter(searches).buffered(CONCURRENT_LISTS);
@@ -70,7 +70,7 @@ impl<'a> ObstacleSearch<'_, 'a> {
                     found.failure.get_or_insert(error);
                 }
                 Err(error) => {
-                    found.discovery_failure.get_or_insert(error);
+                    found.tolerated_failure.get_or_insert(error);
                 }
             }
         }

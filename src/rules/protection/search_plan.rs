@@ -18,10 +18,11 @@ const CATALOG_AGE_WHEN_LACKING: Duration = Duration::from_secs(1);
 #[derive(Default)]
 pub struct SearchPlan {
     pub kinds: Vec<PlannedKind>,
-    /// Why a kind that the configuration names could not be planned.
+    /// The first failure to plan a required kind. It leaves the answer unknown.
     pub failure: Option<LookupError>,
-    /// Why no further kinds were discovered.
-    pub discovery_failure: Option<LookupError>,
+    /// The first failure to plan a kind that is not required, or to discover further kinds. It is only a warning, since
+    /// the memory covers the labelled objects of such kinds.
+    pub tolerated_failure: Option<LookupError>,
 }
 
 pub struct PlannedKind {
@@ -61,13 +62,15 @@ impl SearchPlan {
                     plan.failure.get_or_insert(error);
                 }
                 Err(error) => {
-                    plan.discovery_failure.get_or_insert(error);
+                    plan.tolerated_failure.get_or_insert(error);
                 }
             }
         }
         match discover(&configured, catalog, cx.cluster, namespace).await {
             Ok(kinds) => plan.kinds.extend(kinds.into_iter().map(|kind| PlannedKind { kind, is_required: false })),
-            Err(error) => plan.discovery_failure = Some(error),
+            Err(error) => {
+                plan.tolerated_failure.get_or_insert(error);
+            }
         }
         plan.kinds.retain(|planned| planned.kind.namespaced || namespace.is_none());
         plan

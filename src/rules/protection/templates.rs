@@ -74,7 +74,7 @@ async fn check_scale_down(cx: &Context<'_>, check: &mut Check) -> Done {
     let set = Subject::of(cx)?;
     let spec = set.document.view::<WithTemplates<'_>>().spec();
     let when_scaled = spec.persistent_volume_claim_retention_policy().when_scaled();
-    if when_scaled != "Delete" || !set.is_among(&[STATEFUL_SET, ADVANCED_STATEFUL_SET]) {
+    if when_scaled != "Delete" {
         return Ok(());
     }
     let inquiry = Inquiry::new(cx);
@@ -100,7 +100,7 @@ async fn has_protected_claims(
     inquiry: &Inquiry<'_>,
 ) -> Result<bool, Stop> {
     let mut stems = Vec::new();
-    for template in Vec::from_iter(spec.volume_claim_templates().iter()) {
+    for template in spec.volume_claim_templates().iter() {
         let stem = format!("{}-{}", template.metadata().name().get(), set.name());
         let claim = claim_from_template(&stem, template, set, spec, inquiry.cx.namespace())?;
         if is_protected(&claim, inquiry).await? {

@@ -21,9 +21,9 @@ pub async fn run_with_volumes<'a>(search: ObstacleSearch<'_, 'a>, plan: SearchPl
     found.obstacles.merge(volumes);
     match completion {
         Ok(()) => {}
-        // The roles of an older release may not list volumes, so a refusal counts as a failure of discovery.
+        // The roles of an older release may not list volumes, so a refusal is only a warning.
         Err(error @ LookupError::Forbidden { .. }) => {
-            found.discovery_failure.get_or_insert(error);
+            found.tolerated_failure.get_or_insert(error);
         }
         Err(error) => {
             found.failure.get_or_insert(error);

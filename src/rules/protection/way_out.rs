@@ -2,12 +2,17 @@
 
 use std::borrow::Cow;
 use std::fmt::Write;
+use std::sync::LazyLock;
 
 use super::address::{ObjectAddress, kubectl};
 use super::obstacle::Obstacle;
 use super::subject::Subject;
 use super::{LABEL, ProtectionOptions, unlock};
 use crate::admission::Added;
+
+/// The change for git that lifts the label's protection. It is built once, so that no denial allocates it.
+static REMOVE_THE_LABEL: LazyLock<String> =
+    LazyLock::new(|| format!("remove the label {LABEL} in an earlier change, and let that be applied first"));
 
 /// How to get past some obstacles: the commands for a cluster, and the change for git.
 pub struct WayOut {
@@ -35,9 +40,7 @@ impl WayOut {
             ", or to lift the protection, run `{}`",
             kubectl("label", &to_unlock, format_args!("{LABEL}-"))
         );
-        let in_files =
-            "remove the label policy.kruise.io/delete-protection in an earlier change, and let that be applied first";
-        Self { commands, in_files: in_files.into() }
+        Self { commands, in_files: Cow::Borrowed(REMOVE_THE_LABEL.as_str()) }
     }
 
     /// Offers a gentler `step` ahead of the unlock, such as "scale it to 0".
