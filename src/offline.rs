@@ -40,7 +40,7 @@ impl Offline {
     fn with_gates(gates: Gates) -> Self {
         let policy = Policy::new(Config::default(), gates, None);
         let cluster =
-            Snapshot::new(&policy.watches(), &policy.settings.kruise_namespace, true).knowing(resources::KNOWN);
+            Snapshot::new(&policy.watches(), policy.settings.watch_namespace(), true).knowing(resources::KNOWN);
         Self { policy, cluster }
     }
 

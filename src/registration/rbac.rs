@@ -124,8 +124,7 @@ pub fn rules(policy: &Policy, installation: &str) -> Vec<PolicyRule> {
 /// The rule that lets wicket read its own configurations, for drift, and that of the webhooks which it replaces.
 fn reading_of_configurations(installation: &str) -> PolicyRule {
     let mut names: BTreeSet<String> = Configuration::all().iter().map(|ours| ours.name(installation)).collect();
-    let (_, replaced) = REPLACED;
-    names.insert(replaced.into());
+    names.insert(REPLACED.configuration.into());
     PolicyRule {
         api_groups: Some(vec!["admissionregistration.k8s.io".into()]),
         resources: Some(vec!["mutatingwebhookconfigurations".into(), "validatingwebhookconfigurations".into()]),

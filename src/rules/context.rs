@@ -42,7 +42,8 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// Where a watch of one named object looks for it.
+    /// The namespace of the objects that are watched by name. It is Kruise's, since the only such object is Kruise's
+    /// ConfigMap. Code that knows no family asks for it here.
     pub fn watch_namespace(&self) -> &str {
         &self.kruise_namespace
     }

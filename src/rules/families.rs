@@ -7,9 +7,15 @@ use crate::admission::meta::ObjectMeta;
 use crate::cluster::{Lookups, Resource};
 use crate::formats::selector::Selector;
 
-/// The family that stands in for another program's webhooks, and that program's mutating configuration. wicket reads
-/// it to see whether both run at once.
-pub const REPLACED: (Family, &str) = (Family::Kruise, kruise::MUTATING_CONFIGURATION);
+/// Another program's webhooks, which a family stands in for.
+pub struct ReplacedWebhooks {
+    pub family: Family,
+    /// The name of that program's mutating configuration. wicket reads it to see whether both run at once.
+    pub configuration: &'static str,
+}
+
+pub const REPLACED: ReplacedWebhooks =
+    ReplacedWebhooks { family: Family::Kruise, configuration: kruise::MUTATING_CONFIGURATION };
 
 /// The kinds whose creation fills in fields that a user may not set. A stored one can only be judged as an update.
 pub const FILLED_IN_ON_CREATE: &[Resource<'static>] = kruise::FILLED_IN_ON_CREATE;

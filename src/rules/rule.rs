@@ -14,6 +14,8 @@ use crate::document::Edits;
 pub struct Rule {
     /// `family/name`. Users' configurations and dashboards hold it, so it never changes.
     pub id: &'static str,
+    /// The family that the id names. [`Rule::new`] works it out.
+    pub family: Family,
     /// One line, with no full stop.
     pub summary: &'static str,
     /// What goes wrong without the rule, and what it covers: a short paragraph of Markdown.
@@ -35,9 +37,10 @@ pub struct Rule {
 /// A function that `wicket scan` runs for a rule, and when it runs it.
 #[derive(Clone, Copy)]
 pub enum Survey {
-    /// It runs on each stored object. An object of a kind that the rule has no target for may be metadata alone.
+    /// It runs on each stored object that the rule has a target for. Under a target for any kind, the object may be
+    /// metadata alone.
     Objects(Action),
-    /// It runs on each stored object, and only in `wicket scan --at-risk`.
+    /// It runs on the same objects, and only in `wicket scan --at-risk`.
     Risks(Action),
     /// It runs once, with no object.
     Configuration(Action),
@@ -154,6 +157,22 @@ pub enum Family {
 }
 
 impl Family {
+    /// The family that a rule's id starts with. Rules are constants, so an id that names none does not compile.
+    const fn of_id(id: &str) -> Self {
+        let id = id.as_bytes();
+        let mut slash = 0;
+        while id[slash] != b'/' {
+            slash += 1;
+        }
+        match id.split_at(slash).0 {
+            b"protection" => Self::Protection,
+            b"kruise" => Self::Kruise,
+            b"gardener" => Self::Gardener,
+            b"kubernetes" => Self::Kubernetes,
+            _ => panic!("the id of a rule must start with its family"),
+        }
+    }
+
     /// Whether it stands for the API server, and so has nothing to do in a cluster.
     pub fn is_files_only(self) -> bool {
         self == Self::Kubernetes
@@ -164,6 +183,7 @@ impl Rule {
     pub const fn new(id: &'static str, examples: Examples) -> Self {
         Self {
             id,
+            family: Family::of_id(id),
             summary: "",
             why: "",
             examples,
@@ -177,14 +197,8 @@ impl Rule {
         }
     }
 
-    /// The family that the id names. A test of the table fails on an id that names none.
     pub fn family(&self) -> Family {
-        match self.id.split_once('/') {
-            Some(("protection", _)) => Family::Protection,
-            Some(("gardener", _)) => Family::Gardener,
-            Some(("kubernetes", _)) => Family::Kubernetes,
-            _ => Family::Kruise,
-        }
+        self.family
     }
 
     pub fn phase(&self) -> Phase {

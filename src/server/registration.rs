@@ -119,8 +119,8 @@ impl Monitor {
     }
 
     async fn report_replaced_webhooks(&mut self, policy: &Policy, metrics: &Metrics) -> Lookup<()> {
-        let (family, theirs) = REPLACED;
-        let count = if policy.mutates_in(family) {
+        let theirs = REPLACED.configuration;
+        let count = if policy.mutates_in(REPLACED.family) {
             Registration::read(&self.client, Phase::Mutate, theirs).await?.webhooks().len()
         } else {
             0
