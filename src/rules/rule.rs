@@ -158,6 +158,7 @@ pub enum Family {
 
 impl Family {
     /// The family that a rule's id starts with. Rules are constants, so an id that names none does not compile.
+    #[expect(clippy::panic, reason = "it runs only at compile time")]
     const fn of_id(id: &str) -> Self {
         let id = id.as_bytes();
         let mut slash = 0;

@@ -20,7 +20,18 @@ impl Blockers {
         cluster: Lookups<'_>,
         resource: Resource<'_>,
         query: Query<'_>,
-        mut is_in_the_way: impl FnMut(&Document) -> bool,
+        is_in_the_way: impl Fn(&Document) -> bool,
+    ) -> Lookup<Self> {
+        Self::find_and_visit(cluster, resource, query, is_in_the_way, |_| {}).await
+    }
+
+    /// As [`find`](Self::find), and calls `visit` on each object that is read. If none is in the way, all are read.
+    pub async fn find_and_visit(
+        cluster: Lookups<'_>,
+        resource: Resource<'_>,
+        query: Query<'_>,
+        is_in_the_way: impl Fn(&Document) -> bool,
+        mut visit: impl FnMut(&Document),
     ) -> Lookup<Self> {
         let name_of = |object: &Document| {
             let ObjectKey { namespace, name } = ObjectKey::of(object);
@@ -30,7 +41,10 @@ impl Blockers {
                 format!("{namespace}/{name}")
             }
         };
-        let pick = |object: &Document| if is_in_the_way(object) { Some(name_of(object)) } else { None };
+        let pick = |object: &Document| {
+            visit(object);
+            if is_in_the_way(object) { Some(name_of(object)) } else { None }
+        };
         let names = cluster.find(resource, query, MAX_NAMED + 1, pick).await?;
         Ok(Self(names.into_iter().collect()))
     }

@@ -14,7 +14,7 @@ use crate::formats::boolean;
 use crate::formats::selector::Selector;
 use crate::formats::text::{quoted, shell_word};
 use crate::rules::resources::{self, CRD};
-use crate::rules::{Action, Context, Done, Hook, Need, Rule, Target, rule};
+use crate::rules::{Action, Context, Done, Hook, Need, Rule, Stop, Target, rule};
 
 pub const RULES: &[&Rule] = &[&EXTENSIONS, &CRDS];
 
@@ -57,7 +57,7 @@ const LIST_EACH_KIND: [Need; KINDS.len()] = {
 async fn check_confirmed(cx: &Context<'_>, check: &mut Check) -> Done {
     let object = cx.document()?.metadata();
     let kind = &cx.request.kind;
-    let Some(resource) = resources::known(&kind.group, &kind.kind) else { return Ok(()) };
+    let resource = resources::known(&kind.group, &kind.kind).ok_or(Stop::UnknownKind)?;
     if !needs_confirmation(resource, object) {
         return Ok(());
     }
@@ -95,23 +95,24 @@ async fn unconfirmed_beside(
     cluster: Lookups<'_>,
 ) -> Lookup<Blockers> {
     let passes = cluster.shared::<Passes>();
-    if let Some(passes) = &passes
-        && passes.redeem(item.uid().get(), Instant::now())
-    {
-        return Ok(Blockers::default());
+    if let Some(passes) = &passes {
+        let had_pass = passes.redeem(item.uid().get(), Instant::now());
+        if had_pass {
+            return Ok(Blockers::default());
+        }
     }
     let labelled = if resource == CRD { Some(Selector::having(PROTECTED)) } else { None };
-    let mut to_come = Vec::new();
     let query = Query { namespace, labels: labelled.as_ref(), metadata_only: true, ..Query::default() };
-    // One walk over the list does two things: it collects the items to come, and picks the unconfirmed ones.
-    let visit = |other: &Document| {
+    let is_unconfirmed =
+        |other: &Document| needs_confirmation(resource, other.metadata()) && !is_confirmed(other.metadata());
+    let mut to_come = Vec::new();
+    let collect_to_come = |other: &Document| {
         let other = other.metadata();
         if other.name().get() > item.name().get() {
             to_come.extend(other.uid().opt().map(str::to_owned));
         }
-        needs_confirmation(resource, other) && !is_confirmed(other)
     };
-    let unconfirmed = Blockers::find(cluster, resource, query, visit).await?;
+    let unconfirmed = Blockers::find_and_visit(cluster, resource, query, is_unconfirmed, collect_to_come).await?;
     if let Some(passes) = passes
         && unconfirmed.is_empty()
     {

@@ -145,7 +145,7 @@ fn find_doubt(
 ) -> Option<ContentsDoubt> {
     match recalled {
         Ok(recalled) => match recalled.phrase() {
-            Some(titles) => Some(ContentsDoubt::Remembered(titles)),
+            Some(phrase) => Some(ContentsDoubt::Remembered(phrase)),
             None => search_failure.map(ContentsDoubt::Unverified),
         },
         // The roles of an older release lack this permission, and so nothing was ever remembered.
@@ -161,7 +161,7 @@ fn find_doubt(
 fn refuse_unless_unlocked(holder: Subject<'_>, doubt: ContentsDoubt, inquiry: &Inquiry<'_>, check: &mut Check) -> Done {
     if is_unlocked_for_user(holder, inquiry) {
         let risk = match doubt {
-            ContentsDoubt::Remembered(titles) => format!("it holds {titles}"),
+            ContentsDoubt::Remembered(phrase) => format!("it holds {phrase}"),
             ContentsDoubt::Unverified(error) => error.to_string(),
         };
         inquiry.note_unlock(holder.to_string());
@@ -171,8 +171,8 @@ fn refuse_unless_unlocked(holder: Subject<'_>, doubt: ContentsDoubt, inquiry: &I
     let unlock = unlock::command(&[holder.address()], inquiry.options).to_string();
     let consequence = if holder.is(CRD) { ", which destroys every object that wicket could not see" } else { "" };
     match doubt {
-        ContentsDoubt::Remembered(titles) => {
-            check.deny_request(format_args!("{holder} holds {titles}")).remedy(format_args!(
+        ContentsDoubt::Remembered(phrase) => {
+            check.deny_request(format_args!("{holder} holds {phrase}")).remedy(format_args!(
                 "wicket cannot list the kind and goes by its memory: delete the object or lift its label or, if it is \
                  gone already, run `{unlock}`{consequence}"
             ));

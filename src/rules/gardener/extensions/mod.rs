@@ -58,7 +58,7 @@ impl ExtensionKind {
     }
 
     fn of(cx: &Context<'_>) -> Result<&'static Self, Stop> {
-        KINDS.iter().find(|kind| kind.resource.kind == cx.request.kind.kind).ok_or(Stop::Missing("extension resource"))
+        KINDS.iter().find(|kind| kind.resource.kind == cx.request.kind.kind).ok_or(Stop::UnknownKind)
     }
 }
 

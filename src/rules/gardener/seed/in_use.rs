@@ -33,6 +33,8 @@ pub const IN_USE: Rule = Rule {
 const REMEDY: &str = "first move them to another Seed, or delete them";
 /// How many lost zones a message names.
 const NAMED_ZONES: usize = 10;
+/// No valid domain is longer. Each parent of a Shoot's domain is hashed, so without this limit a very long domain would
+/// take quadratic time.
 const LONGEST_DOMAIN: usize = 253;
 
 views! {
