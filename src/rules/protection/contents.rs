@@ -129,7 +129,7 @@ impl Unsearched {
 
 /// Why a holder cannot be taken to be free of protected objects, although the search found none that denies.
 enum ContentsDoubt {
-    /// The memory has protected objects in it. The text is that of [`Recalled::titles`].
+    /// The memory has protected objects in it. The text is that of [`Recalled::phrase`].
     Remembered(String),
     /// The search failed, or the memory could not be read.
     Unverified(LookupError),
