@@ -120,10 +120,8 @@ impl Doubts {
         to_document(&self.old)
     }
 
-    /// Whether `finding` is in doubt.
-    pub fn cover(&self, finding: &Finding) -> bool {
+    pub fn is_in_doubt(&self, finding: &Finding) -> bool {
         let path = &finding.path.0[..];
-        let family = rules::find(finding.rule).map(|rule| rule.family());
         if finding.severity > Severity::Warning {
             return false;
         }
@@ -139,29 +137,36 @@ impl Doubts {
             return true;
         }
         // The other families point at the whole object for reasons that lie outside it.
-        if path.is_empty() && family != Ok(Family::Kubernetes) {
+        if path.is_empty() && rules::find(finding.rule).map(|rule| rule.family()) != Ok(Family::Kubernetes) {
             return false;
         }
-        self.may_be_supplied(path)
+        let value = value_at(&self.new, path).unwrap_or(&Value::Null);
+        self.is_completed && is_absent_or_empty(value)
+            || self.is_stray && may_be_partial(value, path)
             || self.patched.iter().any(|open| bears_on(open, path))
             || self.placeholders.iter().any(|open| {
                 let is_free_text = keys(open).any(|key| FREE_TEXT.contains(&key));
                 if is_free_text { path == open } else { bears_on(&FieldPattern::exact(open), path) }
             })
     }
+}
 
-    /// Whether a finding at `path` may only be due to something absent that a kustomization will supply.
-    fn may_be_supplied(&self, path: &[Step]) -> bool {
-        match value_at(&self.new, path).unwrap_or(&Value::Null) {
-            Value::Array(_) | Value::Object(_) if self.is_stray => true,
-            _ if self.is_stray && TIES.iter().any(|(_, dependent)| ends_near(path, dependent)) => true,
-            Value::Null => self.is_completed || self.is_stray,
-            Value::Array(items) => self.is_completed && items.is_empty(),
-            Value::Object(members) => self.is_completed && members.is_empty(),
-            Value::String(text) => self.is_completed && text.is_empty(),
-            _ => false,
-        }
+/// Whether `value` holds nothing yet, so that a kustomization may supply it.
+fn is_absent_or_empty(value: &Value) -> bool {
+    match value {
+        Value::Null => true,
+        Value::Array(items) => items.is_empty(),
+        Value::Object(members) => members.is_empty(),
+        Value::String(text) => text.is_empty(),
+        Value::Bool(_) | Value::Number(_) => false,
     }
+}
+
+/// Whether a finding on `value` may only show that its file is a patch. A patch leaves out fields, holds parts of maps
+/// and lists, and refers to what is in the object that it patches.
+fn may_be_partial(value: &Value, path: &[Step]) -> bool {
+    matches!(value, Value::Null | Value::Array(_) | Value::Object(_))
+        || TIES.iter().any(|(_, dependent)| ends_near(path, dependent))
 }
 
 fn to_document(value: &Value) -> Option<Document> {

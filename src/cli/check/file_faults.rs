@@ -2,7 +2,7 @@
 
 use crate::admission::{Finding, Severity};
 use crate::cli::input::{Manifest, NO_BREAK_SPACE, OddKey, Oddity, Origin};
-use crate::cli::report::about_files::{FALSE_SPACE, REPEATED_KEY, REPEATED_OBJECT};
+use crate::cli::report::about_files::{NO_BREAK_SPACE_IN_KEY, REPEATED_KEY, REPEATED_OBJECT};
 use crate::document::{Path, Step};
 
 /// The warnings about how `manifest` is written. `first` is an earlier object of the same name in its file.
@@ -23,7 +23,7 @@ fn of_odd_key(key: &OddKey) -> Finding {
         }
         Oddity::NoBreakSpace => {
             let problem = "has a no-break space (U+00A0) in its name, which YAML does not take for a space";
-            warning(FALSE_SPACE.id, &key.path, problem, "type the line again with plain spaces".into())
+            warning(NO_BREAK_SPACE_IN_KEY.id, &key.path, problem, "type the line again with plain spaces".into())
         }
     }
 }
@@ -38,7 +38,7 @@ pub fn name_false_spaces(findings: &mut [Finding], origin: &Origin) {
     if findings.is_empty() || !origin.source.text.contains(NO_BREAK_SPACE) {
         return;
     }
-    for finding in findings.iter_mut().filter(|finding| finding.rule != FALSE_SPACE.id) {
+    for finding in findings.iter_mut().filter(|finding| finding.rule != NO_BREAK_SPACE_IN_KEY.id) {
         let excerpt = origin.locate(&finding.path.0).and_then(|place| place.excerpt);
         if excerpt.is_some_and(|excerpt| excerpt.line.contains(NO_BREAK_SPACE)) {
             finding.remedy = Some("the line has a no-break space (U+00A0): type it again with plain spaces".into());

@@ -8,8 +8,8 @@ use super::tree::{ManifestInTree, Tree};
 use super::{CheckFiles, details, file_faults};
 use crate::admission::{Decision, Finding, Operation, Request, Severity};
 use crate::cli::input::{Manifest, Origin};
+use crate::cli::report::Judged;
 use crate::cli::report::about_files::{NOT_PRUNED, OPEN_VALUE};
-use crate::cli::report::{Judged, ReportLevel};
 use crate::cluster::{Lookups, Snapshot};
 use crate::document::{Document, Step};
 use crate::engine::Policy;
@@ -123,7 +123,7 @@ impl<'j> Judge<'j> {
         let mut judged = self.result(PlayedChange { request, decision: Decision::default() }, None, &gone.origin);
         judged.mark_as_kept();
         let message = format!("is gone from the files and stays in the cluster: {tool} is told not to prune it");
-        judged.note(NOT_PRUNED.id, ReportLevel::Note, "", message);
+        judged.note(NOT_PRUNED.id, "", message);
         judged
     }
 
@@ -220,7 +220,7 @@ impl<'s> Side<'s> {
 
     /// Leaves the findings that no open field can have caused, and one that says what was not judged.
     async fn remove_doubted(&self, mut doubts: Doubts, mut played: PlayedChange) -> PlayedChange {
-        let first_in_doubt = played.decision.findings.iter().find(|finding| doubts.cover(finding));
+        let first_in_doubt = played.decision.findings.iter().find(|finding| doubts.is_in_doubt(finding));
         let mut unjudged = first_in_doubt.map(|finding| finding.path.clone());
         for _ in 0..MAX_REPLAYS {
             let has_blanked = doubts.blank_faulted(&played.decision.findings);
@@ -231,7 +231,7 @@ impl<'s> Side<'s> {
             played = self.play(doubts.new_object().as_ref(), doubts.old_object().as_ref()).await;
         }
         let decision = &mut played.decision;
-        for finding in decision.findings.extract_if(.., |finding| doubts.cover(finding)) {
+        for finding in decision.findings.extract_if(.., |finding| doubts.is_in_doubt(finding)) {
             unjudged.get_or_insert(finding.path);
         }
         if let Some(path) = unjudged {
@@ -271,7 +271,7 @@ fn explain(written: &Document, request: &Request, policy: &Policy, cluster: &Sna
         for Explainer { rule, explain } in EXPLAINERS {
             let scope = policy.scope_of(rule);
             for line in explain(&Question { pod: pod.metadata(), namespace: &request.namespace, scope, cluster }) {
-                judged.note(rule.id, ReportLevel::Note, &path, line);
+                judged.note(rule.id, &path, line);
             }
         }
     }

@@ -80,13 +80,17 @@ impl CheckFiles {
         let manifests = new.input.objects.iter_mut().chain(&mut old.input.objects).chain(&mut stated);
         self.place_other_kinds(manifests.map(|manifest| &mut manifest.object).collect(), &policy);
 
-        let mut report = self.report_on_files(&new, &old);
+        let unreadable = self.remarks_to_report(&new.input.errors, &old.input.errors);
+        let empty_streams = self.errors_for_empty_streams(&new, &old);
+        let is_read_whole = unreadable.is_empty() && empty_streams.is_empty();
+        let missing = old.missing().map(ReportedRemark::from);
+        let errors = unreadable.into_iter().chain(missing).chain(empty_streams).collect();
+        let mut report = Report { errors, ..self.report_on_passed_over(&new, &old) };
         let reviews = std::mem::take(&mut new.input.reviews);
         let mut changes = new.changes_from(&old);
         let mut judge = Judge::new(self, &policy, &stated, &new, &old, &changes).await;
         // An object in a file that could not be read has not been deleted.
-        let has_unreadable_file = report.errors.len() > old.missing().count();
-        if has_unreadable_file {
+        if !is_read_whole {
             changes.retain(|change| change.new.is_some());
         }
         report.results = judge_all(&mut judge, &changes).await;
@@ -102,14 +106,16 @@ impl CheckFiles {
         Ok(report)
     }
 
-    /// A report of what could not be read and what was passed over, with no results yet.
-    fn report_on_files(&self, new: &Tree, old: &Tree) -> Report {
-        let mut errors = self.remarks_to_report(&new.input.errors, &old.input.errors);
-        errors.extend(old.missing().map(ReportedRemark::from));
-        // A command that failed before the pipe must not pass, least of all as the removal of everything.
-        if !self.skip_non_manifests {
-            errors.extend(new.empty_streams().chain(old.empty_streams()).map(|stream| nothing_in(&stream.path)));
+    /// A command that failed before the pipe must not pass, least of all as the removal of everything.
+    fn errors_for_empty_streams(&self, new: &Tree, old: &Tree) -> Vec<ReportedRemark> {
+        if self.skip_non_manifests {
+            return Vec::new();
         }
+        new.empty_streams().chain(old.empty_streams()).map(|stream| nothing_in(&stream.path)).collect()
+    }
+
+    /// A report of what was passed over, with no errors or results yet.
+    fn report_on_passed_over(&self, new: &Tree, old: &Tree) -> Report {
         let mut notes = self.remarks_to_report(&new.input.notes, &old.input.notes);
         if !self.only_changed {
             notes.extend(old.broken().map(|error| ReportedRemark {
@@ -117,8 +123,8 @@ impl CheckFiles {
                 ..ReportedRemark::from(error)
             }));
         }
-        let others = if self.only_changed { 0 } else { new.input.others + new.input.passed_over.len() };
-        Report { errors, notes, others, ..Report::default() }
+        let skipped_inputs = if self.only_changed { 0 } else { new.input.non_manifests + new.input.passed_over.len() };
+        Report { notes, skipped_inputs, ..Report::default() }
     }
 
     /// The remarks to report. With `--only-changed`, those on a file that has not changed are left out.

@@ -6,12 +6,11 @@ use std::path::{Path, PathBuf};
 use crate::cli::input::kustomize::Kustomizations;
 use crate::cli::input::{self, Input, InputFile, Manifest, ManifestReader, Remark};
 use crate::engine::pairing::{self, Change, Filed, identity};
+use crate::rules::kubernetes::argo_cd;
 
 /// The labels and annotations that keep Flux from pruning an object, with the value that does so.
 const KEPT_BY_FLUX: &[(&str, &str)] =
     &[("kustomize.toolkit.fluxcd.io/prune", "disabled"), ("kustomize.toolkit.fluxcd.io/reconcile", "disabled")];
-/// The annotation that lists Argo CD's options for an object, with commas between them.
-const ARGO_CD_OPTIONS: &str = "argocd.argoproj.io/sync-options";
 
 /// All that was read from the paths of one side.
 pub struct Tree {
@@ -130,7 +129,7 @@ impl Tree {
         let layers = self.kustomizations.over(manifest.file());
         let common = layers.iter().flat_map(|layer| &layer.common_metadata).map(|(key, value)| (&**key, &**value));
         for (key, value) in metadata.labels().pairs().chain(metadata.annotations().pairs()).chain(common) {
-            if key == ARGO_CD_OPTIONS && value.split(',').any(|option| option.trim() == "Prune=false") {
+            if key == argo_cd::SYNC_OPTIONS && argo_cd::has_option(value, "Prune=false") {
                 return Some("Argo CD");
             }
             if KEPT_BY_FLUX.iter().any(|(known, keeps)| key == *known && value.eq_ignore_ascii_case(keeps)) {

@@ -18,7 +18,8 @@ const BYTE_ORDER_MARK: char = '\u{feff}';
 static TEMPLATE_ACTION: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r"^\s*(- +)?([A-Za-z0-9_./-]+: +)?\{\{").ok());
 /// A no-break space where YAML needs a space: in the indentation, or after a dash or a key.
-static FALSE_SPACE: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"^[ -]*([A-Za-z0-9_./-]+:)?\xA0").ok());
+static NO_BREAK_SPACE_IN_SYNTAX: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r"^[ -]*([A-Za-z0-9_./-]+:)?\xA0").ok());
 
 /// The documents of a file, without the empty ones.
 pub fn split(file: &Arc<InputFile>, text: &str) -> Vec<Arc<SourceDocument>> {
@@ -126,7 +127,7 @@ pub fn explain(source: &SourceDocument, invalid: InvalidDocument) -> Remark {
 
 /// `problem`, and the first line on which a no-break space may have caused it.
 pub fn with_false_space(source: &SourceDocument, problem: String) -> String {
-    match first_match(source, &FALSE_SPACE, 1) {
+    match first_match(source, &NO_BREAK_SPACE_IN_SYNTAX, 1) {
         Some(line) => {
             let line = source.line_in_file(line);
             format!("{problem}; line {line} has a no-break space (U+00A0), which YAML does not take for a space")

@@ -42,7 +42,7 @@ pub struct Input {
     /// The [streams](InputFile::is_stream) among the files.
     pub streams: Vec<Arc<InputFile>>,
     /// How many documents are not Kubernetes objects, such as a chart's values.
-    pub others: usize,
+    pub non_manifests: usize,
 }
 
 /// An object from a file.
@@ -83,7 +83,7 @@ impl Input {
         self.errors.extend(more.errors);
         self.notes.extend(more.notes);
         self.passed_over.extend(more.passed_over);
-        self.others += more.others;
+        self.non_manifests += more.non_manifests;
     }
 
     fn pass_over(&mut self, file: &Arc<InputFile>, line: Option<usize>, reason: impl Display) {

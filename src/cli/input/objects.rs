@@ -77,12 +77,12 @@ impl Unpacker<'_> {
                 return Err(UnpackError::MiscasedKind { written: kind.into(), meant });
             }
             (Some(_), Some(_)) if self.skips_others && value["metadata"]["annotations"][LOCAL_CONFIG] == "true" => {
-                self.input.others += 1;
+                self.input.non_manifests += 1;
             }
             (Some(_), Some(_)) => self.add_object(value, origin)?,
             (None, Some(_)) if value.get("metadata").is_some() => return Err(UnpackError::NoApiVersion),
             (Some(_), None) if value.get("metadata").is_some() => return Err(UnpackError::NoKind),
-            _ if self.skips_others => self.input.others += 1,
+            _ if self.skips_others => self.input.non_manifests += 1,
             _ => return Err(UnpackError::NotAnObject),
         }
         Ok(())
@@ -124,12 +124,13 @@ impl Unpacker<'_> {
 /// The object of one of the [`EMBEDDED_KINDS`] that `text` holds. The cluster takes any text in a ConfigMap, so text
 /// that does not parse is no error.
 fn embedded_object(text: &str) -> Option<Value> {
-    if !EMBEDDED_KINDS.iter().any(|kind| text.contains(kind.group)) {
+    let mentioned = Vec::from_iter(EMBEDDED_KINDS.iter().filter(|kind| text.contains(kind.group)));
+    if mentioned.is_empty() {
         return None;
     }
     let value = documents::parse(text, &mut 0).ok()?.value;
-    let mut mentioned = EMBEDDED_KINDS.iter().filter(|kind| text.contains(kind.group));
-    let is_embedded = mentioned.any(|kind| value["kind"] == kind.kind && value["apiVersion"] == kind.api_version());
+    let is_embedded =
+        mentioned.iter().any(|kind| value["kind"] == kind.kind && value["apiVersion"] == kind.api_version());
     if is_embedded { Some(value) } else { None }
 }
 

@@ -55,7 +55,7 @@ pub struct Report {
     pub notes: Vec<ReportedRemark>,
     /// How many documents were not Kubernetes objects, and how many files were passed over.
     #[serde(skip)]
-    pub others: usize,
+    pub skipped_inputs: usize,
     /// Whether a failing object gives exit status 1 even if something could not be read.
     #[serde(skip)]
     pub findings_decide: bool,
@@ -170,7 +170,7 @@ impl Report {
     fn summary(&self) -> String {
         let checked = self.results.iter().filter(|judged| judged.checked).count();
         let denied = self.results.iter().filter(|judged| !judged.allowed).count();
-        let skipped = self.results.len() - checked + self.others;
+        let skipped = self.results.len() - checked + self.skipped_inputs;
         let objects = counted(checked, "object");
         let warnings = counted(self.count_findings(ReportLevel::Warning), "warning");
         let mut summary = format!("{objects} checked, {skipped} skipped: {denied} denied, {warnings}");
@@ -245,7 +245,7 @@ impl Judged {
         if decision.unlisted > 0
             && let Some(last) = decision.with(Severity::Error).last()
         {
-            judged.note(last.rule, ReportLevel::Note, "", format!("and {} more errors", decision.unlisted));
+            judged.note(last.rule, "", format!("and {} more errors", decision.unlisted));
         }
         judged
     }
@@ -257,13 +257,13 @@ impl Judged {
         self.findings.extend(other.findings);
     }
 
-    /// Adds a finding that no decision holds.
-    pub fn note(&mut self, rule: &'static str, severity: ReportLevel, path: &str, message: String) {
+    /// Adds a note that no decision holds.
+    pub fn note(&mut self, rule: &'static str, path: &str, message: String) {
         let problem = message.clone();
         let path = path.to_owned();
         self.findings.push(ReportedFinding {
             rule,
-            severity,
+            severity: ReportLevel::Note,
             path,
             message,
             line: None,

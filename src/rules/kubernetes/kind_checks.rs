@@ -5,6 +5,7 @@
 
 use std::borrow::Cow;
 
+use super::argo_cd;
 use crate::admission::meta::ObjectMeta;
 use crate::admission::{Check, Severity};
 use crate::document::{Document, Edits, Shape, View};
@@ -105,8 +106,8 @@ pub fn updated_object<'a>(cx: &Context<'a>) -> Option<&'a Document> {
 /// Whether Helm, Argo CD or Flux is told to delete the object and create it again, rather than update it.
 fn is_recreated(metadata: ObjectMeta<'_>) -> bool {
     let is_hook = ["helm.sh/hook", "argocd.argoproj.io/hook"].iter().any(|key| metadata.annotation(key).is_some());
-    let sync_options = metadata.annotation("argocd.argoproj.io/sync-options").unwrap_or_default();
-    let is_forced_by_argo = sync_options.split(',').any(|option| option.trim() == "Force=true");
+    let sync_options = metadata.annotation(argo_cd::SYNC_OPTIONS).unwrap_or_default();
+    let is_forced_by_argo = argo_cd::has_option(sync_options, "Force=true");
     let flux_force = "kustomize.toolkit.fluxcd.io/force";
     let is_forced_by_flux = [metadata.annotation(flux_force), metadata.label(flux_force)]
         .into_iter()

@@ -11,6 +11,7 @@ use k8s_openapi::api::{
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions;
 use k8s_openapi::kube_aggregator::pkg::apis::apiregistration;
 use k8s_openapi::{ClusterResourceScope, NamespaceResourceScope, SubResourceScope};
+use kube::core::GroupVersion;
 use schemars::JsonSchema;
 
 use super::layout::Layouts;
@@ -115,7 +116,7 @@ impl KindVersion {
     }
 
     pub fn api_version(&self) -> String {
-        if self.group.is_empty() { self.version.into() } else { format!("{}/{}", self.group, self.version) }
+        GroupVersion::gv(self.group, self.version).api_version()
     }
 
     pub fn is_built_in(&self) -> bool {

@@ -7,10 +7,10 @@ use serde_json::{Map, Value};
 
 use crate::document::Shape;
 
-/// A kind and the types that it refers to. Records refer to one another by position, as a CRD's schema nests in itself.
+/// A kind and the types that it refers to. Structs refer to one another by position, as a CRD's schema nests in itself.
 pub struct Layouts {
     pub root: Layout,
-    records: Vec<Record>,
+    structs: Vec<Struct>,
 }
 
 /// What Go would decode a value into.
@@ -20,19 +20,19 @@ pub enum Layout {
     Base64,
     List(Box<Layout>),
     Map(Box<Layout>),
-    /// The record at this position in the kind's [`Layouts`].
-    Record(usize),
+    /// The struct at this position in the kind's [`Layouts`].
+    Struct(usize),
     Any,
 }
 
 /// A type with named fields.
 #[derive(Default)]
-pub struct Record {
+pub struct Struct {
     /// Its fields, in order of name.
-    pub fields: Vec<RecordField>,
+    pub fields: Vec<StructField>,
 }
 
-pub struct RecordField {
+pub struct StructField {
     pub name: String,
     pub layout: Layout,
     /// Whether the schema requires it. The API server does not always insist.
@@ -44,18 +44,18 @@ impl Layouts {
         let mut generator = SchemaGenerator::default();
         let schema = generator.subschema_for::<K>();
         let mut reader =
-            LayoutReader { definitions: generator.definitions(), positions: HashMap::new(), records: Vec::new() };
+            LayoutReader { definitions: generator.definitions(), positions: HashMap::new(), structs: Vec::new() };
         let root = reader.read(schema.as_value());
-        Self { root, records: reader.records }
+        Self { root, structs: reader.structs }
     }
 
-    pub fn record(&self, position: usize) -> &Record {
-        &self.records[position]
+    pub fn struct_at(&self, position: usize) -> &Struct {
+        &self.structs[position]
     }
 }
 
-impl Record {
-    pub fn field(&self, name: &str) -> Option<&RecordField> {
+impl Struct {
+    pub fn field(&self, name: &str) -> Option<&StructField> {
         let position = self.fields.binary_search_by(|field| field.name.as_str().cmp(name)).ok()?;
         self.fields.get(position)
     }
@@ -63,9 +63,9 @@ impl Record {
 
 struct LayoutReader<'s> {
     definitions: &'s Map<String, Value>,
-    /// The position of each record, by the name of its definition.
+    /// The position of each struct, by the name of its definition.
     positions: HashMap<&'s str, usize>,
-    records: Vec<Record>,
+    structs: Vec<Struct>,
 }
 
 impl<'s> LayoutReader<'s> {
@@ -105,20 +105,20 @@ impl<'s> LayoutReader<'s> {
         }
         let Some(properties) = schema["properties"].as_object() else { return self.read(schema) };
         if let Some(position) = self.positions.get(name) {
-            return Layout::Record(*position);
+            return Layout::Struct(*position);
         }
-        // The record takes its position before its fields are read, because they may refer back to it.
-        let position = self.records.len();
+        // The struct takes its position before its fields are read, because they may refer back to it.
+        let position = self.structs.len();
         self.positions.insert(name, position);
-        self.records.push(Record::default());
+        self.structs.push(Struct::default());
         let required = schema["required"].as_array().map_or(&[][..], Vec::as_slice);
         let mut fields = Vec::new();
         for (name, property) in properties {
             let is_required = required.iter().any(|required| required == name);
-            fields.push(RecordField { name: name.clone(), layout: self.read(property), is_required });
+            fields.push(StructField { name: name.clone(), layout: self.read(property), is_required });
         }
         fields.sort_by(|one, other| one.name.cmp(&other.name));
-        self.records[position] = Record { fields };
-        Layout::Record(position)
+        self.structs[position] = Struct { fields };
+        Layout::Struct(position)
     }
 }

@@ -8,6 +8,7 @@
 //! The fields of built-in kinds come from k8s-openapi (`kinds`, `layout`). The checks of their values follow Kubernetes
 //! 1.34 with its default feature gates, in one rule for each kind (`kind_checks`).
 
+pub mod argo_cd;
 mod autoscaler;
 mod config_data;
 mod custom;

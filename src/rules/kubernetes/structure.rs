@@ -1,7 +1,7 @@
 //! Unknown fields, wrong types and missing fields in Kubernetes' own kinds.
 
 use super::definitions::{DEFINITIONS, Definition};
-use super::layout::{Layout, Layouts, Record};
+use super::layout::{Layout, Layouts, Struct};
 use super::{EVERY_KIND, has_rule_of_its_own, kinds};
 use crate::admission::{Check, GroupVersionKind};
 use crate::document::{Any, Json, Node, Presence, Shape, View};
@@ -43,10 +43,10 @@ struct StructureCheck<'s> {
     warns_of_missing: bool,
 }
 
-/// A record, with the layouts that its fields refer to.
+/// A struct, with the layouts that its fields refer to.
 #[derive(Clone, Copy)]
-struct RecordIn<'s> {
-    record: &'s Record,
+struct StructIn<'s> {
+    struct_: &'s Struct,
     layouts: &'s Layouts,
 }
 
@@ -55,7 +55,7 @@ impl<'s> StructureCheck<'s> {
         &self,
         layout: &Layout,
         node: Node<'_>,
-        above: Option<&WalkedObject<'_, RecordIn<'s>>>,
+        above: Option<&WalkedObject<'_, StructIn<'s>>>,
         check: &mut Check,
     ) {
         match (layout, node.json()) {
@@ -73,20 +73,20 @@ impl<'s> StructureCheck<'s> {
                     self.check(item, node, above, check);
                 }
             }
-            (Layout::Record(position), Json::Map) => {
-                let fields = RecordIn { record: self.layouts.record(*position), layouts: self.layouts };
-                self.check_record(&WalkedObject { fields, node, above }, check);
+            (Layout::Struct(position), Json::Map) => {
+                let fields = StructIn { struct_: self.layouts.struct_at(*position), layouts: self.layouts };
+                self.check_struct(&WalkedObject { fields, node, above }, check);
             }
             (Layout::List(_), _) => _ = check.types_of(LIST, &node),
-            (Layout::Map(_) | Layout::Record(_), _) => _ = check.types_of(MAP, &node),
+            (Layout::Map(_) | Layout::Struct(_), _) => _ = check.types_of(MAP, &node),
         }
     }
 
-    fn check_record(&self, walked: &WalkedObject<'_, RecordIn<'s>>, check: &mut Check) {
-        let record = walked.fields.record;
+    fn check_struct(&self, walked: &WalkedObject<'_, StructIn<'s>>, check: &mut Check) {
+        let struct_ = walked.fields.struct_;
         let is_ignored = |name: &str| walked.above.is_none() && name == "status";
         for (name, node) in walked.node.members().filter(|(name, _)| !is_ignored(name)) {
-            match record.field(name) {
+            match struct_.field(name) {
                 Some(field) => self.check(&field.layout, node, Some(walked), check),
                 None => walked.deny_unknown(name, node, check),
             }
@@ -94,7 +94,7 @@ impl<'s> StructureCheck<'s> {
         if !self.warns_of_missing {
             return;
         }
-        for field in record.fields.iter().filter(|field| field.is_required && !is_ignored(&field.name)) {
+        for field in struct_.fields.iter().filter(|field| field.is_required && !is_ignored(&field.name)) {
             let value = Any::at(walked.node.field(&field.name, Presence::NotNull));
             if !value.is_present() {
                 check.warn(value, "is missing, and the kind's schema requires it");
@@ -113,17 +113,17 @@ fn check_bytes(node: Node<'_>, check: &mut Check) {
     }
 }
 
-impl<'s> ObjectType<'s> for RecordIn<'s> {
+impl<'s> ObjectType<'s> for StructIn<'s> {
     fn names(self) -> impl Iterator<Item = &'s str> {
-        self.record.fields.iter().map(|field| field.name.as_str()).filter(|name| *name != "status")
+        self.struct_.fields.iter().map(|field| field.name.as_str()).filter(|name| *name != "status")
     }
 
     fn below(self, name: &str) -> Option<Self> {
-        let layout = match &self.record.field(name)?.layout {
+        let layout = match &self.struct_.field(name)?.layout {
             Layout::List(item) => item,
             other => other,
         };
-        let Layout::Record(position) = layout else { return None };
-        Some(Self { record: self.layouts.record(*position), ..self })
+        let Layout::Struct(position) = layout else { return None };
+        Some(Self { struct_: self.layouts.struct_at(*position), ..self })
     }
 }

@@ -117,7 +117,7 @@ fn warning(id: &'static str, problem: impl Display) -> Finding {
     Finding::new(id, Severity::Warning, Path::default(), problem)
 }
 
-/// A fact that needs no action. It has the severity `Audited`, which a report shows as a note.
+/// A fact that needs no action.
 fn note(id: &'static str, fact: impl Display) -> Finding {
-    Finding::new(id, Severity::Audited, Path::default(), fact)
+    Finding::new(id, Severity::Note, Path::default(), fact)
 }

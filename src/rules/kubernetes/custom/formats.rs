@@ -67,6 +67,7 @@ fn is_date(text: &str) -> bool {
     matches_pattern!("^[0-9]{4}-[0-9]{2}-[0-9]{2}$", text) && text.parse::<jiff::civil::Date>().is_ok()
 }
 
+/// The dot is not escaped, because the API server too takes any character before the fraction of a second.
 fn is_date_time(text: &str) -> bool {
     text.split_once(['T', 't']).is_some_and(|(date, time)| {
         is_date(date)

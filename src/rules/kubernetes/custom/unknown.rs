@@ -19,20 +19,19 @@ struct UnknownFieldSearch {
 }
 
 impl UnknownFieldSearch {
-    /// Checks the value at `node`, and all below it. `is_open` says that it is an item of a list that keeps unknown
-    /// fields.
+    /// Checks the value at `node`, and all below it. An item of a list keeps unknown fields if the list does.
     fn check<'s>(
         &self,
         schema: &'s CrdSchema,
-        is_open: bool,
+        list_keeps_unknown: bool,
         node: Node<'_>,
         above: Option<&WalkedObject<'_, &'s CrdSchema>>,
         check: &mut Check,
     ) {
-        let is_open = is_open || schema.keeps_unknown_fields;
+        let keeps_unknown = list_keeps_unknown || schema.keeps_unknown_fields;
         if let Some(items) = &schema.items {
             for item in node.items() {
-                self.check(items, is_open, item, above, check);
+                self.check(items, keeps_unknown, item, above, check);
             }
         }
         // If the schema wants no object here, `values` reports the wrong type, and its members are not called unknown.
@@ -46,7 +45,7 @@ impl UnknownFieldSearch {
                 ("metadata", _) if schema.is_resource => check_metadata_fields(Object::at(node), check),
                 ("status", _) if above.is_none() && self.ignores_status => {}
                 (_, Some(below)) => self.check(below, false, member, Some(&walked), check),
-                (_, None) if is_open => {}
+                (_, None) if keeps_unknown => {}
                 (_, None) => walked.deny_unknown(name, member, check),
             }
         }

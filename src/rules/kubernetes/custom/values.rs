@@ -200,14 +200,21 @@ fn try_against(place: SchemaPlace<'_>, schema: &CrdSchema) -> Fit {
     }
 }
 
-/// Checks that the value fits at least one of `alternatives`, if there are any, and no more than `most`.
-fn check_fits_some(place: SchemaPlace<'_>, alternatives: &[CrdSchema], most: usize, check: &mut Check) {
+/// How many of a list of alternatives a value must fit.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum MustFit {
+    AtLeastOne,
+    ExactlyOne,
+}
+
+/// Checks that the value fits as many of `alternatives` as it must, if there are any.
+fn check_fits_some(place: SchemaPlace<'_>, alternatives: &[CrdSchema], must_fit: MustFit, check: &mut Check) {
     let fits: Vec<Fit> = alternatives.iter().map(|alternative| try_against(place, alternative)).collect();
     let fitting = fits.iter().filter(|fit| matches!(fit, Fit::Fits)).count();
     let is_unknown = fits.iter().any(|fit| matches!(fit, Fit::Unknown));
-    if fitting > most {
+    if fitting > 1 && must_fit == MustFit::ExactlyOne {
         check.deny(place.view(), format_args!("must fit only one of its schema's alternatives, not {fitting}"));
-    } else if is_unknown && (fitting == 0 || most == 1) {
+    } else if is_unknown && (fitting == 0 || must_fit == MustFit::ExactlyOne) {
         check.skip(place.view(), "wicket cannot tell which of its schema's alternatives it fits");
     } else if fitting == 0
         && let Some(Fit::Misfits(Finding { path, problem, .. })) = fits.first()
@@ -220,8 +227,8 @@ fn check_fits_some(place: SchemaPlace<'_>, alternatives: &[CrdSchema], most: usi
 /// Checks the keywords `anyOf`, `oneOf` and `not`.
 fn check_alternatives(place: SchemaPlace<'_>, check: &mut Check) {
     let schema = place.schema;
-    check_fits_some(place, &schema.any_of, usize::MAX, check);
-    check_fits_some(place, &schema.one_of, 1, check);
+    check_fits_some(place, &schema.any_of, MustFit::AtLeastOne, check);
+    check_fits_some(place, &schema.one_of, MustFit::ExactlyOne, check);
     match schema.not.as_deref().map(|forbidden| try_against(place, forbidden)) {
         Some(Fit::Fits) => _ = check.deny(place.view(), "has a form that its schema forbids"),
         Some(Fit::Unknown) => check.skip(place.view(), "wicket cannot tell whether its schema forbids it"),

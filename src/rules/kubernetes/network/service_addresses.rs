@@ -68,9 +68,10 @@ fn check_families(spec: Spec<'_>, check: &mut Check) {
 fn check_family_policy(spec: Spec<'_>, is_create: bool, check: &mut Check) {
     let policy = spec.ip_family_policy();
     let has_one_family = spec.ip_families().len() < 2 && spec.cluster_ips().len() < 2;
-    // A headless Service with no selector has both families by default, and an update keeps the stored policy.
-    let defaults_to_single = is_create && !(spec.is_headless() && spec.selector().is_empty());
+    // A headless Service with no selector has both families by default.
+    let defaults_to_single = !(spec.is_headless() && spec.selector().is_empty());
     let is_single = policy == "SingleStack" || !policy.is_set() && defaults_to_single;
+    // An update is spared, because the API server fills in or trims these fields from the stored Service.
     check
         .that(policy)
         .one_of(&["SingleStack", "PreferDualStack", "RequireDualStack"])
