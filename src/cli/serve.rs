@@ -1,6 +1,6 @@
 //! `wicket serve`.
 
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
@@ -98,7 +98,8 @@ impl Serve {
 
     fn certificates(&self) -> CertificateSource {
         let service = self.namespace.iter().map(|namespace| format!("{}.{namespace}.svc", self.name));
-        let mut dns_names: Vec<String> = service.chain(self.dns_name.iter().cloned()).collect();
+        let mut dns_names: Vec<String> =
+            service.chain(self.dns_name.iter().map(|name| as_in_certificate(name))).collect();
         if let Some(certificate) = &self.tls_cert
             && let Some(key) = &self.tls_key
         {
@@ -114,6 +115,23 @@ impl Serve {
     }
 }
 
+/// `name` as it is read back from a certificate, which is reissued for as long as it seems to lack one of its names. A
+/// certificate keeps the spelling of a DNS name, but holds an IP address as bytes.
+fn as_in_certificate(name: &str) -> String {
+    name.parse::<IpAddr>().map_or_else(|_| name.into(), |address| address.to_string())
+}
+
 fn parse_delay(text: &str) -> Result<Duration, &'static str> {
     duration::parse_wait(text).ok_or("must be a duration like 5s or 500ms")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_ip_address_is_spelled_as_a_certificate_gives_it_back() {
+        let names = ["2001:DB8::1", "2001:db8:0:0:0:0:0:1", "10.0.0.1", "Wicket.example.com"].map(as_in_certificate);
+        assert_eq!(names, ["2001:db8::1", "2001:db8::1", "10.0.0.1", "Wicket.example.com"]);
+    }
 }

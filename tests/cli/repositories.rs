@@ -238,3 +238,31 @@ fn flux_replaces_what_it_is_told_to_force_unless_that_is_protected() {
         [1, 0, 1]
     );
 }
+
+/// The exit status for a Deployment `web` with -1 replicas, under a kustomization that also has `fields`.
+fn check_bad_replicas_under(fields: &str) -> i32 {
+    let files = [
+        ("app/web.yaml", workload("Deployment", "web") + "  replicas: -1\n"),
+        ("app/kustomization.yaml", format!("{{resources: [web.yaml], {fields}}}")),
+        ("outside.yaml", "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: 1}}".into()),
+    ];
+    wicket("check app", &files).code
+}
+
+#[test]
+fn a_patch_that_does_not_exist_hides_no_error() {
+    for (path, code) in [("typo.yaml", 1), ("../outside.yaml", 0), ("https://example.com/a.yaml", 0), ("${A}.yaml", 0)]
+    {
+        assert_eq!(check_bad_replicas_under(&format!("patchesStrategicMerge: ['{path}']")), code, "{path}");
+        assert_eq!(check_bad_replicas_under(&format!("patches: [{{path: '{path}'}}]")), code, "{path}");
+    }
+}
+
+#[test]
+fn a_longer_name_means_an_object_only_if_it_may_be_renamed() {
+    for (more, code) in [("namespace: shop", 1), ("nameSuffix: hook", 0), ("transformers: [suffix.yaml]", 0)] {
+        let fields = format!("replicas: [{{name: webhook, count: 1}}], {more}");
+        assert_eq!(check_bad_replicas_under(&fields), code, "{more}");
+    }
+    assert_eq!(check_bad_replicas_under("replicas: [{name: web, count: 1}]"), 0);
+}

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::tree::ManifestInTree;
 use crate::admission::{Finding, Severity};
-use crate::cli::input::kustomize::FieldPattern;
+use crate::cli::input::kustomize::{FieldPattern, Layer};
 use crate::document::{Document, Step};
 use crate::rules::{self, Family};
 
@@ -69,7 +69,7 @@ impl Doubts {
         }
         for ManifestInTree { manifest, tree } in [new].into_iter().chain(old) {
             let layers = tree.kustomizations.over(manifest.file());
-            for alteration in layers.iter().flat_map(|layer| layer.alterations_of(&manifest.object)) {
+            for alteration in Layer::alterations_of(&layers, &manifest.object) {
                 doubts.patched.extend(alteration.fields.iter().cloned());
                 doubts.is_completed |= alteration.completes;
             }

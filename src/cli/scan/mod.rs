@@ -15,7 +15,7 @@ use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::Value;
 
-use self::risks::{Ranking, Risks};
+use self::risks::{Failure, Ranking, Risks};
 use self::stand_in::{InstalledWicket, StandIn};
 use super::connect::ClusterArgs;
 use super::input::ReportedRemark;
@@ -27,6 +27,7 @@ use crate::cluster::{Catalog, Cluster, Live, LookupError, Lookups, ObjectRef, Qu
 use crate::document::{Document, Edits};
 use crate::engine::rehearsal::Rehearsal;
 use crate::engine::{Engine, Policy};
+use crate::formats::text::quoted;
 use crate::rules::families::FILLED_IN_ON_CREATE;
 use crate::rules::resources::{self, NAMESPACE, POD};
 use crate::rules::{Action, Family, Survey, protection};
@@ -251,8 +252,10 @@ impl Scanner<'_> {
     async fn survey_namespace(&mut self, name: &str) {
         match self.cluster.get(NAMESPACE, "", name).await {
             Ok(Some(namespace)) => self.survey(NAMESPACE, request_for(NAMESPACE, namespace)).await,
+            // Every list in it was empty, and a mistyped name must not pass for a clean scan.
+            Ok(None) => self.fail(NAMESPACE, format_args!("there is no namespace {}", quoted(name))),
             // Whoever may read only what is in a namespace can still scan that.
-            Ok(None) | Err(LookupError::Forbidden { .. }) => {}
+            Err(LookupError::Forbidden { .. }) => {}
             Err(error) => self.fail(NAMESPACE, error),
         }
     }
@@ -281,7 +284,10 @@ impl Scanner<'_> {
     /// Adds the risks to the end of the report, in their own order, even for an object that is in it already.
     async fn rank_risks(&mut self) {
         let Some(risks) = self.risks.take() else { return };
-        let Ranking { risks, protect_block } = risks.rank(self.policy, self.cluster).await;
+        let Ranking { risks, failures, protect_block } = risks.rank(self.policy, self.cluster).await;
+        for Failure { holder, cause } in failures {
+            self.fail(holder, cause);
+        }
         self.seen.clear();
         for risk in risks {
             self.add(risk.resource, &risk.request, &risk.decision);

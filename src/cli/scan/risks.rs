@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use super::request_for;
-use crate::admission::{Decision, Finding, Request, Severity};
-use crate::cluster::{Cluster, Lookups, Resource, is_built_in_group};
+use super::{path_in_report, request_for};
+use crate::admission::{Decision, Finding, Outcome, Request, Severity};
+use crate::cluster::{Cluster, Lookups, ObjectRef, Resource, is_built_in_group};
 use crate::document::{Document, Path};
 use crate::engine::Policy;
 use crate::engine::rehearsal::Rehearsal;
@@ -44,8 +44,16 @@ pub struct Risk {
 pub struct Ranking {
     /// The entries of the report, in order.
     pub risks: Vec<Risk>,
+    pub failures: Vec<Failure>,
     /// The `protect:` block that would cover them, if there are any.
     pub protect_block: Option<String>,
+}
+
+/// A namespace or a CRD of which it could not be found out whether one delete destroys it.
+pub struct Failure {
+    /// Its path in the report.
+    pub holder: String,
+    pub cause: String,
 }
 
 /// The volumes that go with a namespace. The greater loss is the one with more bytes.
@@ -76,39 +84,68 @@ impl Risks {
     pub async fn rank(mut self, policy: &Policy, cluster: &dyn Cluster) -> Ranking {
         self.claims.sort_by_key(|claim| Reverse(claim.bytes));
         let describe = |loss: Loss| format!("{} with {}", counted(loss.volumes, "volume"), in_binary_units(loss.bytes));
-        let namespaces = largest_deletable(NAMESPACE, &self.namespaces, describe, policy, cluster).await;
-        let crds = largest_deletable(CRD, &self.crds, |count| counted(count, "object"), policy, cluster).await;
+        let mut search = HolderSearch { policy, cluster, failures: Vec::new() };
+        let namespaces = search.largest_deletable(NAMESPACE, &self.namespaces, describe).await;
+        let crds = search.largest_deletable(CRD, &self.crds, |count| counted(count, "object")).await;
         let protect_block = protect_block(&Vec::from_iter(self.namespaces.keys()), !crds.is_empty());
-        Ranking { risks: self.claims.into_iter().chain(namespaces).chain(crds).collect(), protect_block }
+        let risks = self.claims.into_iter().chain(namespaces).chain(crds).collect();
+        Ranking { risks, failures: search.failures, protect_block }
     }
 }
 
-/// The holders with the greatest `losses` whose deletion the rules would allow.
-async fn largest_deletable<L: Copy + Ord>(
-    resource: Resource<'static>,
-    losses: &BTreeMap<String, L>,
-    describe: impl Fn(L) -> String,
-    policy: &Policy,
-    cluster: &dyn Cluster,
-) -> Vec<Risk> {
-    let mut largest_first = Vec::from_iter(losses);
-    largest_first.sort_by_key(|(_, loss)| Reverse(**loss));
-    let mut risks = Vec::new();
-    for (name, loss) in largest_first.into_iter().take(MAX_TRIED) {
-        let Ok(Some(holder)) = cluster.get(resource, "", name).await else { continue };
-        if risks.len() < TOP && is_deletable(&holder, policy, cluster).await {
+/// Puts the deletion of namespaces and CRDs to the rules.
+struct HolderSearch<'s> {
+    policy: &'s Policy,
+    cluster: &'s dyn Cluster,
+    failures: Vec<Failure>,
+}
+
+impl HolderSearch<'_> {
+    /// The holders with the greatest `losses` whose deletion the rules would allow.
+    async fn largest_deletable<L: Copy + Ord>(
+        &mut self,
+        resource: Resource<'static>,
+        losses: &BTreeMap<String, L>,
+        describe: impl Fn(L) -> String,
+    ) -> Vec<Risk> {
+        let mut largest_first = Vec::from_iter(losses);
+        largest_first.sort_by_key(|(_, loss)| Reverse(**loss));
+        let mut risks = Vec::new();
+        for (name, loss) in largest_first.into_iter().take(MAX_TRIED) {
+            let holder = match self.get_if_deletable(resource, name).await {
+                Ok(Some(holder)) => holder,
+                Ok(None) => continue,
+                Err(cause) => {
+                    let holder = path_in_report(ObjectRef { resource, namespace: "", name });
+                    self.failures.push(Failure { holder, cause });
+                    continue;
+                }
+            };
             let problem = format!("one delete of {} {} destroys {}", resource.kind, quoted(name), describe(*loss));
             let mut decision = Decision::default();
             decision.add(Finding::new(AT_RISK.id, Severity::Warning, Path::default(), problem));
             risks.push(Risk { resource, request: request_for(resource, holder), decision, bytes: 0 });
+            if risks.len() == TOP {
+                break;
+            }
         }
+        risks
     }
-    risks
-}
 
-async fn is_deletable(object: &Document, policy: &Policy, cluster: &dyn Cluster) -> bool {
-    let mut request = Request::for_change(None, Some(object.clone()));
-    Rehearsal::new(policy, cluster).play(&mut request).await.is_allowed()
+    /// The holder, if it exists and the rules would allow its deletion.
+    async fn get_if_deletable(&self, resource: Resource<'_>, name: &str) -> Result<Option<Document>, String> {
+        let found = self.cluster.get(resource, "", name).await.map_err(|error| error.to_string())?;
+        let Some(holder) = found else { return Ok(None) };
+        let mut request = Request::for_change(None, Some(holder.clone()));
+        let decision = Rehearsal::new(self.policy, self.cluster).play(&mut request).await;
+        let Some(error) = decision.with(Severity::Error).next() else { return Ok(Some(holder)) };
+        // A rule whose lookup failed denies too, which does not show that the holder is protected.
+        let has_outcome = |outcome| decision.verdicts.iter().any(|verdict| verdict.outcome == outcome);
+        if has_outcome(Outcome::Failed) && !has_outcome(Outcome::Denied) {
+            return Err(error.problem.clone());
+        }
+        Ok(None)
+    }
 }
 
 fn protect_block(namespaces: &[&String], has_crds: bool) -> Option<String> {

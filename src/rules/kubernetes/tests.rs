@@ -174,3 +174,18 @@ fn a_pattern_that_wicket_cannot_apply_is_skipped() {
     assert_eq!(counts(&world.create(&queue(json!("a1")))), [1, 0, 0]);
     assert_eq!(counts(&with_queues("{type: string, pattern: '(?=a)'}").create(&queue(json!("b")))), [0, 0, 1]);
 }
+
+#[test]
+fn a_missing_key_is_named_only_if_the_rule_spells_it_out() {
+    let warnings_of = |rule: &str| {
+        let world = with_queues(&format!(
+            "{{type: object, x-kubernetes-validations: [{{rule: '{rule}'}}],
+              properties: {{token: {{type: string}}, users: {{type: object, additionalProperties: {{type: integer}}}}}}}}"
+        ));
+        world.create(&queue(json!({"token": "hunter2", "users": {"guest": 1}}))).warnings().concat()
+    };
+    let computed = warnings_of("self.users[self.token] > 0");
+    assert!(computed.contains("lacks a key") && !computed.contains("hunter2"), "{computed}");
+    let spelled_out = warnings_of("self.users.admin > 0");
+    assert!(spelled_out.contains(r#"has no "admin""#), "{spelled_out}");
+}

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{FieldPattern, items, values_in, values_of};
 use crate::cli::input::files;
-use crate::document::Document;
+use crate::document::{Document, Step};
 
 /// Why a patch is passed over.
 const PATCH: &str = "a Kustomize patch is not a whole object; run `kustomize build FOLDER | wicket check -`";
@@ -30,6 +30,8 @@ pub struct Layer {
     /// The files that it reads and does not apply, each with the reason to pass over it.
     pub(super) ingredients: Vec<(PathBuf, &'static str)>,
     alterations: Vec<Alteration>,
+    /// Whether it may rename objects in a way that its alterations do not show.
+    hides_renames: bool,
     /// The labels and annotations that it gives to every object.
     pub common_metadata: Vec<(String, String)>,
     /// The namespace that it puts every object in.
@@ -49,6 +51,13 @@ pub struct Alteration {
     pub fields: Vec<FieldPattern>,
     /// Whether it patches or labels the object, so that the file need not hold all of it.
     pub completes: bool,
+}
+
+impl Alteration {
+    fn writes_name(&self) -> bool {
+        let name = ["metadata", "name"].map(|key| Step::Key(key.into()));
+        self.fields.iter().any(|field| field.meets(&name))
+    }
 }
 
 impl Layer {
@@ -78,15 +87,17 @@ impl Layer {
         }
     }
 
-    /// The alterations that may apply to `object`.
-    pub fn alterations_of(&self, object: &Document) -> impl Iterator<Item = &Alteration> {
+    /// The alterations among `layers` that may apply to `object`.
+    pub fn alterations_of<'l>(layers: &[&'l Self], object: &Document) -> Vec<&'l Alteration> {
         let (_, kind) = object.group_and_kind();
         let name = object.metadata().name().get();
-        // A layer below may have given the object a prefix or a suffix.
-        self.alterations.iter().filter(move |alteration| {
-            (alteration.kind.is_empty() || alteration.kind == kind)
-                && (alteration.name.is_empty() || alteration.name.contains(name))
-        })
+        let all = layers.iter().flat_map(|layer| &layer.alterations);
+        let mut alterations = Vec::from_iter(all.filter(|one| one.kind.is_empty() || one.kind == kind));
+        // One layer may name the object with the prefix or suffix that another gave it.
+        let may_be_renamed =
+            layers.iter().any(|layer| layer.hides_renames) || alterations.iter().any(|one| one.writes_name());
+        alterations.retain(|one| one.name.is_empty() || one.name == name || may_be_renamed && one.name.contains(name));
+        alterations
     }
 
     /// Adds an alteration. A target's kind and name are regular expressions, and one that is more than a plain name is
@@ -144,11 +155,18 @@ impl Layer {
     fn add_patches(&mut self, spec: &Value, folder: &Path, spare: &mut usize) {
         for entry in ["patches", "patchesJson6902", "patchesStrategicMerge"].iter().flat_map(|key| items(&spec[key])) {
             // The oldest form is a bare text, which is a path or else the patch itself.
-            let path = entry.as_str().or(entry["path"].as_str()).map(|path| folder.join(path));
-            let patches = match path.filter(|path| path.is_file()) {
+            let path = entry.as_str().or(entry["path"].as_str());
+            let mut patches = match path.map(|path| folder.join(path)).filter(|path| path.is_file()) {
                 Some(path) => self.read_ingredient(&path, PATCH, spare),
                 None => values_of(entry.as_str().or(entry["patch"].as_str()).unwrap_or_default(), spare),
             };
+            // The name of a file that does not exist parses too, as a string.
+            patches.retain(|patch| patch.is_array() || patch.as_object().is_some_and(|fields| !fields.is_empty()));
+            if patches.is_empty() && path.is_some_and(is_out_of_reach) {
+                let whole_object = FieldPattern::exact(&[]);
+                self.alter(&entry["target"]["kind"], &entry["target"]["name"], vec![whole_object], true);
+            }
+            self.hides_renames |= entry["options"]["allowNameChange"] == true;
             for patch in &patches {
                 let fields = match patch {
                     Value::Array(steps) => {
@@ -190,6 +208,7 @@ impl Layer {
         // A transformer is a program, and may add anything.
         if texts(&spec["transformers"]).next().is_some() {
             self.alter(ANY, ANY, Vec::new(), true);
+            self.hides_renames = true;
         }
     }
 
@@ -197,6 +216,11 @@ impl Layer {
         self.ingredients.push((files::real(path), reason));
         values_in(path, spare)
     }
+}
+
+/// Whether Kustomize may find a file at `path` where wicket cannot: it is a URL, or holds a variable.
+fn is_out_of_reach(path: &str) -> bool {
+    path.contains("://") || path.contains('$') || path.contains("{{")
 }
 
 fn texts(list: &Value) -> impl Iterator<Item = &str> {

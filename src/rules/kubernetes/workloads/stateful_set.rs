@@ -59,11 +59,15 @@ fn validate(write: ObjectWrite<'_>, check: &mut Check) {
 
 /// Checks the template without its hostname and subdomain, which the controller sets in each pod.
 fn check_pod_template(write: ObjectWrite<'_>, check: &mut Check) {
-    let pod = write.object::<StatefulSet<'_>>().spec().template().spec();
+    let template = write.object::<StatefulSet<'_>>().spec().template();
+    let pod = template.spec();
     let mut edits = Edits::default();
     edits.remove(pod.hostname());
     edits.remove(pod.subdomain());
-    let Ok(object) = write.object.with_edits(&edits) else { return };
+    let object = match write.object.with_edits(&edits) {
+        Ok(object) => object,
+        Err(error) => return check.skip(template, format_args!("wicket cannot check it: {error}")),
+    };
     let spec = object.view::<StatefulSet<'_>>().spec();
     let claims = Claims::Replacing(spec.volume_claim_templates());
     write.standard.late_checks(check, |check| check_template(spec.template(), claims, write.standard, check));

@@ -101,8 +101,7 @@ impl CelRule {
             Ok(_) => self.skip(place, &CelError::NotBoolean, check),
             // The API server refuses the object then, unless it can decide the rule without the field.
             Err(CelError::Execution(ExecutionError::NoSuchKey(key))) => {
-                let problem = format_args!("has no {}, which the rule {} reads", quoted(&key), quoted(&self.source));
-                check.warn(place.view(), problem);
+                check.warn(place.view(), self.describe_missing(&key));
             }
             Err(failure) => self.skip(place, &failure, check),
         }
@@ -125,6 +124,16 @@ impl CelRule {
             None => OptionalValue::none(),
         };
         Variables { new, old: Some(Value::Opaque(Arc::new(optional))) }
+    }
+
+    /// A key that the rule does not spell out comes from the object, as in `self.users[self.token]`, and may be secret.
+    fn describe_missing(&self, key: &str) -> String {
+        let rule = quoted(&self.source);
+        if self.source.contains(key) {
+            format!("has no {}, which the rule {rule} reads", quoted(key))
+        } else {
+            format!("lacks a key that the rule {rule} reads")
+        }
     }
 
     fn skip(&self, place: SchemaPlace<'_>, failure: &CelError, check: &mut Check) {
