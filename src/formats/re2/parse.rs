@@ -227,8 +227,8 @@ impl<'p> Parser<'p> {
     fn anchor(&mut self) -> Option<&'static str> {
         let start = if self.flags.multi_line { "(?m:^)" } else { "^" };
         let end = if self.flags.multi_line { "(?m:$)" } else { "$" };
-        // In the regex crate `\b{` can start an anchor of its own, such as `\b{start}`, so a group keeps `\b` apart from
-        // a count that follows it. `\B` has no such forms.
+        // In the regex crate `\b{` can start an anchor of its own, such as `\b{start}`, so a group keeps `\b` apart
+        // from a count that follows it. `\B` has no such forms.
         let anchors = [("^", start), ("$", end), (r"\A", "^"), (r"\z", "$"), (r"\b", r"(?:\b)"), (r"\B", r"\B")];
         let (written, translation) = anchors.into_iter().find(|(written, _)| self.rest.starts_with(written))?;
         self.take(written.len());

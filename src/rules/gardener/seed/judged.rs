@@ -9,8 +9,8 @@ use crate::document::{Text, View, views};
 use crate::rules::resources::{GARDENLET, GARDENLET_CONFIGURATION, MANAGED_SEED, MANAGED_SEED_SET, SEED};
 use crate::rules::{Context, Done, Stop};
 
-// These views have only the way to the Seed. With the full ones of `seed_management`, each rule on Seeds would also stop
-// at a value of the wrong type elsewhere in the object.
+// These views have only the way to the Seed. With the full ones of `seed_management`, each rule on Seeds would also
+// stop at a value of the wrong type elsewhere in the object.
 views! {
     struct GardenletConfiguration { seed_config: SeedTemplate = pointer }
     struct Gardenlet { spec: WithConfig }
