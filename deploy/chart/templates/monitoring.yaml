@@ -32,7 +32,7 @@ spec:
           expr: {{ printf `sum by (rule) (rate(wicket_decisions_total{%s,outcome="failed"}[3m])) > 0` $ours | quote }}
           for: 5m
           labels: {severity: critical}
-          annotations: {summary: "A rule cannot decide, and so denies"}
+          annotations: {summary: "A rule's lookups fail, so requests are denied or go unchecked"}
         - alert: WicketCertificateExpiring
           expr: {{ printf `wicket_certificate_expiry_timestamp_seconds{%s} - time() < 7 * 86400` $ours | quote }}
           for: 10m
