@@ -47,14 +47,15 @@ fn assign_item(items: &mut Vec<Value>, token: &str, value: Value) -> Option<()> 
     Some(())
 }
 
-/// `document` with one change of a sweep: `remove P`, `repeat P` or `set P VALUE`.
+/// `document` with one change of a sweep: `remove P`, `repeat P` or `set P VALUE`. The result is `None` if the
+/// change has none of these forms, or its pointer leads nowhere.
 pub fn vary(document: &Value, variant: &str) -> Option<Value> {
     let mut varied = document.clone();
     let words = Vec::from_iter(variant.splitn(3, ' '));
     match words[..] {
         ["repeat", list] => assign(&mut varied, &format!("{list}/-"), document.pointer(&format!("{list}/0"))?.clone()),
-        [_, pointer, value] => assign(&mut varied, pointer, serde_json::from_str(value).ok()?),
-        [_, pointer] => assign(&mut varied, pointer, Value::Null),
+        ["set", pointer, value] => assign(&mut varied, pointer, serde_json::from_str(value).ok()?),
+        ["remove", pointer] => assign(&mut varied, pointer, Value::Null),
         _ => None,
     }?;
     Some(varied)
@@ -96,5 +97,15 @@ fn other_values(scalar: &Value) -> Vec<Value> {
         }
         Value::String(text) => vec![json!(""), json!("Not Valid!"), json!(format!("{text}x"))],
         _ => Vec::new(),
+    }
+}
+
+#[test]
+fn a_variant_is_played_only_with_its_own_verb() {
+    let document = json!({"a": 1});
+    assert_eq!(vary(&document, "remove /a"), Some(json!({})));
+    assert_eq!(vary(&document, "set /a 2"), Some(json!({"a": 2})));
+    for malformed in ["remov /a", "set /a", "sett /a 2", "remove /a 2"] {
+        assert_eq!(vary(&document, malformed), None, "{malformed}");
     }
 }

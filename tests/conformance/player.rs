@@ -209,7 +209,7 @@ impl<A: Api> Player<'_, A> {
         for variant in variants {
             let reply = match edits::vary(base, &variant) {
                 Some(varied) => self.api.send(step, &varied).await,
-                None => Reply::unplayable("the pointer leads nowhere".into()),
+                None => Reply::unplayable("the variant is malformed, or its pointer leads nowhere".into()),
             };
             played.variants.push((variant, reply));
         }

@@ -26,7 +26,7 @@ impl Checkout {
         self.kustomize("config/crd")
     }
 
-    /// They have the names under which kruise-manager looks for them.
+    /// Kruise's webhook configurations, with the names under which kruise-manager looks for them.
     pub fn webhook_configurations(&self) -> Vec<Value> {
         let mut objects = self.kustomize("config/webhook");
         objects.retain(|object| object["webhooks"].is_array());

@@ -127,10 +127,10 @@ fn note(step: &Step, played: &Played, keys: &mut Map<String, Value>) -> Result<(
     Ok(())
 }
 
-/// The `expect` key of a step. `earlier` is the one that the file has now.
+/// The new value of a step's `expect` key. `earlier` is the value that the case file has now.
 fn expectation(step: &Step, played: &Played, earlier: &Value) -> Value {
     let mut expect = json!({"outcome": played.reply.outcome});
-    // Kruise lists some errors in a random order, so the hint is kept for as long as the outcome is.
+    // Kruise lists some errors in a random order, so the recorded `fields` stay until the outcome changes.
     if earlier["outcome"] == expect["outcome"] {
         if let Some(fields) = earlier.get("fields") {
             expect["fields"] = fields.clone();
