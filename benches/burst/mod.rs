@@ -18,8 +18,8 @@ struct Burst {
     name: &'static str,
     plural: &'static str,
     /// The budget or the spread, which is an object of the resource `plural`.
-    policy: Value,
-    /// The JSON pointer at which the policy's status has the room that is left.
+    object: Value,
+    /// The JSON pointer at which that object's status has the room that is left.
     room: &'static str,
     /// The review for the pod of this name.
     load: fn(&str) -> Load,
@@ -44,7 +44,7 @@ pub fn report() {
 }
 
 fn deletions() -> Burst {
-    let policy = json!({
+    let budget = json!({
         "metadata": {"name": "web", "namespace": "demo"}, "spec": {"selector": {"matchLabels": {"app": "web"}}},
         "status": {"unavailableAllowed": PODS, "desiredAvailable": 1},
     });
@@ -55,12 +55,18 @@ fn deletions() -> Burst {
         });
         Load::new("", "/validate-pod", [&Value::Null, &merged(&OBJECTS["pod"], &running)], "")
     };
-    Burst { name: "deletions", plural: "podunavailablebudgets", policy, room: "/status/unavailableAllowed", load }
+    Burst {
+        name: "deletions",
+        plural: "podunavailablebudgets",
+        object: budget,
+        room: "/status/unavailableAllowed",
+        load,
+    }
 }
 
 fn creations() -> Burst {
     let target = json!({"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": "web"});
-    let policy = json!({
+    let spread = json!({
         "metadata": {"name": "web", "namespace": "demo"},
         "spec": {"targetRef": target, "subsets": [{"name": "a", "maxReplicas": PODS}]},
     });
@@ -70,12 +76,12 @@ fn creations() -> Burst {
         Load::new("", "/mutate-pod", [&merged(&OBJECTS["pod"], &owned), &Value::Null], "")
     };
     let room = "/status/versionedSubsetStatuses/versionIgnored/0/missingReplicas";
-    Burst { name: "creations", plural: "workloadspreads", policy, room, load }
+    Burst { name: "creations", plural: "workloadspreads", object: spread, room, load }
 }
 
 impl Burst {
     fn report(&self, replicas: usize) {
-        let api = ApiServer::start(self.plural, self.policy.clone());
+        let api = ApiServer::start(self.plural, self.object.clone());
         let folder = tempfile::tempdir().unwrap();
         std::fs::write(folder.path().join("kubeconfig"), api.kubeconfig()).unwrap();
         let servers = Vec::from_iter((0..replicas).map(|_| start(folder.path(), "--kubeconfig=kubeconfig")));
@@ -110,7 +116,7 @@ impl Burst {
     }
 }
 
-/// Waits until the server's watches have synced. Until then, it refuses even a pod that no policy counts.
+/// Waits until the server's watches have synced. Until then, it refuses even a pod that no budget or spread counts.
 fn wait_for_watches(server: &Server) {
     let plain = merged(&OBJECTS["pod"], &json!({"metadata": {"ownerReferences": null}}));
     let request = server.request(&Load::new("", "/mutate-pod", [&plain, &Value::Null], ""));

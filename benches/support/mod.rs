@@ -23,7 +23,7 @@ pub struct Load {
 }
 
 impl Load {
-    /// The review of a change. `new` is null for a delete, which must be denied, and `old` is null for a create.
+    /// The review of a change. `new` is null for a delete, and `old` is null for a create.
     pub fn new(name: &'static str, path: &'static str, [new, old]: [&Value; 2], patch_has: &'static str) -> Self {
         let (object, operation) = match (new, old) {
             (Value::Null, _) => (old, "DELETE"),
@@ -45,6 +45,8 @@ impl Load {
         Self { name, path, body, is_allowed: !new.is_null(), patch_has }
     }
 
+    /// Whether `answer` is right, for a load that is sent again and again: a delete is denied, and any other change is
+    /// allowed with the expected patch. A burst does not ask this, since it counts the requests that are admitted.
     pub fn is_answered_by(&self, answer: &[u8]) -> bool {
         let response = serde_json::from_slice::<Value>(answer).unwrap_or_default()["response"].take();
         let patch = BASE64_STANDARD.decode(response["patch"].as_str().unwrap_or_default()).unwrap();

@@ -42,14 +42,19 @@ fn a_rule_without_its_state_says_that_it_was_skipped() {
     let (whitelist, sidecar_set) =
         include_str!("../../examples/kruise/metadata-whitelist/good.yaml").split_once("---\n").unwrap();
     let files = [("whitelist.yaml", whitelist), ("set.yaml", sidecar_set), ("other.yaml", NAMESPACE)];
-    let said = |arguments: &str| {
-        let ran = wicket(&format!("check set.yaml {arguments}-o json"), &files);
-        (ran.code, ran.findings().concat().split(' ').nth(1).unwrap_or_default().to_owned())
-    };
-    assert_eq!(said(""), (0, "skipped".into()));
-    assert_eq!(said("whitelist.yaml "), (0, String::new()));
-    assert_eq!(said("--state whitelist.yaml "), (0, String::new()));
-    assert_eq!(said("--state other.yaml "), (1, "error".into()));
+    for (arguments, code, severity) in [
+        ("set.yaml", 0, Some("skipped")),
+        ("set.yaml whitelist.yaml", 0, None),
+        ("set.yaml --state whitelist.yaml", 0, None),
+        ("set.yaml --state other.yaml", 1, Some("error")),
+    ] {
+        let ran = wicket(&format!("check {arguments} -o json"), &files);
+        let report = ran.json();
+        let results = report["results"].as_array().unwrap();
+        let first_finding = results.iter().find_map(|result| result["findings"].get(0));
+        assert_eq!(ran.code, code, "{arguments}");
+        assert_eq!(first_finding.map(|finding| finding["severity"].as_str().unwrap()), severity, "{arguments}");
+    }
 }
 
 #[test]

@@ -105,8 +105,7 @@ async fn a_project_namespace_goes_after_its_project_and_its_shoots() {
     let refused = deletion().await;
     says(&refused, r#"namespace "garden-shop" belongs to Project "shop""#);
 
-    let remedy = refused.split('`').nth(1).unwrap().strip_prefix("kubectl ").unwrap();
-    cluster.kubectl(&format!("{remedy} --wait=false")).ok();
+    cluster.follow_remedy_with(&refused, "--wait=false");
     says(&deletion().await, r#"still holds Shoots: "web";"#);
     cluster.kubectl("delete -n garden-shop shoot web").ok();
     assert_eq!(deletion().await, "");

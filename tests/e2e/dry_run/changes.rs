@@ -48,8 +48,10 @@ fn collect(root: &Value, pointer: &str, value: &Value, changes: &mut Vec<Change>
             add(format!("as {:.60}", replacement.to_string()), replacement);
         }
     }
-    let is_fixed = |key: &str| pointer.is_empty() && matches!(key, "apiVersion" | "kind" | "metadata");
-    for (key, member) in value.as_object().into_iter().flatten().filter(|(key, _)| !is_fixed(key)) {
+    // Every object keeps its type as it is. It keeps its `metadata` too, but the fields in that are changed.
+    let is_type = |key: &str| pointer.is_empty() && matches!(key, "apiVersion" | "kind");
+    let must_stay = |key: &str| is_type(key) || (pointer.is_empty() && key == "metadata");
+    for (key, member) in value.as_object().into_iter().flatten().filter(|(key, _)| !must_stay(key)) {
         let mut without = value.clone();
         without.as_object_mut().unwrap().shift_remove(key);
         add(format!("without {key}"), without.clone());
@@ -57,7 +59,7 @@ fn collect(root: &Value, pointer: &str, value: &Value, changes: &mut Vec<Change>
         add(format!("with {key} misspelt"), without);
     }
     for (key, member) in value.as_object().into_iter().flatten() {
-        if key == "metadata" || !is_fixed(key) {
+        if !is_type(key) {
             collect(root, &format!("{pointer}/{}", key.replace('/', "~1")), member, changes);
         }
     }

@@ -133,6 +133,21 @@ impl Cluster {
         run(self.command("kubectl").args(arguments.split(' ')), "")
     }
 
+    /// Runs in a shell the first command that `message` shows between backticks. It must pass. Returns its warnings.
+    #[track_caller]
+    pub fn follow_remedy(&self, message: &str) -> String {
+        self.follow_remedy_with(message, "")
+    }
+
+    /// As [`Self::follow_remedy`], with more flags for the command's last kubectl.
+    #[track_caller]
+    pub fn follow_remedy_with(&self, message: &str, flags: &str) -> String {
+        let command = message.split('`').nth(1).unwrap();
+        let output = run(&mut self.shell(&format!("{command} {flags}")), "");
+        assert_eq!(output.code, Some(0), "{command}: {output:#?}");
+        output.stderr
+    }
+
     pub fn apply(&self, yaml: &str) -> Output {
         run(self.command("kubectl").args(["apply", "--validate=false", "-f", "-"]), yaml)
     }

@@ -1,5 +1,7 @@
 //! The conditions that the API server evaluates in CEL, against the rules in Rust.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Value, json};
 
 use super::{create, object};
@@ -10,6 +12,23 @@ families: {kruise: {enabled: false}, gardener: {enabled: false}}
 rules: {protection/dependents: off}
 disposableKinds: [gadgets.example.com]
 protect: [{name: data, resources: [persistentvolumeclaims, pods, gadgets.example.com], selector: {matchLabels: {by: policy}}}]";
+
+/// How many specimens of each kind are protected. Each sort comes once with no owner, and three times with one.
+const REFUSED: [(&str, usize); 9] = [
+    // The label `Always` protects these whoever owns them.
+    ("ConfigMap", 4),
+    ("Service", 4),
+    ("Widget", 4),
+    // `Always` protects both sorts, and `Cascading` the sort that has replicas.
+    ("ReplicaSet", 2 * 4 + 4),
+    // The label and the policy each protect all but the claim of an ephemeral volume.
+    ("PersistentVolumeClaim", 2 * 3),
+    // These are disposable if they have an owner. The policy names the last two.
+    ("EndpointSlice", 1),
+    ("Job", 1),
+    ("Gadget", 2),
+    ("Pod", 2),
+];
 
 /// An object whose deletion is tried.
 struct Specimen {
@@ -127,5 +146,13 @@ async fn an_outage_stops_just_the_deletes_that_the_rules_refuse() {
     for (Specimen { object, .. }, answers) in specimens.iter().zip(by_rust.iter().zip(&by_cel)) {
         assert!(matches!(answers, (200, 200) | (403, 500)), "{answers:?} for {object}");
     }
-    assert_eq!(by_rust.iter().filter(|status| **status == 403).count(), 36);
+
+    // The two sides would also agree if both allowed everything.
+    let mut refused = BTreeMap::new();
+    for (Specimen { object, .. }, status) in specimens.iter().zip(by_rust) {
+        if status == 403 {
+            *refused.entry(object["kind"].as_str().unwrap()).or_insert(0) += 1;
+        }
+    }
+    assert_eq!(refused, BTreeMap::from(REFUSED));
 }

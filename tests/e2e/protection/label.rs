@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{LABEL, create, delete, follow_remedy, object, refusal, warnings};
+use super::{LABEL, create, delete, object, refusal, warnings};
 use crate::harness::{Cluster, NAMESPACE, Setup, eventually, says};
 
 const ONLY_PROTECTION: Setup<'_> =
@@ -30,7 +30,7 @@ fn controlled(mut object: Value) -> Value {
 /// Runs the commands of a refusal that take the label off.
 #[track_caller]
 fn lift(cluster: &Cluster, refusal: &str) -> String {
-    follow_remedy(cluster, refusal.split_once("to lift the protection").unwrap().1)
+    cluster.follow_remedy(refusal.split_once("to lift the protection").unwrap().1)
 }
 
 #[tokio::test]
@@ -62,7 +62,7 @@ async fn a_namespace_is_kept_until_each_remedy_has_been_followed() {
 
     let refused = refusal(&cluster, &format!("namespace {NAMESPACE}"));
     says(&refused, "[protection/own-namespace]");
-    follow_remedy(&cluster, &refused);
+    cluster.follow_remedy(&refused);
     let own = format!("/api/v1/namespaces/{NAMESPACE}");
     eventually("wicket's namespace is free", async || cluster.call("DELETE", &own, &Value::Null).await.status == 200)
         .await;
@@ -82,7 +82,7 @@ async fn custom_kinds_are_protected_and_their_crds_as_far_as_rbac_allows() {
 
     let refused = refusal(&cluster, "-n shop widget red");
     says(&refused, r#"Widget "red" is protected"#);
-    follow_remedy(&cluster, &refused);
+    cluster.follow_remedy(&refused);
     delete(&cluster, "-n shop widget red");
 
     // A condition that failed on an odd `spec` would refuse the delete without asking wicket.
@@ -110,7 +110,7 @@ async fn custom_kinds_are_protected_and_their_crds_as_far_as_rbac_allows() {
     eventually("one grant has widgets searched", is_found).await;
     let refused = refusal(&cluster, "crd widgets.example.com");
     says(&refused, r#"holds Widget "blue" in "shop", which is protected"#);
-    follow_remedy(&cluster, &refused);
+    cluster.follow_remedy(&refused);
     assert_eq!(delete(&cluster, "crd widgets.example.com"), "");
 }
 

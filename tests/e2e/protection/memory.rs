@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{ALWAYS, LABEL, create, delete, follow_remedy, install_chart, object, refusal, scan, warnings};
+use super::{ALWAYS, LABEL, create, delete, install_chart, object, refusal, scan, warnings};
 use crate::harness::{Cluster, NAMESPACE, eventually, says};
 
 /// A webhook that fails every write of a Secret that has the label `fail`, though wicket admits it.
@@ -31,9 +31,9 @@ async fn a_label_that_was_seen_keeps_its_namespace_and_its_crd() {
     let (balancer, first) = install_chart(&cluster, json!({})).await;
     let widget = |name: &str, label| object("example.com/v1", "Widget", name, label);
     create(&cluster, &[object("v1", "Namespace", "shop", None)]);
-    let rehearsed =
+    let dry_run =
         cluster.call("POST", "/apis/example.com/v1/namespaces/shop/widgets?dryRun=All", &widget("a", ALWAYS)).await;
-    rehearsed.expect(201);
+    dry_run.expect(201);
     assert_eq!(memory(&cluster), Value::Null);
 
     assert_eq!(create(&cluster, &[widget("blue", ALWAYS), object("v1", "Secret", "key", ALWAYS)]), "");
@@ -50,23 +50,25 @@ async fn a_label_that_was_seen_keeps_its_namespace_and_its_crd() {
     says(&refusal(&cluster, "crd widgets.example.com"), "destroys every object that wicket could not see");
 
     warnings(&cluster, &format!("label -n shop widget/blue {LABEL}-"));
-    follow_remedy(&cluster, &refusal(&cluster, "-n shop secret key"));
+    cluster.follow_remedy(&refusal(&cluster, "-n shop secret key"));
     delete(&cluster, "-n shop secret key");
     assert_eq!(memory(&cluster), json!({"_version": "1"}));
     delete(&cluster, "namespace shop --dry-run=server");
 
-    // Many writes at once through two replicas lose no name, up to the bound.
+    // Many writes at once through two replicas lose no name. They are fewer than the 50 that a namespace gets.
     let third = cluster.start_pods(1).await.remove(0);
     balancer.route_to(&[second.port, third.port]);
-    let write = async |number: usize| {
-        let widget = widget(&format!("w{number}"), ALWAYS);
+    let written = Vec::from_iter((0..40).map(|number| format!("w{number:02}")));
+    let write = async |name: &String| {
+        let widget = object("example.com/v1", "Widget", name, ALWAYS);
         cluster.call("POST", "/apis/example.com/v1/namespaces/shop/widgets", &widget).await.expect(201);
     };
-    futures_util::future::join_all((0..40).map(write)).await;
-    assert_eq!(memory(&cluster)["shop"].as_str().unwrap().matches(r#""w"#).count(), 41);
+    futures_util::future::join_all(written.iter().map(write)).await;
+    let entry: Value = serde_json::from_str(memory(&cluster)["shop"].as_str().unwrap()).unwrap();
+    assert_eq!(entry, json!({"widgets.example.com": {"names": written}}));
 
     // Deleting a CRD removes the entries of its kind.
-    follow_remedy(&cluster, &refusal(&cluster, "crd widgets.example.com"));
+    cluster.follow_remedy(&refusal(&cluster, "crd widgets.example.com"));
     delete(&cluster, "crd widgets.example.com");
     eventually("the kind is forgotten", async || memory(&cluster) == json!({"_version": "1"})).await;
 }
@@ -109,7 +111,7 @@ async fn a_write_that_fails_after_admission_leaves_a_way_on() {
     eventually("a list overrules the memory", is_allowed).await;
     cluster.kubectl("delete rolebinding -n shop secrets").ok();
     eventually("the memory counts again", async || !is_allowed().await).await;
-    follow_remedy(&cluster, &refused);
+    cluster.follow_remedy(&refused);
     says(&delete(&cluster, "namespace shop"), "is unlocked, and goes although");
 
     let _controllers = cluster.start_controllers().await;

@@ -74,10 +74,3 @@ fn delete(cluster: &Cluster, what: &str) -> String {
 fn refusal(cluster: &Cluster, what: &str) -> String {
     cluster.kubectl(&format!("delete --wait=false {what}")).failure()
 }
-
-/// Runs the commands that a refusal shows between backticks, and gives the warnings.
-#[track_caller]
-fn follow_remedy(cluster: &Cluster, refusal: &str) -> String {
-    let commands = refusal.split('`').nth(1).unwrap().split(" && ");
-    commands.map(|command| warnings(cluster, command.strip_prefix("kubectl ").unwrap())).collect()
-}

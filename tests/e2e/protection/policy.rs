@@ -42,7 +42,9 @@ async fn a_policy_holds_until_it_is_unlocked_and_through_an_outage() {
         shop.make("v1", "PersistentVolumeClaim", json!({"name": "unbound"}), unbound.clone());
     }
     says(&shop.kubectl("delete pvc unbound").failure(), r#"failed calling webhook "data.policy"#);
+    // The namespace `alone` is under a second person's policy. The outage does not stop a label that no policy reads.
     cluster.kubectl("label namespace alone team=payments").ok();
+    // Nor does it stop the delete of a claim that no policy selects.
     other.kubectl("delete pvc unbound --wait=false").ok();
 }
 
@@ -61,7 +63,7 @@ async fn a_namespace_is_unlocked_to_the_end(cluster: &Cluster) {
     says(&shop.refused("annotate pvc data wicket.internal/unlock-until=2999-01-01T00:00:00Z"), "more than 1h ahead");
     let refused = shop.refused("delete namespace prod --wait=false");
     assert!(shop.has_its_file());
-    shop.follow(&refused, "");
+    cluster.follow_remedy(&refused);
     shop.kubectl("delete namespace prod --wait=false").ok();
     shop.loses_its_file().await;
 }
@@ -70,7 +72,7 @@ async fn two_people_delete_a_namespace(cluster: &Cluster) {
     let shop = open(cluster, "bank", "bank");
     shop.claim(None, None);
     shop.bound().await;
-    shop.follow(&shop.refused("delete namespace bank --wait=false"), ANA);
+    cluster.follow_remedy_with(&shop.refused("delete namespace bank --wait=false"), ANA);
     for attempt in [
         "delete namespace bank --wait=false",
         "delete pvc data --wait=false",
@@ -94,7 +96,7 @@ async fn two_people_delete_an_owner(cluster: &Cluster) {
     }));
     shop.claim(None, Some("cronjob/backup"));
     shop.bound().await;
-    shop.follow(&shop.refused("delete cronjob backup"), ANA);
+    cluster.follow_remedy_with(&shop.refused("delete cronjob backup"), ANA);
     shop.refused(&format!("delete cronjob backup {ANA}"));
     let owners = shop.kubectl("get pvc data -o jsonpath={.metadata.ownerReferences}").ok();
     shop.kubectl(&format!("delete cronjob backup {BEN}")).ok();
@@ -104,7 +106,7 @@ async fn two_people_delete_an_owner(cluster: &Cluster) {
     let owners: serde_json::Value = serde_json::from_str(&owners).unwrap();
     let unbound = json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}});
     shop.make("v1", "PersistentVolumeClaim", json!({"name": "other"}), unbound);
-    shop.follow(&shop.refused("delete pvc other --dry-run=server"), ANA);
+    cluster.follow_remedy_with(&shop.refused("delete pvc other --dry-run=server"), ANA);
     shop.kubectl(&format!("patch pvc other {ANA} -p {}", json!({"metadata": {"ownerReferences": owners}}))).ok();
     shop.refusal_of("garbage-collector").await;
 
@@ -112,7 +114,7 @@ async fn two_people_delete_an_owner(cluster: &Cluster) {
     let alone = open(cluster, "alone", "bank");
     alone.stateful_set(None, "whenScaled");
     alone.bound().await;
-    alone.follow(&alone.refused("delete pvc data-db-0 --dry-run=server"), ANA);
+    cluster.follow_remedy_with(&alone.refused("delete pvc data-db-0 --dry-run=server"), ANA);
     alone.kubectl(&format!("scale statefulset db --replicas=0 {ANA}")).ok();
     alone.refusal_of("garbage-collector").await;
     assert!(alone.has_its_file());
@@ -121,8 +123,10 @@ async fn two_people_delete_an_owner(cluster: &Cluster) {
 async fn two_people_delete_what_no_search_finds(cluster: &Cluster) {
     let shop = open(cluster, "safe", "safe");
     shop.kubectl("create secret generic key").ok();
+    // wicket may not list Secrets, so no refusal offers to unlock the namespace. The command for the Secret is aimed at
+    // the namespace instead. A second person's delete of that namespace must then let its controller delete the Secret.
     let command = shop.refused("delete secret key").replace("secret/key", "namespace/safe");
-    shop.follow(&command, ANA);
+    cluster.follow_remedy_with(&command, ANA);
     shop.kubectl(&format!("delete namespace safe --wait=false {BEN}")).ok();
     eventually("the namespace goes", async || shop.kubectl("get namespace safe").stderr.contains("NotFound")).await;
 }

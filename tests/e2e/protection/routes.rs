@@ -102,7 +102,7 @@ async fn by_a_scale_down(cluster: &Cluster) {
     kept.kubectl("scale statefulset db --replicas=1").ok();
     let report = scan(cluster, "--namespace=scale");
     says(&kept.kubectl("get pod db-0").failure(), "NotFound");
-    kept.follow(report.split_once("protection/pending-delete").unwrap().1, "");
+    cluster.follow_remedy(report.split_once("protection/pending-delete").unwrap().1);
     eventually("the StatefulSet scales back up", async || kept.kubectl("get pod db-0").code == Some(0)).await;
     assert!(kept.has_its_file());
 }

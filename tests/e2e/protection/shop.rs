@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::{create, labels};
-use crate::harness::{Cluster, Output, eventually, run, says};
+use crate::harness::{Cluster, Output, eventually, says};
 
 /// A namespace with one volume. Its name is also that of the namespace, the volume and the storage class.
 pub struct Shop<'c> {
@@ -92,12 +92,6 @@ impl<'c> Shop<'c> {
         let message = self.kubectl(arguments).failure();
         says(&message, "denied the request");
         message
-    }
-
-    /// Runs the first command that `message` shows between backticks, with more flags for its last kubectl.
-    #[track_caller]
-    pub fn follow(&self, message: &str, flags: &str) {
-        run(&mut self.cluster.shell(&format!("{} {flags}", message.split('`').nth(1).unwrap())), "").ok();
     }
 
     /// Waits for the Event of a refusal to `controller`, and gives its message.
