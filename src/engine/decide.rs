@@ -1,7 +1,8 @@
 //! Runs the rules that match a request.
 
-use std::panic::AssertUnwindSafe;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::AtomicUsize;
+use std::thread;
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
@@ -125,23 +126,27 @@ impl Engine<'_> {
         if let Err(error) = self.require_watches(active) {
             return RuleOutput { check, edits, done: Err(error.into()) };
         }
-        let done = match AssertUnwindSafe(self.call(action, cx, &mut edits, &mut check)).catch_unwind().await {
+        let ended = match action {
+            Action::None => Ok(Ok(())),
+            Action::Validate(rule) => catch_unwind(AssertUnwindSafe(|| rule(cx, &mut check))),
+            Action::Mutate(rule) => catch_unwind(AssertUnwindSafe(|| rule(cx, &mut edits, &mut check))),
+            Action::ValidateAsync(rule) => self.wait_for(rule(cx, &mut check)).await,
+            Action::MutateAsync(rule) => self.wait_for(rule(cx, &mut edits, &mut check)).await,
+        };
+        let done = match ended {
             Ok(done) => done,
             Err(_panic) => Err(LookupError::Failed("the rule crashed, which is a fault in wicket".into()).into()),
         };
         RuleOutput { check, edits, done }
     }
 
-    /// Calls the function of `action`, and gives up on an asynchronous one at the deadline.
-    async fn call<'a>(&self, action: Action, cx: &'a Context<'a>, edits: &'a mut Edits, check: &'a mut Check) -> Done {
-        let waiting: BoxFuture<'a, Done> = match action {
-            Action::None => return Ok(()),
-            Action::Validate(rule) => return rule(cx, check),
-            Action::Mutate(rule) => return rule(cx, edits, check),
-            Action::ValidateAsync(rule) => rule(cx, check),
-            Action::MutateAsync(rule) => rule(cx, edits, check),
-        };
-        let Some(deadline) = self.deadline else { return waiting.await };
-        timeout_at(deadline, waiting).await.unwrap_or_else(|_| Err(LookupError::out_of_time().into()))
+    /// Waits for a rule that makes lookups, until the deadline. The outer error is the rule's panic.
+    async fn wait_for(&self, rule: BoxFuture<'_, Done>) -> thread::Result<Done> {
+        let running = AssertUnwindSafe(rule).catch_unwind();
+        let Some(deadline) = self.deadline else { return running.await };
+        match timeout_at(deadline, running).await {
+            Ok(ended) => ended,
+            Err(_elapsed) => Ok(Err(LookupError::out_of_time().into())),
+        }
     }
 }

@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use axum::http::header::{CONNECTION, HeaderValue};
 use axum::http::{Request, Response};
+use futures_util::FutureExt;
 use hyper::body::{Body, Incoming};
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioExecutor, TokioIo};
@@ -90,14 +91,14 @@ pub async fn serve<Answering, Content>(
         let open = OpenRequest::new(&activity);
         let answering = respond(request);
         let is_last = protocol == Protocol::Http1 && state.lifecycle.stage() != Stage::Serving;
-        async move {
-            let mut response = answering.await;
+        // An `async` block would hold the large future of the answer twice, and copy it once more.
+        answering.map(move |mut response| {
             drop(open);
             if is_last {
                 response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
             }
             Ok::<_, std::convert::Infallible>(response)
-        }
+        })
     });
     let builder = builder(protocol);
     let stream = TokioIo::new(NotingReads { stream, activity: Arc::clone(&activity) });
