@@ -48,6 +48,7 @@ fn policies() -> Choice {
         ]),
     ];
     let mut doubtful = Vec::from(["pvc", "deployment.apps", "deployments.v1.apps", "endpoints", "*"].map(of));
+    doubtful.extend(["codebases.v2.edp.epam.com", "clonesets.v1alpha1.apps.kruise.io"].map(of));
     doubtful.push(json!([{"name": "a", "resources": ["pods"]}, {"name": "a", "resources": ["services"]}]));
     doubtful.push(json!([{"name": "a", "resources": ["pods"], "level": "Cascading", "selector": null}]));
     Choice { pointer: "/config/protect", sound, doubtful }

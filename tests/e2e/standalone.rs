@@ -54,6 +54,9 @@ async fn it_makes_a_certificate_reads_state_and_answers_on_every_path() {
     assert_eq!(https.post("/validate", "[]").status, 400);
     assert_eq!(https.post("/convert", "{}").status, 400);
     assert_eq!(https.post("/other", "{}").status, 404);
+    let mut get = https.connect().unwrap();
+    get.write_all(b"GET /validate HTTP/1.1\r\nHost: wicket\r\nConnection: close\r\n\r\n").unwrap();
+    assert_eq!(response(get).status, 405);
     let mut http2 = Https::new(wicket.port, &folder.path().join("certs/ca.crt"), None);
     http2.config.alpn_protocols = vec![b"h2".into(), b"http/1.1".into()];
     assert_eq!(http2.connect().unwrap().conn.alpn_protocol(), Some(&b"h2"[..]));
