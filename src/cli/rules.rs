@@ -31,7 +31,7 @@ impl RulesCommand {
 
 fn sorted() -> Vec<&'static Rule> {
     let mut all: Vec<&Rule> = rules::table().collect();
-    all.sort_by_key(|rule| (rule.family(), rule.id));
+    all.sort_by_key(|rule| (rule.family, rule.id));
     all
 }
 
@@ -90,8 +90,8 @@ fn reference() -> String {
          `wicket rules ID` prints one rule with its examples. \
          [Configuration](configuration.md) says how to change a rule's mode.\n",
     );
-    for family in sorted().chunk_by(|one, next| one.family() == next.family()) {
-        _ = writeln!(text, "\n## {}", family[0].family());
+    for family in sorted().chunk_by(|one, next| one.family == next.family) {
+        _ = writeln!(text, "\n## {}", family[0].family);
         for rule in family {
             text += &reference_section(rule);
         }

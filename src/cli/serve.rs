@@ -115,8 +115,8 @@ impl Serve {
     }
 }
 
-/// `name` as it is read back from a certificate, which is reissued for as long as it seems to lack one of its names. A
-/// certificate keeps the spelling of a DNS name, but holds an IP address as bytes.
+/// Spells an IP address as a certificate gives it back, and leaves a DNS name alone. With another spelling, the
+/// certificate would seem to lack the name, and be reissued for ever.
 fn as_in_certificate(name: &str) -> String {
     name.parse::<IpAddr>().map_or_else(|_| name.into(), |address| address.to_string())
 }

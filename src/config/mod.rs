@@ -118,7 +118,7 @@ impl Config {
     }
 
     pub fn mode_of(&self, rule: &Rule) -> Mode {
-        let family = self.family(rule.family());
+        let family = self.family(rule.family);
         if !family.enabled {
             return Mode::Off;
         }
@@ -169,7 +169,7 @@ impl Exemption {
     /// Whether it would cover `request` if one of its users had made it.
     pub fn applies_to(&self, rule: &Rule, request: &Request) -> bool {
         let ExemptionLists { namespaces, rules, families, .. } = &self.0;
-        let is_chosen = rules.iter().any(|id| id.0 == rule.id) || families.contains(&rule.family());
+        let is_chosen = rules.iter().any(|id| id.0 == rule.id) || families.contains(&rule.family);
         let is_for_every_rule = rules.is_empty() && families.is_empty();
         if !is_chosen && !is_for_every_rule {
             return false;

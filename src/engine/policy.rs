@@ -49,7 +49,7 @@ impl Active {
     /// The rule as the configuration has it, or `None` if it is off.
     fn new(rule: &'static Rule, config: &Config, settings: &Settings) -> Option<Self> {
         let mode = config.mode_of(rule);
-        let family = config.family(rule.family());
+        let family = config.family(rule.family);
         let mut targets = Vec::new();
         for target in rule.targets {
             if can_match(target.hook, settings) {
@@ -62,7 +62,7 @@ impl Active {
         if !is_on {
             return None;
         }
-        Some(Self { rule, mode, family, is_files_only: rule.family().is_files_only(), targets, awaited: Vec::new() })
+        Some(Self { rule, mode, family, is_files_only: rule.family.is_files_only(), targets, awaited: Vec::new() })
     }
 
     fn request_kinds(&self) -> impl Iterator<Item = &'static str> {
@@ -117,7 +117,7 @@ impl Policy {
 
     /// The policy for a cluster. It leaves to the API server the checks that the API server makes itself.
     pub fn new(config: Config, gates: Gates, own_namespace: Option<String>) -> Self {
-        let table = rules::table().filter(|rule| !rule.family().is_files_only());
+        let table = rules::table().filter(|rule| !rule.family.is_files_only());
         Self::of_rules(table, config, gates, own_namespace)
     }
 
@@ -156,7 +156,7 @@ impl Policy {
 
     /// Whether a rule is on that differs between releases.
     pub fn depends_on_release(&self) -> bool {
-        self.rules().any(|(rule, _)| rule.family() == release::FAMILY)
+        self.rules().any(|(rule, _)| rule.family == release::FAMILY)
     }
 
     /// The rules that could match a request for `kind`, in order.
@@ -181,8 +181,7 @@ impl Policy {
 
     /// Whether a rule of `family` changes objects.
     pub fn mutates_in(&self, family: Family) -> bool {
-        self.rules()
-            .any(|(rule, mode)| mode == Mode::Enforce && rule.family() == family && rule.phase() == Phase::Mutate)
+        self.rules().any(|(rule, mode)| mode == Mode::Enforce && rule.family == family && rule.phase() == Phase::Mutate)
     }
 
     /// All that the policy asks of the cluster. A need may come more than once.
@@ -198,9 +197,9 @@ impl Policy {
         for watch in failed {
             let enforced = self.active.iter().filter(|active| active.mode == Mode::Enforce);
             let families: Vec<Family> =
-                enforced.filter(|active| active.uses(watch)).map(|active| active.rule.family()).collect();
+                enforced.filter(|active| active.uses(watch)).map(|active| active.rule.family).collect();
             for active in &mut self.active {
-                if active.mode == Mode::Enforce && families.contains(&active.rule.family()) {
+                if active.mode == Mode::Enforce && families.contains(&active.rule.family) {
                     active.awaited.push(*watch);
                 }
             }

@@ -157,7 +157,7 @@ fn depends_on_config(need: &Need) -> bool {
 }
 
 fn permission_entries(rule: &'static Rule) -> Vec<Value> {
-    if rule.family().is_files_only() {
+    if rule.family.is_files_only() {
         return Vec::new();
     }
     let policy = sample_policy(rule);
@@ -177,7 +177,7 @@ fn gate_names(gates: &[Gate]) -> Vec<String> {
 
 fn rule_entry(rule: &'static Rule) -> RuleEntry {
     RuleEntry {
-        family: rule.family(),
+        family: rule.family,
         phase: format!("{:?}", rule.phase()),
         mode: rule.mode,
         gates: gate_names(rule.gates),
@@ -254,10 +254,10 @@ fn the_chart_holds_the_rule_table() {
 /// The names of the validating webhooks that the first step of breaking the glass removes.
 fn webhooks_that_leave_in_an_outage() -> BTreeSet<String> {
     let mut names = BTreeSet::new();
-    for rule in rules::table().filter(|rule| rule.phase() == Phase::Validate && !rule.family().is_files_only()) {
+    for rule in rules::table().filter(|rule| rule.phase() == Phase::Validate && !rule.family.is_files_only()) {
         for Target { hook, .. } in rule.targets {
             if hook.in_cluster && !hook.stays_in_an_outage {
-                names.insert(webhook::name(hook.name, rule.family()));
+                names.insert(webhook::name(hook.name, rule.family));
             }
         }
     }

@@ -158,7 +158,7 @@ impl Configuration {
                 }
                 for selection in selections(target, &policy.settings) {
                     let prefix = selection.prefix.as_ref().map_or_else(String::new, |prefix| format!("{prefix}."));
-                    let key = (active.rule.family(), format!("{prefix}{}", target.hook.name));
+                    let key = (active.rule.family, format!("{prefix}{}", target.hook.name));
                     let draft = drafts.entry(key).or_insert_with(|| Draft::new(target.hook, namespaces, &selection));
                     draft.add(active, target, &selection);
                 }

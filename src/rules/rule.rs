@@ -95,7 +95,8 @@ impl Survey {
 }
 
 /// The function of a rule. One that awaits lookups is given as
-/// `Action::ValidateAsync(|cx, check| Box::pin(validate(cx, check)))`.
+/// `Action::ValidateAsync(|cx, check| Box::pin(validate(cx, check)))`. The closure must only box the future, since the
+/// engine catches a panic only while it polls that future.
 #[derive(Clone, Copy)]
 pub enum Action {
     /// The rule judges no request, and has only surveys.
@@ -196,10 +197,6 @@ impl Rule {
             action: Action::None,
             surveys: &[],
         }
-    }
-
-    pub fn family(&self) -> Family {
-        self.family
     }
 
     pub fn phase(&self) -> Phase {

@@ -265,4 +265,6 @@ fn a_longer_name_means_an_object_only_if_it_may_be_renamed() {
         assert_eq!(check_bad_replicas_under(&fields), code, "{more}");
     }
     assert_eq!(check_bad_replicas_under("replicas: [{name: web, count: 1}]"), 0);
+    let deletion = "patches: [{patch: '{$patch: delete, kind: Deployment, metadata: {name: webhook}}'}]";
+    assert_eq!(check_bad_replicas_under(deletion), 1);
 }

@@ -137,7 +137,7 @@ impl Doubts {
             return true;
         }
         // The other families point at the whole object for reasons that lie outside it.
-        if path.is_empty() && rules::find(finding.rule).map(|rule| rule.family()) != Ok(Family::Kubernetes) {
+        if path.is_empty() && rules::find(finding.rule).map(|rule| rule.family) != Ok(Family::Kubernetes) {
             return false;
         }
         let value = value_at(&self.new, path).unwrap_or(&Value::Null);

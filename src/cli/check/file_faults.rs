@@ -34,7 +34,7 @@ fn warning(id: &'static str, path: &[Step], problem: &str, remedy: String) -> Fi
 
 /// Changes the remedy of each finding whose line has a no-break space. Such a line looks right, so the problem alone
 /// would puzzle its author.
-pub fn name_false_spaces(findings: &mut [Finding], origin: &Origin) {
+pub fn name_no_break_spaces(findings: &mut [Finding], origin: &Origin) {
     if findings.is_empty() || !origin.source.text.contains(NO_BREAK_SPACE) {
         return;
     }

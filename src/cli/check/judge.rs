@@ -143,7 +143,7 @@ impl<'j> Judge<'j> {
                 finding.remedy = Some(remedy);
             }
         }
-        file_faults::name_false_spaces(&mut decision.findings, origin);
+        file_faults::name_no_break_spaces(&mut decision.findings, origin);
         let file = &origin.source.file;
         let mut judged = Judged::new(&file.name(), &request, &decision, |path| origin.locate(path));
         if let Some(template) = origin.source.template() {
@@ -246,7 +246,7 @@ impl<'s> Side<'s> {
 
 fn is_refused_by_api_server(decision: &Decision) -> bool {
     let mut rules = decision.with(Severity::Error).flat_map(|error| rules::find(error.rule));
-    rules.any(|rule| rule.family() == Family::Kubernetes)
+    rules.any(|rule| rule.family == Family::Kubernetes)
 }
 
 fn is_unchanged(new: &Document, old: &Document) -> bool {

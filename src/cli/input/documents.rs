@@ -121,12 +121,12 @@ pub fn explain(source: &SourceDocument, invalid: InvalidDocument) -> Remark {
     if let Some(line) = action {
         return Remark::new(&source.file, Some(source.line_in_file(line)), UNRENDERED);
     }
-    let message = with_false_space(source, invalid.cause.to_string());
+    let message = with_no_break_space(source, invalid.cause.to_string());
     Remark::new(&source.file, Some(source.line_in_file(invalid.line)), message)
 }
 
 /// `problem`, and the first line on which a no-break space may have caused it.
-pub fn with_false_space(source: &SourceDocument, problem: String) -> String {
+pub fn with_no_break_space(source: &SourceDocument, problem: String) -> String {
     match first_match(source, &NO_BREAK_SPACE_IN_SYNTAX, 1) {
         Some(line) => {
             let line = source.line_in_file(line);

@@ -47,7 +47,7 @@ enum UnpackError {
 impl Unpacker<'_> {
     pub fn add(&mut self, value: Value, origin: Origin) {
         if let Err(problem) = self.unpack(value, &origin) {
-            let message = documents::with_false_space(&origin.source, problem.to_string());
+            let message = documents::with_no_break_space(&origin.source, problem.to_string());
             self.input.errors.push(Remark::new(&origin.source.file, origin.line(), message));
         }
     }

@@ -171,7 +171,7 @@ fn lists_to_survey<'l>(catalog: &'l Catalog, namespace: Option<&'l str>) -> Vec<
 /// Pods are left out: admission adds to them and spends budgets, but finds no fault in one that exists.
 fn lists_to_judge<'l>(policy: &'l Policy, namespace: Option<&'l str>) -> Vec<PlannedList<'l>> {
     let mut lists: Vec<PlannedList<'l>> = Vec::new();
-    let rules = policy.rules().map(|(rule, _)| rule).filter(|rule| rule.family() != Family::Protection);
+    let rules = policy.rules().map(|(rule, _)| rule).filter(|rule| rule.family != Family::Protection);
     for target in rules.flat_map(|rule| rule.targets) {
         if !target.hook.in_cluster || !target.operations.contains(&Operation::Create) {
             continue;

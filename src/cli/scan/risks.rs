@@ -6,7 +6,7 @@ use std::fmt::Write;
 
 use super::{path_in_report, request_for};
 use crate::admission::{Decision, Finding, Outcome, Request, Severity};
-use crate::cluster::{Cluster, Lookups, ObjectRef, Resource, is_built_in_group};
+use crate::cluster::{Cluster, LookupError, Lookups, ObjectRef, Resource, is_built_in_group};
 use crate::document::{Document, Path};
 use crate::engine::Policy;
 use crate::engine::rehearsal::Rehearsal;
@@ -49,7 +49,7 @@ pub struct Ranking {
     pub protect_block: Option<String>,
 }
 
-/// A namespace or a CRD of which it could not be found out whether one delete destroys it.
+/// A namespace or a CRD that could not be ranked, because a lookup failed.
 pub struct Failure {
     /// Its path in the report.
     pub holder: String,
@@ -134,8 +134,13 @@ impl HolderSearch<'_> {
 
     /// The holder, if it exists and the rules would allow its deletion.
     async fn get_if_deletable(&self, resource: Resource<'_>, name: &str) -> Result<Option<Document>, String> {
-        let found = self.cluster.get(resource, "", name).await.map_err(|error| error.to_string())?;
-        let Some(holder) = found else { return Ok(None) };
+        let holder = match self.cluster.get(resource, "", name).await {
+            Ok(Some(holder)) => holder,
+            // Whoever may read only what is in a namespace can still scan that. A scan of the whole cluster has
+            // reported already that it may not list this kind.
+            Ok(None) | Err(LookupError::Forbidden { .. }) => return Ok(None),
+            Err(error) => return Err(error.to_string()),
+        };
         let mut request = Request::for_change(None, Some(holder.clone()));
         let decision = Rehearsal::new(self.policy, self.cluster).play(&mut request).await;
         let Some(error) = decision.with(Severity::Error).next() else { return Ok(Some(holder)) };

@@ -69,4 +69,6 @@ async fn a_holder_that_cannot_be_read_does_not_pass_for_a_protected_one() {
     assert_eq!(files, ["customresourcedefinitions.apiextensions.k8s.io/widgets.example.com"]);
     // A kind that an aggregated API serves has no CRD.
     assert!(errors_after(404, rank).await.is_empty());
+    // A user who may read only one namespace may not read its CRDs.
+    assert!(errors_after(403, rank).await.is_empty());
 }

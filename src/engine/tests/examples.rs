@@ -47,7 +47,7 @@ impl Example {
         gates.set(rule.gates, true);
         let config = Config::parse(comment("# config: ").unwrap_or_default().as_bytes()).unwrap();
         let policy = Policy::new(config, gates, Some("wicket-system".into()));
-        let policy = if rule.family().is_files_only() { policy.for_files() } else { policy };
+        let policy = if rule.family.is_files_only() { policy.for_files() } else { policy };
         let new = objects(text);
         let old = objects(rule.examples.old.unwrap_or_default());
         Self { cluster: snapshot(&policy, old.iter().chain(&new), true).await, policy, new, old }
@@ -128,7 +128,7 @@ async fn each_rule_says_what_its_snapshot_does() {
 fn the_table_is_well_formed() {
     let mut ids = HashSet::new();
     for rule in rules::table() {
-        let name = rule.id.strip_prefix(&format!("{}/", rule.family())).unwrap();
+        let name = rule.id.strip_prefix(&format!("{}/", rule.family)).unwrap();
         assert!(DNS_LABEL.accepts(name) && ids.insert(rule.id), "{}", rule.id);
         assert!(!rule.summary.is_empty() && !rule.why.is_empty() && !rule.targets.is_empty(), "{}", rule.id);
         let is_met_by_requests = rule.targets.iter().any(|target| !target.operations.is_empty());

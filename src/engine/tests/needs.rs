@@ -21,7 +21,7 @@ fn covers(permission: &Permission, read: &NotedRead) -> bool {
 async fn on_its_examples_each_rule_looks_up_only_what_it_declares() {
     let mut undeclared = Vec::new();
     let mut reads = 0;
-    for rule in rules::table().filter(|rule| !rule.family().is_files_only()) {
+    for rule in rules::table().filter(|rule| !rule.family.is_files_only()) {
         for text in [rule.examples.bad, rule.examples.good] {
             let example = Example::read(rule, text).await;
             let policy = policy_of_one_rule(rule, &example);

@@ -10,7 +10,7 @@ use crate::document::Shape;
 /// A kind and the types that it refers to. Structs refer to one another by position, as a CRD's schema nests in itself.
 pub struct Layouts {
     pub root: Layout,
-    structs: Vec<Struct>,
+    structs: Vec<StructLayout>,
 }
 
 /// What Go would decode a value into.
@@ -27,12 +27,12 @@ pub enum Layout {
 
 /// A type with named fields.
 #[derive(Default)]
-pub struct Struct {
+pub struct StructLayout {
     /// Its fields, in order of name.
-    pub fields: Vec<StructField>,
+    pub fields: Vec<FieldLayout>,
 }
 
-pub struct StructField {
+pub struct FieldLayout {
     pub name: String,
     pub layout: Layout,
     /// Whether the schema requires it. The API server does not always insist.
@@ -49,13 +49,13 @@ impl Layouts {
         Self { root, structs: reader.structs }
     }
 
-    pub fn struct_at(&self, position: usize) -> &Struct {
+    pub fn struct_at(&self, position: usize) -> &StructLayout {
         &self.structs[position]
     }
 }
 
-impl Struct {
-    pub fn field(&self, name: &str) -> Option<&StructField> {
+impl StructLayout {
+    pub fn field(&self, name: &str) -> Option<&FieldLayout> {
         let position = self.fields.binary_search_by(|field| field.name.as_str().cmp(name)).ok()?;
         self.fields.get(position)
     }
@@ -65,7 +65,7 @@ struct LayoutReader<'s> {
     definitions: &'s Map<String, Value>,
     /// The position of each struct, by the name of its definition.
     positions: HashMap<&'s str, usize>,
-    structs: Vec<Struct>,
+    structs: Vec<StructLayout>,
 }
 
 impl<'s> LayoutReader<'s> {
@@ -110,15 +110,15 @@ impl<'s> LayoutReader<'s> {
         // The struct takes its position before its fields are read, because they may refer back to it.
         let position = self.structs.len();
         self.positions.insert(name, position);
-        self.structs.push(Struct::default());
+        self.structs.push(StructLayout::default());
         let required = schema["required"].as_array().map_or(&[][..], Vec::as_slice);
         let mut fields = Vec::new();
         for (name, property) in properties {
             let is_required = required.iter().any(|required| required == name);
-            fields.push(StructField { name: name.clone(), layout: self.read(property), is_required });
+            fields.push(FieldLayout { name: name.clone(), layout: self.read(property), is_required });
         }
         fields.sort_by(|one, other| one.name.cmp(&other.name));
-        self.structs[position] = Struct { fields };
+        self.structs[position] = StructLayout { fields };
         Layout::Struct(position)
     }
 }

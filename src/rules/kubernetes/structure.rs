@@ -1,7 +1,7 @@
 //! Unknown fields, wrong types and missing fields in Kubernetes' own kinds.
 
 use super::definitions::{DEFINITIONS, Definition};
-use super::layout::{Layout, Layouts, Struct};
+use super::layout::{Layout, Layouts, StructLayout};
 use super::{EVERY_KIND, has_rule_of_its_own, kinds};
 use crate::admission::{Check, GroupVersionKind};
 use crate::document::{Any, Json, Node, Presence, Shape, View};
@@ -46,7 +46,7 @@ struct StructureCheck<'s> {
 /// A struct, with the layouts that its fields refer to.
 #[derive(Clone, Copy)]
 struct StructIn<'s> {
-    struct_: &'s Struct,
+    own: &'s StructLayout,
     layouts: &'s Layouts,
 }
 
@@ -74,7 +74,7 @@ impl<'s> StructureCheck<'s> {
                 }
             }
             (Layout::Struct(position), Json::Map) => {
-                let fields = StructIn { struct_: self.layouts.struct_at(*position), layouts: self.layouts };
+                let fields = StructIn { own: self.layouts.struct_at(*position), layouts: self.layouts };
                 self.check_struct(&WalkedObject { fields, node, above }, check);
             }
             (Layout::List(_), _) => _ = check.types_of(LIST, &node),
@@ -83,10 +83,10 @@ impl<'s> StructureCheck<'s> {
     }
 
     fn check_struct(&self, walked: &WalkedObject<'_, StructIn<'s>>, check: &mut Check) {
-        let struct_ = walked.fields.struct_;
+        let own = walked.fields.own;
         let is_ignored = |name: &str| walked.above.is_none() && name == "status";
         for (name, node) in walked.node.members().filter(|(name, _)| !is_ignored(name)) {
-            match struct_.field(name) {
+            match own.field(name) {
                 Some(field) => self.check(&field.layout, node, Some(walked), check),
                 None => walked.deny_unknown(name, node, check),
             }
@@ -94,7 +94,7 @@ impl<'s> StructureCheck<'s> {
         if !self.warns_of_missing {
             return;
         }
-        for field in struct_.fields.iter().filter(|field| field.is_required && !is_ignored(&field.name)) {
+        for field in own.fields.iter().filter(|field| field.is_required && !is_ignored(&field.name)) {
             let value = Any::at(walked.node.field(&field.name, Presence::NotNull));
             if !value.is_present() {
                 check.warn(value, "is missing, and the kind's schema requires it");
@@ -115,15 +115,15 @@ fn check_bytes(node: Node<'_>, check: &mut Check) {
 
 impl<'s> ObjectType<'s> for StructIn<'s> {
     fn names(self) -> impl Iterator<Item = &'s str> {
-        self.struct_.fields.iter().map(|field| field.name.as_str()).filter(|name| *name != "status")
+        self.own.fields.iter().map(|field| field.name.as_str()).filter(|name| *name != "status")
     }
 
     fn below(self, name: &str) -> Option<Self> {
-        let layout = match &self.struct_.field(name)?.layout {
+        let layout = match &self.own.field(name)?.layout {
             Layout::List(item) => item,
             other => other,
         };
         let Layout::Struct(position) = layout else { return None };
-        Some(Self { struct_: self.layouts.struct_at(*position), ..self })
+        Some(Self { own: self.layouts.struct_at(*position), ..self })
     }
 }

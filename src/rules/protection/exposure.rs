@@ -70,8 +70,8 @@ async fn survey_pending(cx: &Context<'_>, check: &mut Check) -> Done {
 struct PendingDelete {
     cause: String,
     remedy: String,
-    /// Whether all of its owners are gone, so that the garbage collector has tried the delete by now.
-    has_outlived_its_owners: bool,
+    /// Whether the garbage collector has tried the delete by now.
+    is_due_for_collection: bool,
 }
 
 /// The pending delete of `subject`, if wicket refuses it. Of those two questions, the cheaper one is asked first.
@@ -83,7 +83,7 @@ async fn refused_delete(subject: Subject<'_>, inquiry: &Inquiry<'_>) -> Lookup<O
     }
     let Some(pending) = pending_delete(subject, inquiry.cx).await? else { return Ok(None) };
     // The contents are not searched: without them, the garbage collector would have taken such a holder.
-    let is_kept_by_contents = is_holder && pending.has_outlived_its_owners;
+    let is_kept_by_contents = is_holder && pending.is_due_for_collection;
     Ok(if is_kept_by_contents || is_kept(subject, inquiry).await? { Some(pending) } else { None })
 }
 
@@ -93,7 +93,7 @@ async fn pending_delete(subject: Subject<'_>, cx: &Context<'_>) -> Lookup<Option
         return Ok(Some(PendingDelete {
             cause: "its namespace is terminating".into(),
             remedy: remedy.into(),
-            has_outlived_its_owners: false,
+            is_due_for_collection: false,
         }));
     }
     let Some(owners) = lost_owners(subject, cx).await? else { return Ok(None) };
@@ -101,7 +101,7 @@ async fn pending_delete(subject: Subject<'_>, cx: &Context<'_>) -> Lookup<Option
     Ok(Some(PendingDelete {
         cause: format!("its owner, {}, is gone", owners.title_of_last),
         remedy: format!("to keep it, run `{commands}`"),
-        has_outlived_its_owners: owners.are_all_gone,
+        is_due_for_collection: owners.let_it_be_collected,
     }))
 }
 
@@ -119,25 +119,28 @@ async fn is_in_terminating_namespace(subject: Subject<'_>, cx: &Context<'_>) -> 
 /// The owners of an object, each of which is gone, is being deleted, or is of a kind that is not served.
 struct LostOwners {
     title_of_last: String,
-    are_all_gone: bool,
+    /// Whether each is gone or is being deleted in the foreground, so that the garbage collector takes the object.
+    let_it_be_collected: bool,
 }
 
 /// The owners of `subject`, if it has some and all of them are lost.
 async fn lost_owners(subject: Subject<'_>, cx: &Context<'_>) -> Lookup<Option<LostOwners>> {
     let mut last = None;
-    let mut are_all_gone = true;
+    let mut let_it_be_collected = true;
     for reference in subject.metadata().owner_references().iter() {
         match find_owner(reference, subject.namespace(), cx).await? {
             OwnerState::Found(_, owner) if !owner.metadata().is_being_deleted() => return Ok(None),
+            // The garbage collector already deletes the dependents of an owner that is deleted in the foreground.
+            OwnerState::Found(_, owner) if owner.metadata().finalizers().contains("foregroundDeletion") => {}
             // An owner whose kind is not served is collected as soon as its CRD comes back.
-            OwnerState::Found(..) | OwnerState::Unknown => are_all_gone = false,
+            OwnerState::Found(..) | OwnerState::Unknown => let_it_be_collected = false,
             OwnerState::Gone => {}
         }
         last = Some(reference);
     }
     let Some(last) = last else { return Ok(None) };
     let title_of_last = format!("{} {}", shell_word(last.kind().get()), quoted(last.name().get()));
-    Ok(Some(LostOwners { title_of_last, are_all_gone }))
+    Ok(Some(LostOwners { title_of_last, let_it_be_collected }))
 }
 
 /// The commands that take `subject` away from its lost owners. A StatefulSet does not watch claims, so after one of its

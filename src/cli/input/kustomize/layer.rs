@@ -56,7 +56,8 @@ pub struct Alteration {
 impl Alteration {
     fn writes_name(&self) -> bool {
         let name = ["metadata", "name"].map(|key| Step::Key(key.into()));
-        self.fields.iter().any(|field| field.meets(&name))
+        // A directive such as `$patch: delete` has the empty pattern, and renames nothing.
+        self.fields.iter().any(|field| !field.0.is_empty() && field.meets(&name))
     }
 }
 
@@ -165,6 +166,7 @@ impl Layer {
             if patches.is_empty() && path.is_some_and(is_out_of_reach) {
                 let whole_object = FieldPattern::exact(&[]);
                 self.alter(&entry["target"]["kind"], &entry["target"]["name"], vec![whole_object], true);
+                self.hides_renames = true;
             }
             self.hides_renames |= entry["options"]["allowNameChange"] == true;
             for patch in &patches {

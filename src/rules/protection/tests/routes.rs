@@ -163,8 +163,10 @@ fn an_unprotected_holder_is_reported_as_pending_only_once_its_owner_is_gone() {
     let unserved = "example.com/v1 Tenant bank";
     let terminating =
         [with(namespace(None), "metadata: {name: parent, uid: parent, deletionTimestamp: '2025-01-01T00:00:00Z'}")];
+    let in_foreground = [with(terminating[0].clone(), "metadata: {finalizers: [foregroundDeletion]}")];
     for holder in [namespace, crd] {
         assert!(is_reported(&holder(None), parent, &[]));
+        assert!(is_reported(&holder(None), parent, &in_foreground));
         assert!(!is_reported(&holder(None), parent, &terminating));
         assert!(!is_reported(&holder(None), unserved, &[]));
         assert!(is_reported(&holder(Some("Always")), parent, &terminating));
