@@ -3,6 +3,7 @@ use serde_json::json;
 use super::*;
 use crate::cluster::stub::{Reply, Stub};
 use crate::config::Config;
+use crate::testing::{Restricted, World};
 
 fn served(group: &str, version: &str, kind: &str, plural: &str) -> Served {
     Resource::namespaced(group, version, kind, plural).to_served()
@@ -69,6 +70,15 @@ async fn a_holder_that_cannot_be_read_does_not_pass_for_a_protected_one() {
     assert_eq!(files, ["customresourcedefinitions.apiextensions.k8s.io/widgets.example.com"]);
     // A kind that an aggregated API serves has no CRD.
     assert!(errors_after(404, rank).await.is_empty());
-    // A user who may read only one namespace may not read its CRDs.
-    assert!(errors_after(403, rank).await.is_empty());
+}
+
+#[tokio::test]
+async fn a_user_who_may_read_no_crd_can_still_rank_a_namespace() {
+    let World { policy, cluster } = World::new("", &[]);
+    let forbidden = |resource: Resource<'_>| {
+        Some(LookupError::Forbidden { verb: "get", resource: resource.to_string(), message: String::new() })
+    };
+    let mut risks = Risks::default();
+    risks.count_object(Resource::namespaced("example.com", "v1", "Widget", "widgets"));
+    assert!(risks.rank(&policy, &Restricted::new(&cluster, forbidden)).await.failures.is_empty());
 }
