@@ -81,7 +81,7 @@ impl ApiServer {
             if !matches!(&result, Attempt::Ended(Err(error)) if is_worth_a_retry(error)) {
                 break;
             }
-            sleep(pause.mul_f64(0.5 + fastrand::f64())).await;
+            sleep(with_jitter(pause)).await;
             result = self.attempt(verb, request(self.unpooled())).await;
         }
         result.into_lookup(verb, resource)
@@ -126,19 +126,32 @@ impl ApiServer {
     ) -> kube::Result<T> {
         let pool = self.0.pooled.load_full();
         let mut first = pin!(request(kube::Client::clone(&pool)));
-        let second = async {
-            sleep(STALL).await;
-            let _slot = slot_of(&self.0.second_calls).await;
-            Box::pin(request(self.unpooled())).await
-        };
         tokio::select! {
             biased;
             result = &mut first => result,
-            result = second => {
+            Some(result) = self.second_call(request) => {
                 self.replace_pool(&pool);
                 result
             }
         }
+    }
+
+    /// Waits for [`STALL`], and then calls on a new connection. It gives `None` if each try fails in a way that may
+    /// pass: a busy API server refuses new calls while the first is still in its queue.
+    async fn second_call<T, F: Future<Output = kube::Result<T>>>(
+        &self,
+        request: &impl Fn(kube::Client) -> F,
+    ) -> Option<kube::Result<T>> {
+        sleep(STALL).await;
+        let _slot = slot_of(&self.0.second_calls).await;
+        for pause in [Duration::ZERO].into_iter().chain(RETRY_PAUSES) {
+            sleep(with_jitter(pause)).await;
+            let result = Box::pin(request(self.unpooled())).await;
+            if !result.as_ref().is_err_and(is_worth_a_retry) {
+                return Some(result);
+            }
+        }
+        None
     }
 
     /// Replaces the pool `suspect`, unless another call already has. Connections die together, with a node or a load
@@ -174,6 +187,11 @@ impl<T> Attempt<T> {
 /// Waits for a permit, in order of arrival. The result is never `None`, since no semaphore here is closed.
 async fn slot_of(semaphore: &Semaphore) -> Option<SemaphorePermit<'_>> {
     semaphore.acquire().await.ok()
+}
+
+/// A random pause whose mean is `pause`, so that calls which failed together retry apart.
+fn with_jitter(pause: Duration) -> Duration {
+    pause.mul_f64(0.5 + fastrand::f64())
 }
 
 fn is_worth_a_retry(error: &kube::Error) -> bool {

@@ -5,11 +5,14 @@ use std::time::Duration;
 
 use kube::core::discovery::v2::{APIGroupDiscovery, APIResourceDiscovery};
 use tokio::sync::Mutex;
-use tokio::time::Instant;
+use tokio::time::{Instant, timeout};
 
 use super::discovery::resources_of;
 use super::{ApiServer, Lookup, LookupError, ResourceName, Served};
 use crate::admission::split_api_version;
+
+/// How long a request waits for a newer catalog. It leaves the request the time to search with the last one.
+const REFRESH_TIME_LIMIT: Duration = Duration::from_secs(5);
 
 /// The kinds that a cluster serves, and the API versions that are *silent*: discovery could not reach their server.
 #[derive(Debug, Default)]
@@ -125,7 +128,8 @@ impl CatalogCache {
 impl CachedCatalog {
     /// Reads the catalog again. It logs only the first of a run of failures, and the read that ends the run.
     async fn refresh(&mut self, api: &ApiServer) {
-        match read_if_ready(api).await {
+        let read = timeout(REFRESH_TIME_LIMIT, read_if_ready(api)).await;
+        match read.unwrap_or_else(|_| Err(LookupError::too_late("discover", "the kinds"))) {
             Ok(catalog) => {
                 if self.is_outdated {
                     tracing::info!("the catalog of kinds is current again");
@@ -198,6 +202,23 @@ mod tests {
             "could not discover example.com/v1: its list of kinds is stale",
         ];
         assert_eq!(Vec::from_iter(causes.iter().map(ToString::to_string)), expected);
+    }
+
+    #[tokio::test]
+    async fn the_last_catalog_stands_in_for_a_read_that_hangs() {
+        static HANGS: AtomicBool = AtomicBool::new(false);
+        let stub =
+            Stub::start(
+                |_, _| if HANGS.load(Ordering::SeqCst) { Reply::Never } else { Reply::Json(json!({"items": []})) },
+            )
+            .await;
+        let cache = CatalogCache::default();
+        let first = cache.get(stub.cluster.api(), Duration::ZERO).await.unwrap();
+        HANGS.store(true, Ordering::SeqCst);
+        tokio::time::sleep(Duration::from_millis(1)).await;
+        let request_deadline = Duration::from_secs(8);
+        let second = timeout(request_deadline, cache.get(stub.cluster.api(), Duration::ZERO)).await;
+        assert!(Arc::ptr_eq(&second.unwrap().unwrap(), &first));
     }
 
     #[tokio::test]

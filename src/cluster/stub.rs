@@ -26,6 +26,8 @@ pub struct ReceivedCall {
 
 pub enum Reply {
     Json(Value),
+    /// A sound answer that comes only after a pause.
+    Late(Duration, Value),
     Status(u16, &'static str),
     /// A 503 whose body is JSON but no `Status`.
     GatewayError,
@@ -55,6 +57,10 @@ impl Reply {
     async fn into_response(self) -> Response {
         let (status, body) = match self {
             Self::Json(body) => (200, body.to_string().into()),
+            Self::Late(pause, body) => {
+                sleep(pause).await;
+                (200, body.to_string().into())
+            }
             Self::Status(code, message) => (
                 code,
                 json!({"kind": "Status", "status": "Failure", "code": code, "message": message}).to_string().into(),

@@ -63,6 +63,31 @@ async fn a_call_that_stalls_is_made_again_on_a_new_connection() {
 }
 
 #[tokio::test]
+async fn a_slow_call_is_not_given_up_because_new_ones_are_refused() {
+    let stub = Stub::start(|call, _| {
+        if call.is_unpooled {
+            Reply::Status(429, "too many requests")
+        } else {
+            Reply::Late(Duration::from_secs(5), widget("a"))
+        }
+    })
+    .await;
+    assert!(stub.cluster.get(WIDGET, "shop", "a").await.unwrap().is_some());
+}
+
+#[tokio::test]
+async fn the_second_call_of_a_stalled_one_is_retried() {
+    let stub = Stub::start(|_, earlier| match earlier.len() {
+        0 => Reply::Never,
+        1 => Reply::Status(503, "shutting down"),
+        _ => Reply::Json(widget("a")),
+    })
+    .await;
+    assert!(stub.cluster.get(WIDGET, "shop", "a").await.unwrap().is_some());
+    assert_eq!(stub.calls().len(), 3);
+}
+
+#[tokio::test]
 async fn a_brief_failure_is_retried_and_a_lasting_one_keeps_its_cause() {
     let stub = Stub::start(|call, earlier| match earlier.len() {
         0 => Reply::Status(429, "too many requests"),
