@@ -161,6 +161,27 @@ fn what_is_never_pruned_is_not_deleted() {
 }
 
 #[test]
+fn a_deployers_path_starts_at_the_root_of_the_tree() {
+    let removing = |fields: &str| {
+        let flux = format!(
+            "{{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {{name: apps}},
+            spec: {{prune: false, {fields}}}}}"
+        );
+        let files = [
+            ("old/apps/shop.yaml", protected("shop")),
+            ("old/prod/apps/flux.yaml", flux.clone()),
+            ("new/prod/apps/flux.yaml", flux),
+        ];
+        wicket("check new --old old", &files).code
+    };
+    let own = "sourceRef: {kind: GitRepository, name: flux-system}";
+    assert_eq!(removing("path: ./apps"), 0);
+    assert_eq!(removing(own), 0);
+    assert_eq!(removing(&format!("path: ./, {own}")), 0);
+    assert_eq!(removing("path: ./, sourceRef: {kind: OCIRepository, name: operator}"), 1);
+}
+
+#[test]
 fn gardenlets_configuration_is_found_in_its_config_map() {
     let rendered = "\
 apiVersion: v1
@@ -267,4 +288,22 @@ fn a_longer_name_means_an_object_only_if_it_may_be_renamed() {
     assert_eq!(check_bad_replicas_under("replicas: [{name: web, count: 1}]"), 0);
     let deletion = "patches: [{patch: '{$patch: delete, kind: Deployment, metadata: {name: webhook}}'}]";
     assert_eq!(check_bad_replicas_under(deletion), 1);
+    for (kind, code) in [("Service", 1), ("Deployment", 0)] {
+        let unread = format!("{{path: 'https://example.com/a.yaml', target: {{kind: {kind}, name: db}}}}");
+        let fields = format!("replicas: [{{name: webhook, count: 1}}], patches: [{unread}]");
+        assert_eq!(check_bad_replicas_under(&fields), code, "{kind}");
+    }
+}
+
+#[test]
+fn a_json_patch_opens_only_the_fields_that_it_changes() {
+    for (step, code) in [
+        ("{op: test, path: /spec/replicas, value: -1}", 1),
+        ("{op: copy, from: /spec/replicas, path: /metadata/generation}", 1),
+        ("{op: move, from: /spec/replicas, path: /metadata/generation}", 0),
+        ("{op: replace, path: /spec/replicas, value: 1}", 0),
+    ] {
+        let fields = format!("patches: [{{patch: '[{step}]', target: {{kind: Deployment}}}}]");
+        assert_eq!(check_bad_replicas_under(&fields), code, "{step}");
+    }
 }

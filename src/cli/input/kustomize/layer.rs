@@ -164,16 +164,14 @@ impl Layer {
             // The name of a file that does not exist parses too, as a string.
             patches.retain(|patch| patch.is_array() || patch.as_object().is_some_and(|fields| !fields.is_empty()));
             if patches.is_empty() && path.is_some_and(is_out_of_reach) {
-                let whole_object = FieldPattern::exact(&[]);
-                self.alter(&entry["target"]["kind"], &entry["target"]["name"], vec![whole_object], true);
-                self.hides_renames = true;
+                // A patch that cannot be read may write any field, and may rename its target.
+                let fields = vec![FieldPattern::exact(&[]), FieldPattern::of_field_path("metadata.name")];
+                self.alter(&entry["target"]["kind"], &entry["target"]["name"], fields, true);
             }
             self.hides_renames |= entry["options"]["allowNameChange"] == true;
             for patch in &patches {
                 let fields = match patch {
-                    Value::Array(steps) => {
-                        steps.iter().filter_map(|step| step["path"].as_str()).map(FieldPattern::of_pointer).collect()
-                    }
+                    Value::Array(steps) => steps.iter().flat_map(written_by).map(FieldPattern::of_pointer).collect(),
                     _ => FieldPattern::of_merge_patch(patch),
                 };
                 match entry.get("target") {
@@ -218,6 +216,16 @@ impl Layer {
         self.ingredients.push((files::real(path), reason));
         values_in(path, spare)
     }
+}
+
+/// The pointers at which one step of a JSON Patch changes the object.
+fn written_by(step: &Value) -> impl Iterator<Item = &str> {
+    let keys: &[&str] = match step["op"].as_str() {
+        Some("test") => &[],
+        Some("move") => &["from", "path"],
+        _ => &["path"],
+    };
+    keys.iter().filter_map(|key| step[key].as_str())
 }
 
 /// Whether Kustomize may find a file at `path` where wicket cannot: it is a URL, or holds a variable.

@@ -7,6 +7,7 @@
 //!
 //! Each `spare` here is how many more values YAML's aliases may copy: see [`super::yaml::SPARE_VALUES`].
 
+mod deployed;
 mod layer;
 mod pattern;
 
@@ -72,14 +73,14 @@ impl Kustomizations {
             match manifest.object.group_and_kind() {
                 ("kustomize.toolkit.fluxcd.io", "Kustomization") => {
                     let spec = spec();
-                    if let Some(folder) = deployed_folder(manifest.file(), &spec["path"]) {
+                    if let Some(folder) = deployed::by_flux(manifest.file(), &spec) {
                         self.add_deployer(Layer::of_flux(&spec, &folder, spare), folder);
                     }
                 }
                 ("argoproj.io", "Application") => {
                     let spec = spec();
                     for source in items(&spec["sources"]).chain([&spec["source"]]) {
-                        if let Some(folder) = deployed_folder(manifest.file(), &source["path"]) {
+                        if let Some(folder) = deployed::by_path(manifest.file(), &source["path"]) {
                             self.add_deployer(Layer::of_kustomization(&source["kustomize"], &folder, spare), folder);
                         }
                     }
@@ -155,14 +156,6 @@ impl Kustomizations {
         }
         reached.into_iter().collect()
     }
-}
-
-/// The folder that a deployer in `file` names by `path`. Such a path starts at the root of the repository, which is
-/// some folder above `file`.
-fn deployed_folder(file: &InputFile, path: &Value) -> Option<PathBuf> {
-    let path = path.as_str()?.trim_start_matches('/');
-    let mut folders = file.real.ancestors().skip(1).map(|root| root.join(path));
-    folders.find(|folder| folder.is_dir()).map(|folder| files::real(&folder))
 }
 
 /// The documents of a file that parse. If the file is among the input, its faults are reported there.
