@@ -107,7 +107,7 @@ impl Scan {
             progress: progress_bar(lists.len())?,
             report,
             seen: HashMap::new(),
-            risks: if self.at_risk { Some(Risks::default()) } else { None },
+            risks: if self.at_risk { Some(Risks::new(self.namespace.is_some())) } else { None },
         };
         for error in catalog.causes_of_silence(cluster.api()).await {
             scanner.fail("discovery", error);

@@ -24,6 +24,8 @@ const MAX_NAMED_NAMESPACES: usize = 10;
 /// What the survey has found so far.
 #[derive(Default)]
 pub struct Risks {
+    /// Whether the scan is of one namespace, so that its user may be unable to read anything cluster-wide.
+    is_of_one_namespace: bool,
     /// The claims whose deletion destroys a volume.
     claims: Vec<Risk>,
     /// What those claims add up to in each namespace.
@@ -64,6 +66,10 @@ struct Loss {
 }
 
 impl Risks {
+    pub fn new(is_of_one_namespace: bool) -> Self {
+        Self { is_of_one_namespace, ..Self::default() }
+    }
+
     pub fn count_object(&mut self, resource: Resource<'_>) {
         if !is_built_in_group(resource.group) {
             *self.crds.entry(resource.to_string()).or_default() += 1;
@@ -84,7 +90,8 @@ impl Risks {
     pub async fn rank(mut self, policy: &Policy, cluster: &dyn Cluster) -> Ranking {
         self.claims.sort_by_key(|claim| Reverse(claim.bytes));
         let describe = |loss: Loss| format!("{} with {}", counted(loss.volumes, "volume"), in_binary_units(loss.bytes));
-        let mut search = HolderSearch { policy, cluster, failures: Vec::new() };
+        let mut search =
+            HolderSearch { policy, cluster, is_of_one_namespace: self.is_of_one_namespace, failures: Vec::new() };
         let namespaces = search.largest_deletable(NAMESPACE, &self.namespaces, describe).await;
         let crds = search.largest_deletable(CRD, &self.crds, |count| counted(count, "object")).await;
         let protect_block = protect_block(&Vec::from_iter(self.namespaces.keys()), !crds.is_empty());
@@ -97,6 +104,7 @@ impl Risks {
 struct HolderSearch<'s> {
     policy: &'s Policy,
     cluster: &'s dyn Cluster,
+    is_of_one_namespace: bool,
     failures: Vec<Failure>,
 }
 
@@ -136,9 +144,9 @@ impl HolderSearch<'_> {
     async fn get_if_deletable(&self, resource: Resource<'_>, name: &str) -> Result<Option<Document>, String> {
         let holder = match self.cluster.get(resource, "", name).await {
             Ok(Some(holder)) => holder,
-            // Whoever may read only what is in a namespace can still scan that. A scan of the whole cluster has
-            // reported already that it may not list this kind.
-            Ok(None) | Err(LookupError::Forbidden { .. }) => return Ok(None),
+            Ok(None) => return Ok(None),
+            // Whoever may read only what is in a namespace can still scan that.
+            Err(LookupError::Forbidden { .. }) if self.is_of_one_namespace => return Ok(None),
             Err(error) => return Err(error.to_string()),
         };
         let mut request = Request::for_change(None, Some(holder.clone()));

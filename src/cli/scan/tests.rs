@@ -73,12 +73,14 @@ async fn a_holder_that_cannot_be_read_does_not_pass_for_a_protected_one() {
 }
 
 #[tokio::test]
-async fn a_user_who_may_read_no_crd_can_still_rank_a_namespace() {
+async fn a_crd_that_may_not_be_read_fails_only_a_scan_of_the_whole_cluster() {
     let World { policy, cluster } = World::new("", &[]);
     let forbidden = |resource: Resource<'_>| {
         Some(LookupError::Forbidden { verb: "get", resource: resource.to_string(), message: String::new() })
     };
-    let mut risks = Risks::default();
-    risks.count_object(Resource::namespaced("example.com", "v1", "Widget", "widgets"));
-    assert!(risks.rank(&policy, &Restricted::new(&cluster, forbidden)).await.failures.is_empty());
+    for (is_of_one_namespace, failures) in [(true, 0), (false, 1)] {
+        let mut risks = Risks::new(is_of_one_namespace);
+        risks.count_object(Resource::namespaced("example.com", "v1", "Widget", "widgets"));
+        assert_eq!(risks.rank(&policy, &Restricted::new(&cluster, forbidden)).await.failures.len(), failures);
+    }
 }
