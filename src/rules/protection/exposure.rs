@@ -99,9 +99,9 @@ async fn pending_delete(subject: Subject<'_>, cx: &Context<'_>) -> Lookup<Option
     let Some(owners) = lost_owners(subject, cx).await? else { return Ok(None) };
     let commands = commands_that_free(subject, cx).await;
     Ok(Some(PendingDelete {
-        cause: format!("its owner, {}, is gone", owners.title_of_last),
+        cause: format!("its owner, {}, {}", owners.title_of_last, owners.fate_of_last),
         remedy: format!("to keep it, run `{commands}`"),
-        is_due_for_collection: owners.let_it_be_collected,
+        is_due_for_collection: owners.is_dependent_due_for_collection,
     }))
 }
 
@@ -119,28 +119,32 @@ async fn is_in_terminating_namespace(subject: Subject<'_>, cx: &Context<'_>) -> 
 /// The owners of an object, each of which is gone, is being deleted, or is of a kind that is not served.
 struct LostOwners {
     title_of_last: String,
+    /// What became of the last owner, as the end of a sentence.
+    fate_of_last: &'static str,
     /// Whether each is gone or is being deleted in the foreground, so that the garbage collector takes the object.
-    let_it_be_collected: bool,
+    is_dependent_due_for_collection: bool,
 }
 
 /// The owners of `subject`, if it has some and all of them are lost.
 async fn lost_owners(subject: Subject<'_>, cx: &Context<'_>) -> Lookup<Option<LostOwners>> {
     let mut last = None;
-    let mut let_it_be_collected = true;
+    let mut is_dependent_due_for_collection = true;
     for reference in subject.metadata().owner_references().iter() {
-        match find_owner(reference, subject.namespace(), cx).await? {
+        let state = find_owner(reference, subject.namespace(), cx).await?;
+        match &state {
             OwnerState::Found(_, owner) if !owner.metadata().is_being_deleted() => return Ok(None),
             // The garbage collector already deletes the dependents of an owner that is deleted in the foreground.
             OwnerState::Found(_, owner) if owner.metadata().finalizers().contains("foregroundDeletion") => {}
             // An owner whose kind is not served is collected as soon as its CRD comes back.
-            OwnerState::Found(..) | OwnerState::Unknown => let_it_be_collected = false,
+            OwnerState::Found(..) | OwnerState::Unknown => is_dependent_due_for_collection = false,
             OwnerState::Gone => {}
         }
-        last = Some(reference);
+        let fate = if matches!(state, OwnerState::Found(..)) { "is being deleted" } else { "is gone" };
+        last = Some((reference, fate));
     }
-    let Some(last) = last else { return Ok(None) };
+    let Some((last, fate_of_last)) = last else { return Ok(None) };
     let title_of_last = format!("{} {}", shell_word(last.kind().get()), quoted(last.name().get()));
-    Ok(Some(LostOwners { title_of_last, let_it_be_collected }))
+    Ok(Some(LostOwners { title_of_last, fate_of_last, is_dependent_due_for_collection }))
 }
 
 /// The commands that take `subject` away from its lost owners. A StatefulSet does not watch claims, so after one of its

@@ -149,24 +149,25 @@ fn the_way_past_a_volume_under_a_policy_is_its_own_unlock() {
 }
 
 #[test]
-fn an_unprotected_holder_is_reported_as_pending_only_once_its_owner_is_gone() {
-    let is_reported = |holder: &Value, owner: &str, state: &[Value]| {
+fn an_unprotected_holder_is_reported_as_pending_only_once_it_is_due_for_collection() {
+    let warning = |holder: &Value, owner: &str, state: &[Value]| {
         let World { policy, cluster } = world("", state);
         let engine = Engine { policy: &policy, cluster: &cluster, writes: false, deadline: None };
         let mut request = Request::for_change(Some(document(&owned_by(holder.clone(), owner))), None);
         let mut decision = Decision::default();
         engine.survey(Survey::of_objects, &mut request, &mut decision).now_or_never().unwrap();
         let warnings = Played { decision, object: Value::Null }.warnings();
-        warnings.iter().any(|warning| warning.contains("is kept only by wicket"))
+        warnings.into_iter().find(|warning| warning.contains("is kept only by wicket"))
     };
+    let is_reported = |holder: &Value, owner: &str, state: &[Value]| warning(holder, owner, state).is_some();
     let parent = "v1 Namespace parent";
     let unserved = "example.com/v1 Tenant bank";
     let terminating =
         [with(namespace(None), "metadata: {name: parent, uid: parent, deletionTimestamp: '2025-01-01T00:00:00Z'}")];
     let in_foreground = [with(terminating[0].clone(), "metadata: {finalizers: [foregroundDeletion]}")];
     for holder in [namespace, crd] {
-        assert!(is_reported(&holder(None), parent, &[]));
-        assert!(is_reported(&holder(None), parent, &in_foreground));
+        assert!(warning(&holder(None), parent, &[]).unwrap().contains("is gone"));
+        assert!(warning(&holder(None), parent, &in_foreground).unwrap().contains("is being deleted"));
         assert!(!is_reported(&holder(None), parent, &terminating));
         assert!(!is_reported(&holder(None), unserved, &[]));
         assert!(is_reported(&holder(Some("Always")), parent, &terminating));
