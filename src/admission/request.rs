@@ -203,7 +203,7 @@ impl Request {
     }
 
     /// The namespace that the object is in, or that it is. Other cluster-wide objects have none.
-    pub fn scope(&self) -> Option<&str> {
+    pub fn namespace_for_selectors(&self) -> Option<&str> {
         let namespace = if self.is_kind("", "Namespace") { self.object_name() } else { &self.namespace };
         Some(namespace).filter(|name| !name.is_empty())
     }

@@ -25,9 +25,12 @@ pub enum LookupError {
     /// The connection failed, or time ran out. A write may have been stored all the same.
     #[error("could not {verb} {resource}: {cause}")]
     Unanswered { verb: &'static str, resource: String, cause: String },
-    /// A failure on wicket's side, such as an answer that it cannot read.
+    /// Any other failure that may pass, such as an API server that is not ready or an answer that cannot be read.
     #[error("{0}")]
     Failed(String),
+    /// A failure that another try would only repeat, such as broken records or a fault in wicket.
+    #[error("{0}")]
+    Lasting(String),
     /// Files may not hold all that a cluster does. The text names what was wanted.
     #[error("it needs {0}, which the files do not hold")]
     Offline(String),
@@ -71,13 +74,13 @@ impl LookupError {
         match self {
             Self::Forbidden { .. } => Some(403),
             Self::Refused { status, .. } => Some(*status),
-            Self::Unanswered { .. } | Self::Failed(_) | Self::Offline(_) => None,
+            Self::Unanswered { .. } | Self::Failed(_) | Self::Lasting(_) | Self::Offline(_) => None,
         }
     }
 
-    /// Whether the same call may succeed later, with no change to RBAC or to the files.
+    /// Whether the same call may succeed later, with nobody mending anything.
     pub fn is_transient(&self) -> bool {
-        !matches!(self, Self::Forbidden { .. } | Self::Offline(_))
+        !matches!(self, Self::Forbidden { .. } | Self::Lasting(_) | Self::Offline(_))
     }
 }
 

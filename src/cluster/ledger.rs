@@ -18,8 +18,8 @@ use std::time::Duration;
 use tokio::sync::{Mutex, oneshot};
 use tokio::time::{Instant, sleep};
 
-use super::replica::{ObjectRef, RECENT};
-use super::{Cluster, Freshness, Lookup, LookupError, Lookups, StatusWrite};
+use super::per_object::RECENT;
+use super::{Cluster, Freshness, Lookup, LookupError, Lookups, ObjectRef, StatusWrite};
 use crate::document::{Document, Edits};
 
 /// How many changes go into one write.
@@ -353,7 +353,7 @@ impl<C: StatusChange> Round<'_, C> {
         self.state.current_at = Some(asked_at);
     }
 
-    /// Drops the ledger's copy, so that the next group starts with a read.
+    /// Drops the ledger's copy. This round then reads the object again, and a later one starts from the watched copy.
     fn forget(&mut self) {
         self.state.copy = None;
         self.state.current_at = None;
@@ -388,5 +388,5 @@ fn lost() -> LookupError {
 }
 
 fn uneditable(error: &serde_json::Error) -> LookupError {
-    LookupError::Failed(format!("could not edit the status: {error}"))
+    LookupError::Lasting(format!("could not edit the status: {error}"))
 }

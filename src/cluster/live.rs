@@ -110,7 +110,7 @@ impl Cluster for Live {
     fn read_index(&self, wanted: &Watch, read: &mut dyn FnMut(&dyn Index)) -> Lookup<()> {
         match self.watchers().find(|watcher| watcher.watch.resource.is_kind_of(wanted.resource)) {
             Some(watcher) => watcher.read(read),
-            None => Err(LookupError::Failed(format!("{} is not watched: restart wicket", wanted.resource))),
+            None => Err(LookupError::Lasting(format!("{} is not watched: restart wicket", wanted.resource))),
         }
     }
 

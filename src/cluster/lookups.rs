@@ -8,7 +8,7 @@ use std::time::Duration;
 use tokio::time::{Instant, timeout_at};
 
 use super::ledger::{Ledger, decide_without_writing};
-use super::replica::PerObject;
+use super::per_object::PerObject;
 use super::scope::Fetched;
 use super::{
     Catalog, Cluster, Freshness, Grants, Lookup, LookupError, ObjectRef, Query, Records, RequestScope, Resource,
@@ -57,7 +57,7 @@ impl<'c> Lookups<'c> {
                 result = Some(read(index));
             }
         })?;
-        result.ok_or_else(|| LookupError::Failed(format!("{} is watched into another index", I::WATCH.resource)))
+        result.ok_or_else(|| LookupError::Lasting(format!("{} is watched into another index", I::WATCH.resource)))
     }
 
     /// Fails if the cluster may hold objects that wicket cannot see, as when it has only files. A rule calls this
@@ -79,7 +79,7 @@ impl<'c> Lookups<'c> {
 
     /// The object whose subresource the request is for. It is fetched once, for all the request's rules.
     pub async fn parent(&self, object: ObjectRef<'_>) -> Lookup<Option<&'c Document>> {
-        let scope = self.scope.ok_or_else(|| LookupError::Failed("only a request has a parent object".into()))?;
+        let scope = self.scope.ok_or_else(|| LookupError::Lasting("only a request has a parent object".into()))?;
         if scope.parent.get().is_none() {
             let found = self.get(object.resource, object.namespace, object.name).await?;
             let fetched = found.map(|found| Fetched::new(&found, self.cluster.replica())).transpose()?;

@@ -1,4 +1,4 @@
-//! A kind, and where the API server serves it.
+//! Where the API server serves a kind, or one object of it.
 
 use std::fmt::{self, Display};
 
@@ -23,6 +23,15 @@ pub struct Served {
     pub kind: String,
     pub plural: String,
     pub namespaced: bool,
+}
+
+/// One object in the cluster.
+#[derive(Clone, Copy)]
+pub struct ObjectRef<'o> {
+    pub resource: Resource<'o>,
+    /// The namespace, which a cluster-wide resource ignores.
+    pub namespace: &'o str,
+    pub name: &'o str,
 }
 
 impl<'r> Resource<'r> {

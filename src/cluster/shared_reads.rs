@@ -6,8 +6,8 @@ use std::time::Duration;
 use tokio::sync::Mutex;
 use tokio::time::Instant;
 
-use super::replica::{ObjectRef, PerObject, RECENT};
-use super::{Cluster, Lookup};
+use super::per_object::{PerObject, RECENT};
+use super::{Cluster, Lookup, ObjectRef};
 use crate::document::Document;
 
 /// How old a shared reading may be.

@@ -56,6 +56,17 @@ impl KindKey {
         let (group, kind) = object.group_and_kind();
         Self::new(group, kind)
     }
+
+    /// The resource of this kind, as far as its `first` object shows. Its plural is a guess.
+    fn served_by_guess(&self, version: &str, first: &NameKey) -> Served {
+        Served {
+            group: self.group.clone(),
+            version: version.into(),
+            kind: self.kind.clone(),
+            plural: english_plural(&self.kind),
+            namespaced: !first.namespace.is_empty(),
+        }
+    }
 }
 
 impl NameKey {
@@ -85,20 +96,6 @@ impl Snapshot {
 
     fn known(&self, group: &str, kind: &str) -> Option<Resource<'static>> {
         self.known_kinds.iter().find(|known| known.kind == kind && known.group == group).copied()
-    }
-
-    /// The resource of a kind that is not known, as far as an object of it shows. Its plural is a guess.
-    fn served_by_guess(&self, group: &str, version: &str, kind: &str) -> Option<Served> {
-        let held = self.read();
-        let first = held.by_kind.get(&KindKey::new(group, kind))?.keys().next()?;
-        let namespaced = !first.namespace.is_empty();
-        Some(Served {
-            group: group.into(),
-            version: version.into(),
-            kind: kind.into(),
-            plural: english_plural(kind),
-            namespaced,
-        })
     }
 
     /// Adds `object`, in place of any that has its kind, namespace and name.
@@ -165,7 +162,7 @@ impl Cluster for Snapshot {
     fn read_index(&self, wanted: &Watch, read: &mut dyn FnMut(&dyn Index)) -> Lookup<()> {
         let held = self.read();
         let Some((_, index)) = held.indexes.iter().find(|(watch, _)| watch.resource.is_kind_of(wanted.resource)) else {
-            return Err(LookupError::Failed(format!("{} is not watched", wanted.resource)));
+            return Err(LookupError::Lasting(format!("{} is not watched", wanted.resource)));
         };
         read(index.as_ref());
         Ok(())
@@ -210,7 +207,12 @@ impl Cluster for Snapshot {
         let (group, version) = split_api_version(api_version);
         let served = match self.known(group, kind) {
             Some(known) => Some(known.to_served()),
-            None => self.served_by_guess(group, version, kind),
+            None => {
+                let key = KindKey::new(group, kind);
+                let held = self.read();
+                let first = held.by_kind.get(&key).and_then(|objects| objects.keys().next());
+                first.map(|first| key.served_by_guess(version, first))
+            }
         };
         ready(Ok(served)).boxed()
     }
@@ -218,15 +220,12 @@ impl Cluster for Snapshot {
     /// The kinds of which it holds an object, each in the version of its first object.
     fn catalog(&self, _: Duration) -> BoxFuture<'_, Lookup<Arc<Catalog>>> {
         let mut kinds = Vec::new();
-        for (KindKey { group, kind }, objects) in &self.read().by_kind {
-            let Some((key, object)) = objects.first_key_value() else { continue };
+        for (key, objects) in &self.read().by_kind {
+            let Some((first, object)) = objects.first_key_value() else { continue };
             let (_, version) = split_api_version(object.view::<Object<'_>>().api_version().get());
-            kinds.push(Served {
-                group: group.clone(),
-                version: version.into(),
-                kind: kind.clone(),
-                plural: self.known(group, kind).map_or_else(|| english_plural(kind), |known| known.plural.into()),
-                namespaced: !key.namespace.is_empty(),
+            kinds.push(match self.known(&key.group, &key.kind) {
+                Some(known) => Resource { version, ..known }.to_served(),
+                None => key.served_by_guess(version, first),
             });
         }
         kinds.sort_by(|one, other| (&one.group, &one.kind).cmp(&(&other.group, &other.kind)));
@@ -235,6 +234,6 @@ impl Cluster for Snapshot {
 
     fn update_status<'a>(&'a self, _: Resource<'a>, object: &'a Value) -> BoxFuture<'a, Lookup<StatusWrite>> {
         let written = Document::from_value(object).map(|object| self.replace(object));
-        ready(written.map_err(|error| LookupError::Failed(error.to_string()))).boxed()
+        ready(written.map_err(|error| LookupError::Lasting(error.to_string()))).boxed()
     }
 }

@@ -174,7 +174,7 @@ impl Exemption {
         if !is_chosen && !is_for_every_rule {
             return false;
         }
-        namespaces.is_empty() || namespaces.iter().any(|name| request.scope() == Some(name))
+        namespaces.is_empty() || namespaces.iter().any(|name| request.namespace_for_selectors() == Some(name))
     }
 
     /// Its users and groups, as a message names them.

@@ -100,11 +100,16 @@ fn failed_lookup(error: &LookupError, way_round: Option<&str>, rule: &Rule, requ
             return Finding { remedy, ..finding(Severity::Skipped, format!("skipped: {error}")) };
         }
         _ if rule.fails_open => return finding(Severity::Warning, format!("could not be checked: {error}")),
-        LookupError::Forbidden { .. } => "grant that to wicket's service account",
-        _ => "try again",
+        LookupError::Forbidden { .. } => Some("grant that to wicket's service account"),
+        LookupError::Lasting(_) => None,
+        _ => Some("try again"),
+    };
+    let remedy = match (remedy, way_round) {
+        (Some(remedy), Some(way_round)) => Some(format!("{remedy} or, {way_round}")),
+        (remedy, way_round) => remedy.or(way_round).map(String::from),
     };
     Finding {
-        remedy: Some(way_round.map_or_else(|| remedy.into(), |way_round| format!("{remedy} or, {way_round}"))),
+        remedy,
         // `kubectl drain` gives up at any answer but a 429.
         is_transient: request.sub_resource == "eviction" && error.is_transient(),
         ..finding(Severity::Error, format!("could not be checked: {error}"))

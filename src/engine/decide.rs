@@ -135,7 +135,7 @@ impl Engine<'_> {
         };
         let done = match ended {
             Ok(done) => done,
-            Err(_panic) => Err(LookupError::Failed("the rule crashed, which is a fault in wicket".into()).into()),
+            Err(_panic) => Err(LookupError::Lasting("the rule crashed, which is a fault in wicket".into()).into()),
         };
         RuleOutput { check, edits, done }
     }

@@ -24,7 +24,7 @@ impl ScopedTarget {
         if self.namespaces.is_empty() {
             return true;
         }
-        let Some(name) = request.scope() else { return true };
+        let Some(name) = request.namespace_for_selectors() else { return true };
         self.namespaces.requirements.iter().all(|requirement| is_met(requirement, name, request, cluster))
     }
 }

@@ -38,6 +38,7 @@ fn names(object: &Document) -> [&str; 4] {
 /// A change for each new object, in order, and then a deletion for each old one that has a name and is gone.
 ///
 /// It tries the surest sign of a pair first, and each weaker one on the objects that are still single.
+/// Objects with no name are paired too, so that `--only-changed` can compare them. The caller must still create them.
 pub fn pair(new: &[Filed<'_>], old: &[Filed<'_>]) -> Vec<Change> {
     let mut pairs = Pairs {
         new,

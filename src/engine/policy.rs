@@ -174,7 +174,7 @@ impl Policy {
     }
 
     /// The namespaces in which `rule` applies to its first target, or `None` if the rule is off.
-    pub fn scope_of(&self, rule: &Rule) -> Option<&Selector> {
+    pub fn namespaces_of(&self, rule: &Rule) -> Option<&Selector> {
         let active = self.active.iter().find(|active| active.rule.id == rule.id)?;
         active.targets.first().map(|scoped| &scoped.namespaces)
     }

@@ -32,7 +32,7 @@ pub struct Question<'q> {
     pub pod: ObjectMeta<'q>,
     pub namespace: &'q str,
     /// The namespaces in which the rule applies, or `None` if it is off.
-    pub scope: Option<&'q Selector>,
+    pub rule_namespaces: Option<&'q Selector>,
     pub cluster: Lookups<'q>,
 }
 

@@ -12,9 +12,9 @@ use kube::api::{Api, ObjectMeta, Patch, PatchParams, PostParams};
 use serde_json::json;
 use tokio::time::sleep;
 
-use super::logs::Trouble;
 use super::refusals::RefusalEvent;
 use super::state::State;
+use super::trouble::Trouble;
 use crate::cluster::{ApiServer, Cluster, Live, Lookup, LookupError};
 
 /// The pause between two writes, which bounds their rate.

@@ -24,6 +24,7 @@ mod routes;
 mod rules;
 mod shutdown;
 mod state;
+mod trouble;
 
 use std::net::SocketAddr;
 use std::path::PathBuf;

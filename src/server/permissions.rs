@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::logs::Trouble;
 use super::state::State;
+use super::trouble::Trouble;
 use crate::cluster::{ApiServer, Lookup};
 use crate::engine::Policy;
 use crate::registration::rbac::{Permission, permissions};

@@ -9,9 +9,9 @@ use kube::api::{Api, ApiResource, DynamicObject, GroupVersionKind, Patch, PatchP
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::logs::Trouble;
 use super::metrics::Metrics;
 use super::state::State;
+use super::trouble::Trouble;
 use crate::cluster::{Lookup, call_directly};
 use crate::engine::Policy;
 use crate::registration::{Configuration, DEFAULT_TIMEOUT_SECONDS, drift};

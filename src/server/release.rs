@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use tokio::time::{sleep, timeout};
 
-use super::logs::Trouble;
 use super::reload::replace;
 use super::state::State;
+use super::trouble::Trouble;
 use crate::cluster::{Live, Lookup};
 use crate::engine::Policy;
 use crate::rules::Installed;

@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use tokio::time::{sleep, timeout};
 
-use super::logs::Trouble;
 use super::release::in_installed_release;
 use super::rules::RulesInForce;
 use super::state::State;
+use super::trouble::Trouble;
 use crate::config::Config;
 use crate::engine::Policy;
 

@@ -269,8 +269,10 @@ fn explain(written: &Document, request: &Request, policy: &Policy, cluster: &Sna
     let cluster = Lookups::read_only(cluster);
     for (path, pod) in details::pods_in(written) {
         for Explainer { rule, explain } in EXPLAINERS {
-            let scope = policy.scope_of(rule);
-            for line in explain(&Question { pod: pod.metadata(), namespace: &request.namespace, scope, cluster }) {
+            let rule_namespaces = policy.namespaces_of(rule);
+            for line in
+                explain(&Question { pod: pod.metadata(), namespace: &request.namespace, rule_namespaces, cluster })
+            {
                 judged.note(rule.id, &path, line);
             }
         }

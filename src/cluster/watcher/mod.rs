@@ -186,6 +186,7 @@ impl Watcher {
                 }
                 Ok(Event::Apply(object)) => self.change(|objects| objects.upsert(resource, &object)),
                 Ok(Event::Delete(object)) => self.change(|objects| objects.remove(&object)),
+                // Only a list's 404 shows that the version is not served. After a watch's, the objects are listed again.
                 Err(LookupError::Refused { verb: "list", status: 404, .. }) => return WatchEnd::NotServed,
                 Err(error) => {
                     let must_relist = cannot_resume(&error);
@@ -268,7 +269,8 @@ impl Health {
 /// Whether watching again from the same `resourceVersion` would fail in the same way. It may be gone (404), too old
 /// (410), or ahead of an etcd that was restored (504), or the next event may be one that cannot be served or read.
 fn cannot_resume(error: &LookupError) -> bool {
-    matches!(error, LookupError::Failed(_)) || matches!(error.status(), Some(404 | 410 | 500 | 504))
+    let is_unreadable = matches!(error, LookupError::Failed(_));
+    is_unreadable || matches!(error.status(), Some(404 | 410 | 500 | 504))
 }
 
 impl WatchedObjects {

@@ -94,6 +94,8 @@ fn a_panic_denies_that_request_and_no_other() {
         |name| Vec::from_iter(create(&[PANICS_ON_BAD], name).with(Severity::Error).map(|error| error.problem.clone()));
     assert_eq!(errors("bad"), ["could not be checked: the rule crashed, which is a fault in wicket"]);
     assert!(errors("good").is_empty());
+    // Another try would crash too, so none is advised.
+    assert_eq!(create(&[PANICS_ON_BAD], "bad").findings[0].remedy, None);
 }
 
 #[test]

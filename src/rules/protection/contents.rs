@@ -121,7 +121,7 @@ impl Unsearched {
                 check.warn_request(format_args!("{crd} was not searched for protected objects: it serves no version"));
                 None
             }
-            Self::NoVersion => Some(LookupError::Failed(format!("{crd} serves no version to search"))),
+            Self::NoVersion => Some(LookupError::Lasting(format!("{crd} serves no version to search"))),
             Self::Failed(error) => Some(error),
         }
     }

@@ -86,7 +86,7 @@ pub fn add(entries: &mut Entries, object: &RememberedObject) -> Lookup<()> {
     } else if objects.more || size < ROOM_FOR_MARKS {
         objects.more = true;
     } else {
-        return Err(LookupError::Failed("wicket's memory is full".into()));
+        return Err(LookupError::Lasting("wicket's memory is full".into()));
     }
     stored::write(entries, key(&object.namespace), &kinds)
 }

@@ -16,11 +16,11 @@ const VERSION: &str = "1";
 pub fn read<V: DeserializeOwned>(entries: &Entries, key: &str) -> Lookup<BTreeMap<String, V>> {
     if let Some(version) = entries.get(VERSION_KEY).filter(|version| *version != VERSION) {
         let problem = format!("wicket's memory has version {}, and this release reads {VERSION}", quoted(version));
-        return Err(LookupError::Failed(problem));
+        return Err(LookupError::Lasting(problem));
     }
     let Some(text) = entries.get(key) else { return Ok(BTreeMap::new()) };
     serde_json::from_str(text)
-        .map_err(|error| LookupError::Failed(format!("the key {} of wicket's memory is broken: {error}", quoted(key))))
+        .map_err(|error| LookupError::Lasting(format!("the key {} of wicket's memory is broken: {error}", quoted(key))))
 }
 
 /// Stores `map` under `key`, or removes the key if the map is empty.
@@ -29,7 +29,7 @@ pub fn write<V: Serialize>(entries: &mut Entries, key: &str, map: &BTreeMap<Stri
         entries.remove(key);
         return Ok(());
     }
-    let text = serde_json::to_string(map).map_err(|error| LookupError::Failed(error.to_string()))?;
+    let text = serde_json::to_string(map).map_err(|error| LookupError::Lasting(error.to_string()))?;
     entries.insert(key.into(), text);
     entries.insert(VERSION_KEY.into(), VERSION.into());
     Ok(())

@@ -10,8 +10,8 @@ use std::time::Duration;
 use time::OffsetDateTime;
 
 use super::rotation::{KEYS, PemFiles};
-use crate::server::logs::Trouble;
 use crate::server::state::State;
+use crate::server::trouble::Trouble;
 
 /// How often the files are read. A Secret volume changes by a swap of symlinks, which only reading again is sure to
 /// see.

@@ -17,9 +17,9 @@ use super::rotation::{KEYS, PemFiles};
 use crate::cluster::{Lookup, LookupError, call_directly};
 use crate::engine::Policy;
 use crate::registration::Configuration;
-use crate::server::logs::Trouble;
 use crate::server::registration::Registration;
 use crate::server::state::State;
+use crate::server::trouble::Trouble;
 
 const POLL: Duration = Duration::from_secs(2);
 /// The shorter pause that holds until every configuration has the bundle.

@@ -96,7 +96,7 @@ fn is_namespaced(call: &WebhookCall<'_>) -> bool {
 fn selectors<'a>(webhooks: impl Iterator<Item = Webhook<'a>>, call: WebhookCall<'_>) -> Lookup<Vec<Selector>> {
     let compile = |webhook: Webhook<'a>| {
         let broken =
-            |fault| LookupError::Failed(format!("the namespaceSelector of {} is broken: {fault}", webhook.name()));
+            |fault| LookupError::Lasting(format!("the namespaceSelector of {} is broken: {fault}", webhook.name()));
         webhook.namespace_selector().compile().map_err(broken)
     };
     webhooks.filter(|webhook| webhook.receives(call)).map(compile).collect()

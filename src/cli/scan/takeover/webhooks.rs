@@ -106,7 +106,7 @@ fn planned(preflight: &Preflight<'_>, phase: Phase) -> Lookup<Vec<Document>> {
         let webhooks = configuration.webhooks(preflight.policy, DEFAULT_TIMEOUT_SECONDS);
         Document::from_value(&serde_json::json!({"metadata": {"name": name}, "webhooks": webhooks}))
     });
-    documents.collect::<Result<_, _>>().map_err(|error| LookupError::Failed(error.to_string()))
+    documents.collect::<Result<_, _>>().map_err(|error| LookupError::Lasting(error.to_string()))
 }
 
 /// Reports each mutating configuration that would change sides. They run in order of name, so those are the ones that

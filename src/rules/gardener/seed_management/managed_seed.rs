@@ -32,7 +32,7 @@ fn check_managed_seed(cx: &Context<'_>, check: &mut Check) -> Done {
     check.that(spec.shoot().name()).required();
     check_gardenlet(spec.gardenlet(), Startup::DEFAULT, check);
     if let Some(old) = old.map(|old| old.spec()) {
-        // Without a Shoot the old manifest was never stored, and the change mends it.
+        // An old manifest that names no Shoot was invalid and never stored, so naming one now is allowed.
         let was = old.shoot().name();
         check.that(spec.shoot().name()).when(was.is_set()).advising(&"create another ManagedSeed").immutable(was);
         check_startup_is_kept(spec.gardenlet(), old.gardenlet(), check);

@@ -128,22 +128,22 @@ async fn namespace_labels(name: &str, cluster: Lookups<'_>) -> Lookup<Option<Arc
 
 /// One line for each SidecarSet, in order of name, that says whether the pod in `question` gets it, and why.
 pub fn explain(question: &Question<'_>) -> Vec<String> {
-    let Some(scope) = question.scope else {
+    let Some(rule_namespaces) = question.rule_namespaces else {
         return vec!["no SidecarSet is injected: the rule is off, by a gate or in the configuration".into()];
     };
-    match explanations(question, scope) {
+    match explanations(question, rule_namespaces) {
         Ok(lines) if lines.is_empty() => vec!["there is no SidecarSet in the input or the state".into()],
         Ok(lines) => lines,
         Err(error) => vec![format!("SidecarSets cannot be explained: {error}")],
     }
 }
 
-/// The lines of [`explain`]. `scope` selects the namespaces in which wicket changes pods.
-fn explanations(question: &Question<'_>, scope: &Selector) -> Lookup<Vec<String>> {
+/// The lines of [`explain`]. `rule_namespaces` selects the namespaces in which wicket changes pods.
+fn explanations(question: &Question<'_>, rule_namespaces: &Selector) -> Lookup<Vec<String>> {
     let &Question { pod, namespace, cluster, .. } = question;
     let namespace = PodNamespace { name: namespace, labels: NamespaceLabels::of(namespace, cluster)? };
     let labels = pod.labels();
-    let is_left_alone = namespace.failed_term(scope).is_some();
+    let is_left_alone = namespace.failed_term(rule_namespaces).is_some();
     let outcome = |set: &WatchedSidecarSet| {
         if is_left_alone {
             return format!("does not match: wicket changes no pod in namespace {}", quoted(namespace.name));

@@ -227,7 +227,12 @@ fn explanations_agree_with_injection() {
     let sent = document(&plain_pod());
     let explained = |namespace| {
         let cluster = Lookups::read_only(&world.cluster);
-        explain(&Question { pod: sent.metadata(), namespace, scope: world.policy.scope_of(&INJECTION), cluster })
+        explain(&Question {
+            pod: sent.metadata(),
+            namespace,
+            rule_namespaces: world.policy.namespaces_of(&INJECTION),
+            cluster,
+        })
     };
     assert_eq!(names(&world.create(&plain_pod())), ["b", "a", "web"]);
     assert_eq!(
@@ -250,7 +255,7 @@ fn explanations_agree_with_injection() {
         explained("kube-system")[0],
         r#"SidecarSet a does not match: wicket changes no pod in namespace "kube-system""#
     );
-    assert!(World::new("PodWebhook=false", &[]).policy.scope_of(&INJECTION).is_none());
+    assert!(World::new("PodWebhook=false", &[]).policy.namespaces_of(&INJECTION).is_none());
 }
 
 /// An object with any of the members of `fields`, which is YAML.
@@ -259,6 +264,7 @@ fn some_of(fields: &str) -> impl Strategy<Value = Value> + use<> {
     subsequence(fields.clone(), 0..=fields.len()).prop_map(Value::from_iter)
 }
 
+/// A container with some of `fields`, in which `NAME` stands for its name and `RANK` for a launch priority.
 fn named(name: &'static str, fields: &str) -> impl Strategy<Value = Value> + use<> {
     (some_of(&fields.replace("NAME", name)), select(vec!["0", "5", "-1"])).prop_map(move |(fields, priority)| {
         let mut container: Value = serde_json::from_str(&fields.to_string().replace("RANK", priority)).unwrap();
@@ -305,6 +311,7 @@ fn any_pod() -> impl Strategy<Value = Value> {
 }
 
 /// Whether `after` has all that `before` has. A list may have gained items anywhere.
+/// It skips the annotation `config`, which is merged, and the container `proxy`, which a sidecar replaces.
 fn keeps(before: &Value, after: &Value) -> bool {
     match (before, after) {
         (Value::Object(members), _) => members.iter().all(|(key, value)| key == "config" || keeps(value, &after[key])),

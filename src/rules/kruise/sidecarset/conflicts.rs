@@ -29,15 +29,15 @@ fn check_conflicts(cx: &Context<'_>, check: &mut Check) -> Done {
     let Some(pods) = set.spec().selector().compile_if_selective() else { return Ok(()) };
     let Ok(namespaces) = set.namespaces() else { return Ok(()) };
     let search = RivalSearch::new(set.metadata().name().get(), &pods, &namespaces);
-    let own_labels = match set.only_namespace() {
+    let namespace_labels = match set.only_namespace() {
         Some(namespace) if !cx.has(Difference::NamespaceAsSelector) => {
             NamespaceLabels::of(namespace.get(), cx.cluster)?
         }
         _ => None,
     };
-    // An older release lets a rival pass that it holds apart by namespace, so that rival draws only a warning.
+    // An older Kruise allows a conflict if it finds that the two share no namespace. wicket then only warns.
     let is_excused = |other: &WatchedSidecarSet| {
-        !cx.has(Difference::NamespaceAsSelector) && is_apart_by_namespace(set, own_labels.as_deref(), other)
+        !cx.has(Difference::NamespaceAsSelector) && is_apart_by_namespace(set, namespace_labels.as_deref(), other)
     };
     let own = Vec::from_iter(taken_names(set.spec()));
     Ok(cx.cluster.read(|sets: &SidecarSets| {

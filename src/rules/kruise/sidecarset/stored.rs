@@ -24,8 +24,7 @@ pub struct WatchedSidecarSet {
     pub is_paused: bool,
     /// Whether its `injectionStrategy` names a revision.
     pub is_pinned: bool,
-    /// Its recipe, which is made for the first pod that it matches. Most SidecarSets of a large cluster wait long for
-    /// one.
+    /// Its recipe. It is made when a pod first matches, since most SidecarSets of a large cluster seldom match one.
     pub recipe: OnceLock<Result<Arc<Recipe>, String>>,
     /// The whole object, which few requests need. As text it takes a third of the memory of a [`Document`].
     json: Box<str>,

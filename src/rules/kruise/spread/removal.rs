@@ -70,6 +70,6 @@ async fn count_out(cx: &Context<'_>) -> Done {
     match count(cx, name, pod, pod.metadata().name().get(), departure).await {
         Ok(_) => Ok(()),
         Err(CountError::Lookup(error)) => Err(error.into()),
-        Err(CountError::ReplicasPath(problem)) => Err(LookupError::Failed(problem).into()),
+        Err(CountError::ReplicasPath(problem)) => Err(LookupError::Lasting(problem).into()),
     }
 }

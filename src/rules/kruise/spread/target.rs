@@ -35,7 +35,10 @@ pub const OVERLAP: Rule = Rule {
 
 fn check_target(cx: &Context<'_>, check: &mut Check) -> Done {
     let target = cx.object::<Spread<'_>>()?.spec().target_ref();
-    let is_complete = check.that(target).required().ok() && target.check(check);
+    if !check.that(target).required().ok() {
+        return Ok(());
+    }
+    let is_complete = target.check(check);
     if !is_complete {
         return Ok(());
     }
