@@ -20,7 +20,8 @@ const STATE_KEYS: [&str; 2] = ["apps.kruise.io/inplace-update-state", "inplace-u
 const DAEMON_REPORTS: &str = "apps.kruise.io/runtime-containers-meta";
 /// The annotation that holds an [`InPlaceUpdateState`] for each SidecarSet.
 const SIDECAR_STATES: &str = "kruise.io/sidecarset-inplace-update-state";
-/// Many variables can read one large annotation. A pod whose variables read more than this counts as still updating.
+/// Many variables can read one large annotation. If a pod's variables read more than this, they are not hashed but
+/// taken as updated, so that the pod stays under its budget.
 const MAX_HASHED_ENV_BYTES: usize = 2 << 20;
 
 views! {
@@ -168,8 +169,8 @@ impl IndexedPod<'_> {
             .values()
             .flat_map(|container| container.env())
             .filter_map(|variable| sources.value(variable));
-        values.map(str::len).sum::<usize>() <= MAX_HASHED_ENV_BYTES
-            && self.all_reported(reports, |container, hashes| {
+        values.map(str::len).sum::<usize>() > MAX_HASHED_ENV_BYTES
+            || self.all_reported(reports, |container, hashes| {
                 sources.hash(container) == Some(hashes.extracted_env_from_metadata_hash().get())
             })
     }

@@ -50,6 +50,20 @@ fn a_resize_restarts_nothing_and_keeps_the_qos_class() {
 }
 
 #[test]
+fn a_pod_whose_variables_are_too_large_to_hash_stays_under_its_budget() {
+    let source = yaml(r#"{fieldRef: {fieldPath: "metadata.annotations['config']"}}"#);
+    for (variables, is_settled) in [(10, false), (11, true)] {
+        let env = Value::from_iter((0..variables).map(|at| json!({"name": format!("V{at}"), "valueFrom": source})));
+        let mut pod = pod(json!({"name": "app", "image": "web:1", "env": env}));
+        pod["metadata"]["annotations"] = json!({
+            "apps.kruise.io/inplace-update-state": r#"{"updateEnvFromMetadata":true}"#,
+            "config": "x".repeat(200 << 10),
+        });
+        assert_eq!(super::in_place::is_settled(document(&pod).view(), crate::rules::Gates::default()), is_settled);
+    }
+}
+
+#[test]
 fn a_hash_from_kubelet_shows_that_an_update_is_done() {
     // The first hash is of the name and the image, the second of the whole container, and the third of neither.
     for (hash, is_settled) in [(2_495_818_050_u32, true), (1_760_462_987, true), (1, false)] {

@@ -10,8 +10,8 @@ use super::{PLACEMENT_ANNOTATION, Spread, Subset, SubsetPlacement, go_json, plac
 use crate::document::{Edits, List, View};
 use crate::rules::pod_spec::types::{NodeSelectorTerm, Pod, PodSpec};
 
-/// The subset that the pod's annotation names, if the pod is also bound to that subset's nodes. The annotation alone is
-/// not trusted, since anyone can write it.
+/// The subset that the pod's annotation names, if the pod is also bound to that subset's nodes. Anyone can write the
+/// annotation, so it is taken at its word only for a subset that adds nothing to a pod's scheduling.
 pub fn subset_of<'a>(pod: Pod<'a>, spread: Spread<'a>) -> Option<Subset<'a>> {
     let placement = placement_of(pod);
     let placement = placement.view::<SubsetPlacement<'_>>();
@@ -22,7 +22,8 @@ pub fn subset_of<'a>(pod: Pod<'a>, spread: Spread<'a>) -> Option<Subset<'a>> {
     if is_bound_to(pod.spec(), subset) { Some(subset) } else { None }
 }
 
-/// Whether the pod has the node selector and the required terms that `subset` gives.
+/// Whether the pod has the node selector and the required terms that `subset` gives. If it gives neither, its
+/// tolerations and preferences are the only sign.
 fn is_bound_to<'a>(spec: PodSpec<'a>, subset: Subset<'a>) -> bool {
     let patched = subset.patch().cast::<Pod<'a>>().spec();
     let selected: HashMap<&str, &str> = spec.node_selector().pairs().collect();
@@ -34,12 +35,23 @@ fn is_bound_to<'a>(spec: PodSpec<'a>, subset: Subset<'a>) -> bool {
     if required_terms(patched).is_set() {
         return required_terms(spec).same(required_terms(patched));
     }
-    let Some(wanted) = subset.required_node_selector_term().if_set() else { return true };
+    let Some(wanted) = subset.required_node_selector_term().if_set() else {
+        return patched.node_selector().is_set() || has_soft_terms(spec, subset);
+    };
     let includes_wanted = |term: NodeSelectorTerm<'a>| {
         includes(term.match_expressions(), wanted.match_expressions())
             && includes(term.match_fields(), wanted.match_fields())
     };
     required_terms(spec).is_set() && required_terms(spec).iter().all(includes_wanted)
+}
+
+/// Whether the pod has the tolerations and the preferred terms of `subset`, but for a list that its patch replaces.
+fn has_soft_terms<'a>(spec: PodSpec<'a>, subset: Subset<'a>) -> bool {
+    let patched = subset.patch().cast::<Pod<'a>>().spec();
+    let has_tolerations = patched.has("tolerations") || includes(spec.tolerations(), subset.tolerations());
+    let preferred = spec.affinity().node_affinity().preferred_during_scheduling_ignored_during_execution();
+    let has_preferences = patched.has("affinity") || includes(preferred, subset.preferred_node_selector_terms());
+    has_tolerations && has_preferences
 }
 
 /// Removes what `subset`, which [`subset_of`] found, added to the pod's scheduling. The rest of its patch stays.

@@ -23,10 +23,10 @@ pub const RULE: Rule = Rule {
     why: "The pod gets the subset's node affinity, tolerations and patch, and the annotation \
           `apps.kruise.io/matched-workloadspread`, and is counted in the spread's status. A StatefulSet's pods go by \
           ordinal instead. When every subset is full, limits that are percentages are worked out again from the \
-          target's replicas. If there is still no room, and in a dry run, the pod is admitted without a subset. A pod \
-          that comes with one keeps it if the status has counted it there or has room, and otherwise loses that \
-          subset's terms. Owners are looked up only in a namespace that has a spread, and wicket must be allowed to \
-          `get` any custom kind among them.",
+          target's replicas, if wicket may read them. If there is still no room, and in a dry run, the pod is admitted \
+          without a subset. A pod that comes with one keeps it if the status has counted it there or has room, and \
+          otherwise loses that subset's terms. Owners are looked up only in a namespace that has a spread, and wicket \
+          must be allowed to `get` any custom kind among them.",
     targets: &[NEW_PODS],
     gates: &[Gate::WorkloadSpread],
     needs: needs_workloads_and!(
@@ -88,7 +88,9 @@ async fn place_by_count(
     // The status lists a pod that has no name yet under a random key, which its annotation then carries.
     let key = if name.is_empty() { Cow::Owned(random_uuid()) } else { Cow::Borrowed(name) };
     let placement = placement_of(pod);
-    let earlier_key = if name.is_empty() { placement.view::<SubsetPlacement<'_>>().uid().opt() } else { None };
+    // A later mutator may have named the pod since an earlier pass listed it under a random key.
+    let may_have_had_no_name = name.is_empty() || pod.metadata().generate_name().is_set();
+    let earlier_key = if may_have_had_no_name { placement.view::<SubsetPlacement<'_>>().uid().opt() } else { None };
     let arrival = Direction::Arrival {
         earlier_key: earlier_key.map(str::to_owned),
         earlier_subset: earlier::subset_of(pod, spread).map(|subset| subset.name().get().to_owned()),
@@ -103,7 +105,7 @@ async fn place_by_count(
         }
     };
     let spread = counted.spread.view::<Spread<'_>>();
-    let uid = if name.is_empty() { counted.key.as_deref() } else { None };
+    let uid = counted.key.as_deref().filter(|key| *key != name);
     let subset = spread.subset_named(&counted.subset);
     move_to(cx, spread, subset, uid, edits, check)
 }

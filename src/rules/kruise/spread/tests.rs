@@ -60,7 +60,13 @@ fn a_second_pass_changes_nothing() {
     let creating = json!({uid_of(&placed).as_str().unwrap(): "2026-01-01T00:00:00Z"});
     let full = json!({"name": "a", "missingReplicas": 0, "creatingPods": creating});
     spread["status"] = json!({"versionedSubsetStatuses": {"versionIgnored": [full]}});
-    assert_eq!(World::new("", &[spread]).create(&placed).object, placed);
+    let world = World::new("", &[spread]);
+    assert_eq!(world.create(&placed).object, placed);
+
+    // A launch order names the pod after it was placed.
+    let mut named = placed;
+    named["metadata"]["name"] = "web-abcde".into();
+    assert_eq!(world.create(&named).object, named);
 }
 
 #[test]
@@ -182,6 +188,24 @@ fn an_annotation_alone_does_not_choose_the_subset() {
         let placement = json!({"name": "web", "subset": forged, "uid": "1"}).to_string();
         sent["metadata"]["annotations"] = json!({PLACEMENT_ANNOTATION: placement});
         assert_eq!(zones(room_in_a).create(&sent).object, zones(room_in_a).create(&pod()).object, "{forged}");
+    }
+}
+
+#[test]
+fn a_subset_with_no_required_term_is_known_by_its_tolerations_and_preferences() {
+    for terms in ["tolerations: [{key: spot}]", "preferredNodeSelectorTerms: [{weight: 1, preference: {}}]"] {
+        let world = |room_in_a: i64| {
+            let mut spread = spread(&format!("[{{name: a, maxReplicas: 2}}, {{name: b, {terms}}}]"));
+            let statuses = json!([{"name": "a", "missingReplicas": room_in_a}, {"name": "b", "missingReplicas": -1}]);
+            spread["status"] = json!({"versionedSubsetStatuses": {"versionIgnored": statuses}});
+            World::new("", &[spread])
+        };
+        let in_b = world(0).create(&pod()).object;
+        assert_eq!(world(1).create(&in_b).object, in_b, "{terms}");
+
+        let mut pasted = pod();
+        pasted["metadata"]["annotations"] = in_b["metadata"]["annotations"].clone();
+        assert_eq!(world(1).create(&pasted).object, world(1).create(&pod()).object, "{terms}");
     }
 }
 
