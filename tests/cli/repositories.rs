@@ -182,6 +182,20 @@ fn a_deployers_path_starts_at_the_root_of_the_tree() {
 }
 
 #[test]
+fn a_deployers_path_is_not_looked_for_outside_its_repository() {
+    let flux = "{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: apps},
+        spec: {path: ./dev, prune: false}}";
+    let files = [
+        ("old/gitops/dev/shop.yaml", protected("shop")),
+        ("old/gitops/flux/apps.yaml", flux.into()),
+        ("new/gitops/flux/apps.yaml", flux.into()),
+    ];
+    assert_eq!(wicket("check new --old old", &files).code, 0);
+    let beside_another = [("old/.git", String::new()), ("dev/notes.txt", String::new())];
+    assert_eq!(wicket("check new --old old", &[&files[..], &beside_another].concat()).code, 0);
+}
+
+#[test]
 fn gardenlets_configuration_is_found_in_its_config_map() {
     let rendered = "\
 apiVersion: v1

@@ -32,11 +32,15 @@ fn names_the_root(path: &str) -> bool {
 }
 
 /// The folders above `file`, with the likeliest root of its repository first. That is the folder that is checked, or
-/// one within it that has a `.git`. The folders above it follow, and then those below it.
+/// one within it that has a `.git`. The folders above it follow, up to the first `.git`, and then those below it.
 fn possible_roots(file: &InputFile) -> Vec<&Path> {
-    let mut folders = Vec::from_iter(file.real.ancestors().skip(1));
+    // The root of the file system is left out, or `./dev` would mean `/dev`.
+    let mut folders = Vec::from_iter(file.real.ancestors().skip(1).filter(|folder| folder.parent().is_some()));
+    if let Some(at) = folders.iter().position(|folder| folder.join(".git").exists()) {
+        folders.truncate(at + 1);
+    }
     let depth_in_tree = file.relative.components().count().saturating_sub(1);
-    let below_root = folders.iter().take(depth_in_tree).take_while(|folder| !folder.join(".git").exists()).count();
+    let below_root = depth_in_tree.min(folders.len().saturating_sub(1));
     folders.rotate_left(below_root);
     folders
 }
