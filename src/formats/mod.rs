@@ -20,6 +20,16 @@ pub mod text;
 pub mod time;
 pub mod url_reference;
 
+/// Whether a text matches a fixed pattern, which is compiled on first use.
+macro_rules! matches_pattern {
+    ($pattern:expr, $text:expr) => {{
+        static PATTERN: std::sync::LazyLock<Result<regex::Regex, regex::Error>> =
+            std::sync::LazyLock::new(|| regex::Regex::new($pattern));
+        PATTERN.as_ref().is_ok_and(|pattern| pattern.is_match($text))
+    }};
+}
+pub(crate) use matches_pattern;
+
 /// A set of valid strings, and the words that describe it to a user.
 #[derive(Clone, Copy)]
 pub struct Format {

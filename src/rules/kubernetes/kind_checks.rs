@@ -19,6 +19,9 @@ pub const RECREATE: &str = "undo the change, or delete the object and create it 
 pub struct KindChecks {
     /// The JSON types that the checks rely on.
     pub shape: &'static Shape,
+    /// Queues the values that `kubectl apply` keeps from the old object, where the new one alone would get another
+    /// default. It takes the new object and then the old one, both as they are written.
+    pub keep_defaults: fn(&Document, &Document, &mut Edits),
     /// Checks the new object. It reads an absent field as its default.
     pub check_object: fn(ObjectWrite<'_>, &mut Check),
     /// Queues the defaults of the fields that `check_change` compares.
@@ -52,7 +55,7 @@ impl<'a> ObjectWrite<'a> {
 impl KindChecks {
     /// The checks of a kind in which an update may change anything.
     pub const fn new(shape: &'static Shape, check_object: fn(ObjectWrite<'_>, &mut Check)) -> Self {
-        Self { shape, check_object, fill_defaults: |_, _| {}, check_change: |_, _, _| {} }
+        Self { shape, keep_defaults: |_, _, _| {}, check_object, fill_defaults: |_, _| {}, check_change: |_, _, _| {} }
     }
 
     /// Runs the checks on the request's object.
@@ -62,6 +65,8 @@ impl KindChecks {
             return Ok(());
         }
         let old = updated_object(cx);
+        let applied = self.applied(object, old)?;
+        let object = applied.as_ref();
         let was_faulty = old.is_some_and(|old| self.refuses_to_create(old));
         // The API server spares an object some of its newer checks if the old one already failed them.
         let standard = if was_faulty { Standard::ApiServerRatcheted } else { Standard::ApiServer };
@@ -83,6 +88,14 @@ impl KindChecks {
             }
         });
         findings.iter().any(|finding| finding.severity == Severity::Error)
+    }
+
+    fn applied<'d>(&self, object: &'d Document, old: Option<&Document>) -> serde_json::Result<Cow<'d, Document>> {
+        let mut edits = Edits::default();
+        if let Some(old) = old {
+            (self.keep_defaults)(object, old, &mut edits);
+        }
+        object.with_edits(&edits)
     }
 
     fn defaulted<'d>(&self, object: &'d Document) -> serde_json::Result<Cow<'d, Document>> {

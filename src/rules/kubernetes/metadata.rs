@@ -27,7 +27,8 @@ pub const METADATA: Rule = Rule {
 
 /// The built-in groups that take a finalizer with no domain, as custom resources do.
 const GROUPS_WITH_ANY_FINALIZER: &[&str] = &[
-    "admissionregistration.k8s.io", "apiextensions.k8s.io", "apiregistration.k8s.io", "coordination.k8s.io", "policy",
+    "admissionregistration.k8s.io", "apiextensions.k8s.io", "apiregistration.k8s.io", "coordination.k8s.io",
+    "node.k8s.io", "policy",
 ];
 
 fn validate(cx: &Context<'_>, check: &mut Check) -> Done {

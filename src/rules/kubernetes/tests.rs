@@ -108,6 +108,27 @@ fn what_the_cluster_added_to_the_old_object_is_no_change() {
 }
 
 #[test]
+fn an_update_keeps_a_default_that_followed_from_another_field() {
+    let pod =
+        |container: &str| patched(&named("v1", "Pod"), &format!("spec: {{containers: [{{name: app, {container}}}]}}"));
+    assert_eq!(update(&pod("image: 'web:1'"), &pod("image: web")).errors(), NOTHING);
+    assert_eq!(update(&pod("image: 'web:1', imagePullPolicy: IfNotPresent"), &pod("image: web")).errors().len(), 1);
+
+    for mode in ["Indexed", "NonIndexed"] {
+        let old = patched(&job("web:1"), &format!("spec: {{completionMode: {mode}}}"));
+        let new = patched(&old, "spec: {parallelism: 3}");
+        assert_eq!(update(&new, &old).errors(), NOTHING);
+        assert!(!update(&new, &patched(&old, "spec: {completions: 5}")).decision.is_allowed());
+    }
+}
+
+#[test]
+fn a_runtime_class_takes_a_finalizer_with_no_domain() {
+    let class = patched(&named("node.k8s.io/v1", "RuntimeClass"), "{metadata: {finalizers: [keep]}, handler: runc}");
+    assert_eq!(create(&class).errors(), NOTHING);
+}
+
+#[test]
 fn no_finding_quotes_a_secret() {
     let secret = patched(
         &named("v1", "Secret"),
@@ -120,11 +141,15 @@ fn no_finding_quotes_a_secret() {
 
 /// A cluster with the kind Queue, whose `spec` has `schema`.
 fn with_queues(schema: &str) -> World {
+    with_root_schema(&format!("{{type: object, properties: {{spec: {schema}}}}}"))
+}
+
+fn with_root_schema(schema: &str) -> World {
     let crd = yaml(&format!(
         "{{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {{name: queues.example.com}},
            spec: {{group: example.com, scope: Namespaced, names: {{kind: Queue, plural: queues}}, versions: [{{
              name: v1, served: true, storage: true,
-             schema: {{openAPIV3Schema: {{type: object, properties: {{spec: {schema}}}}}}}}}]}}}}"
+             schema: {{openAPIV3Schema: {schema}}}}}]}}}}"
     ));
     World::for_files("", &[crd])
 }
@@ -154,6 +179,60 @@ fn a_rule_that_cannot_be_evaluated_is_skipped() {
         assert_eq!(counts(&with_rule(rule).create(&numbers)), [0, 0, 1], "{rule:.60}");
     }
     assert_eq!(counts(&with_rule("self.all(a, a < 199)").create(&numbers)), [1, 0, 0]);
+}
+
+/// The counts for a queue whose `spec` is `value`, under `rule`. The schema takes a value of any type.
+fn counts_under(rule: &str, value: Value) -> [usize; 3] {
+    let schema = json!({"x-kubernetes-preserve-unknown-fields": true, "x-kubernetes-validations": [{"rule": rule}]});
+    counts(&with_queues(&schema.to_string()).create(&queue(value)))
+}
+
+#[test]
+fn an_optional_field_is_absent_at_any_level() {
+    for rule in [
+        "self.?tls.?mode.hasValue()", "self.?tls.mode.orValue('') == 'strict'", "has(self.?tls.mode)",
+        "[?self.?tls['mode']].size() == 1",
+    ] {
+        assert_eq!(counts_under(rule, json!({"tls": {"mode": "strict"}})), [0, 0, 0], "{rule}");
+        assert_eq!(counts_under(rule, json!({"tls": {}})), [1, 0, 0], "{rule}");
+        assert_eq!(counts_under(rule, json!({})), [1, 0, 0], "{rule}");
+    }
+}
+
+#[test]
+fn a_rule_that_holds_only_in_the_api_servers_interpreter_is_skipped() {
+    for (rule, text) in [
+        ("url(self).getPort() == '443'", "https://a.b:443"),
+        (r"!self.matches('^\\w+$')", "é"),
+        (r#"self.contains('\"')"#, "a\""),
+        ("self.split('').size() == 2", "ab"),
+        ("self.replace('a', 'b', -1) == 'bb'", "aa"),
+        ("string(duration(self)) == '3600s'", "1h"),
+        ("timestamp(self).getHours() == 8", "2024-03-05T10:00:00+02:00"),
+        ("!format.uri().validate(self).hasValue()", "/a"),
+        ("!format.dns1123Subdomain().validate(self).hasValue()", &"a".repeat(70)),
+        ("semver(self).compareTo(semver('1.2.3')) == 0", "1.2.3+x"),
+    ] {
+        assert_eq!(counts_under(rule, text.into()), [0, 0, 1], "{rule}");
+    }
+    assert_eq!(counts_under(r"!self.matches('^\\w+$')", "e".into()), [1, 0, 0]);
+}
+
+#[test]
+fn a_rule_that_reads_the_status_is_skipped_on_an_update() {
+    let rule = "self.spec == oldSelf.spec || has(oldSelf.status)";
+    let world = with_root_schema(&format!(
+        "{{type: object, properties: {{spec: {{type: integer}}}}, x-kubernetes-validations: [{{rule: '{rule}'}}]}}"
+    ));
+    assert_eq!(counts(&world.update(&queue(2.into()), &queue(1.into()))), [0, 0, 1]);
+}
+
+#[test]
+fn a_set_that_has_repeats_already_may_change() {
+    let world = with_queues("{type: array, items: {type: integer}, x-kubernetes-list-type: set}");
+    let new = queue(json!([1, 1, 2]));
+    assert_eq!(counts(&world.update(&new, &queue(json!([1, 1])))), [0, 1, 0]);
+    assert_eq!(counts(&world.update(&new, &queue(json!([1])))), [1, 0, 0]);
 }
 
 #[test]

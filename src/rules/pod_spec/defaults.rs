@@ -88,12 +88,15 @@ fn fill_pod_settings(spec: PodSpec<'_>, edits: &mut Edits) {
     fill_volumes(spec.volumes(), edits);
 }
 
+pub fn default_pull_policy(image: &str) -> &'static str {
+    if means_latest(image) { "Always" } else { "IfNotPresent" }
+}
+
 /// Queues the defaults of a container whose pull policy goes by its tag, in a template or in a SidecarSet. Its startup
 /// probe is left to the caller, since a sidecar's gets no defaults.
 pub fn fill_container(container: Container<'_>, edits: &mut Edits) {
     if !container.image_pull_policy().is_set() {
-        let policy = if means_latest(container.image().get()) { "Always" } else { "IfNotPresent" };
-        edits.set(container.image_pull_policy(), policy);
+        edits.set(container.image_pull_policy(), default_pull_policy(container.image().get()));
     }
     fill_termination_message(container, edits);
     fill_parts(container, edits);

@@ -1,24 +1,18 @@
 //! The storage drivers that were built into Kubernetes before CSI.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
 use super::paths::INNER_PATH;
 use super::types::{AzureDiskVolumeSource, FlexVolumeSource, LocalObjectReference, Volume};
 use crate::admission::Check;
 use crate::document::View;
-use crate::formats::Format;
 use crate::formats::names::DNS_LABEL;
+use crate::formats::{Format, matches_pattern};
 
 const ISCSI_NAME: Format = Format {
     expected: "an iSCSI name like iqn.2001-04.com.example:disk, or eui. and 16 or naa. and 32 letters and digits",
     accepts: |name| {
         // Kubernetes looks for a qualified name anywhere in a text that starts like one.
         const QUALIFIED: &str = r"(?:iqn(?s:.*))?iqn\.[0-9]{4}-[0-9]{2}\.[[:alnum:].-]+:[^,;*&$|\t\n\f\r ]+";
-        static PATTERN: LazyLock<Result<Regex, regex::Error>> =
-            LazyLock::new(|| Regex::new(&format!("^(?:{QUALIFIED}|eui.[[:alnum:]]{{16}}|naa.[[:alnum:]]{{32}})$")));
-        PATTERN.as_ref().is_ok_and(|pattern| pattern.is_match(name))
+        matches_pattern!(&format!("^(?:{QUALIFIED}|eui.[[:alnum:]]{{16}}|naa.[[:alnum:]]{{32}})$"), name)
     },
 };
 

@@ -38,8 +38,8 @@ pub use annotations::check_template_metadata;
 pub use claims::{check_access_modes, check_claim_request, check_data_sources, check_generated_claims};
 pub use containers::{PORTS, PROTOCOLS, check_ephemeral_containers, check_image};
 pub use defaults::{
-    fill_api_server_defaults, fill_claim_template, fill_container, fill_defaults, fill_driver_defaults, fill_field_ref,
-    fill_volumes,
+    default_pull_policy, fill_api_server_defaults, fill_claim_template, fill_container, fill_defaults,
+    fill_driver_defaults, fill_field_ref, fill_volumes,
 };
 pub use downward::MetadataEntry;
 pub use paths::NO_PARENT;

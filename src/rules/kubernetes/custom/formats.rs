@@ -1,26 +1,14 @@
 //! The string formats that the API server checks in a custom resource. It ignores a format that it does not know.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
-use crate::formats::Format;
 use crate::formats::bytes::from_base64;
 use crate::formats::cidr::{IP_ADDRESS, LEGACY_CIDR, LEGACY_IP_ADDRESS};
+use crate::formats::{Format, matches_pattern};
 
 /// The formats that the API server checks, and wicket does not.
 const UNCHECKED: &[&str] = &[
     "bsonobjectid", "creditcard", "email", "hexcolor", "hostname", "isbn", "isbn10", "isbn13", "mac", "rgbcolor",
     "ssn", "uuid3", "uuid4", "uuid5", "k8sshortname", "k8slongname",
 ];
-
-/// A test of text against a fixed pattern.
-macro_rules! matches_pattern {
-    ($pattern:literal, $text:expr) => {{
-        static PATTERN: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| Regex::new($pattern));
-        PATTERN.as_ref().is_ok_and(|pattern| pattern.is_match($text))
-    }};
-}
 
 pub fn is_unchecked(name: &str) -> bool {
     UNCHECKED.contains(&name)

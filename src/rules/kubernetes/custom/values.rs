@@ -7,7 +7,7 @@ use super::schema::{Bound, CrdSchema, ListType, SchemaType, SizeLimits, as_numbe
 use super::walk::{SchemaPlace, key_of};
 use crate::admission::meta::Object;
 use crate::admission::{Check, Finding, Severity};
-use crate::document::{Any, Json, Shape, Text, View};
+use crate::document::{Any, Json, Node, Shape, Text, View};
 use crate::formats::text::{listed, one_line, quoted, shortened};
 use crate::rules::kubernetes::names::{PATH_SEGMENT, SERVICE_NAME};
 use crate::rules::metadata::{check_annotations, check_labels};
@@ -162,8 +162,15 @@ fn check_size(place: SchemaPlace<'_>, limits: SizeLimits, size: usize, unit: &st
 
 fn check_list(place: SchemaPlace<'_>, check: &mut Check) {
     check_size(place, place.schema.item_count, place.node.count(), "items", check);
-    let items = place.node.items();
-    match &place.schema.list_type {
+    let list_type = &place.schema.list_type;
+    // The API server lets a list that has repeats already keep or gain them.
+    let has_repeats = |list| !Check::findings_of(|check| check_repeats(list, list_type, check)).is_empty();
+    check.only_warn_if(place.old.is_some_and(has_repeats), |check| check_repeats(place.node, list_type, check));
+}
+
+fn check_repeats(list: Node<'_>, list_type: &ListType, check: &mut Check) {
+    let items = list.items();
+    match list_type {
         ListType::Atomic => {}
         ListType::Set => check.unique_by(items.map(Any::at).map(|item| (item, item.to_value()))),
         ListType::Map(keys) => check.unique_by(items.map(|item| (Any::at(item), key_of(item, keys)))),

@@ -24,7 +24,8 @@ pub const JOB: Rule = Rule {
     ..rule!("kubernetes/job")
 };
 
-const CHECKS: KindChecks = KindChecks { fill_defaults, check_change, ..KindChecks::new(Job::SHAPE, validate) };
+const CHECKS: KindChecks =
+    KindChecks { keep_defaults, fill_defaults, check_change, ..KindChecks::new(Job::SHAPE, validate) };
 
 /// The API server gives a Job's template these labels, with the Job's name and its uid.
 const NAME_LABELS: [&str; 2] = ["job-name", "batch.kubernetes.io/job-name"];
@@ -154,6 +155,17 @@ fn check_indexes(spec: JobSpec<'_>, check: &mut Check) {
     check.that(spec.parallelism()).within(0..=most);
     check.that(spec.max_failed_indexes()).within(0..=most.min(completions)).when(is_large).required();
     check.that(spec.backoff_limit_per_index()).when(spec.max_failed_indexes().is_set()).required();
+}
+
+/// A Job that was created with neither count has one completion, and keeps it when it is given a parallelism.
+fn keep_defaults(new: &Document, old: &Document, edits: &mut Edits) {
+    let completions = new.view::<Job<'_>>().spec().completions();
+    let was = old.view::<Job<'_>>().spec();
+    let had_no_count = !was.completions().is_set() && !was.parallelism().is_set();
+    let may_hold_default = is_stored(old) && was.completions().opt() == Some(1);
+    if had_no_count || may_hold_default {
+        edits.fill(completions, 1);
+    }
 }
 
 fn fill_defaults(object: &Document, edits: &mut Edits) {

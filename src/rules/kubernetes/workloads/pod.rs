@@ -10,7 +10,9 @@ use crate::document::{Document, Edits, View};
 use crate::rules::kubernetes::kind_checks::{KindChecks, ObjectWrite, RECREATE, is_stored};
 use crate::rules::kubernetes::writes;
 use crate::rules::pod_spec::types::{PodSpec, PodTemplateSpec, Toleration};
-use crate::rules::pod_spec::{Claims, check_generated_claims, check_image, check_pod, fill_api_server_defaults};
+use crate::rules::pod_spec::{
+    Claims, check_generated_claims, check_image, check_pod, default_pull_policy, fill_api_server_defaults,
+};
 use crate::rules::{Action, Rule, resources, rule};
 
 pub const POD: Rule = Rule {
@@ -23,7 +25,7 @@ pub const POD: Rule = Rule {
 };
 
 const CHECKS: KindChecks =
-    KindChecks { fill_defaults, check_change, ..KindChecks::new(PodTemplateSpec::SHAPE, validate) };
+    KindChecks { keep_defaults, fill_defaults, check_change, ..KindChecks::new(PodTemplateSpec::SHAPE, validate) };
 
 const MUTABLE: &[&str] =
     &["containers.image", "initContainers.image", "activeDeadlineSeconds", "tolerations", "schedulingGates"];
@@ -40,6 +42,18 @@ fn validate(write: ObjectWrite<'_>, check: &mut Check) {
     if write.is_create() && !is_stored(write.object) {
         check.that(spec.ephemeral_containers()).advising(&"add them with kubectl debug").unset("in a new pod");
         check.that(spec.node_name()).when(spec.scheduling_gates().is_set()).unset("while there are schedulingGates");
+    }
+}
+
+/// A container keeps the pull policy that its first image gave it.
+fn keep_defaults(new: &Document, old: &Document, edits: &mut Edits) {
+    let new = new.view::<PodTemplateSpec<'_>>().spec();
+    let old = old.view::<PodTemplateSpec<'_>>().spec();
+    let init_containers = new.init_containers().iter().zip(old.init_containers());
+    for (container, was) in init_containers.chain(new.containers().iter().zip(old.containers())) {
+        if !was.image_pull_policy().is_set() {
+            edits.fill(container.image_pull_policy(), default_pull_policy(was.image().get()));
+        }
     }
 }
 

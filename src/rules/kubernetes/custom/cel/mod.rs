@@ -1,11 +1,13 @@
 //! A CRD's CEL rules.
 //!
 //! Each [`CelRule`] is compiled when it first runs (`program`), and reads the value at its place in the object
-//! (`value`).
+//! (`value`). `optionals` mends one fault of the interpreter, and `deviations` lists the others.
 //!
 //! kube supplies the interpreter and Kubernetes' functions. Its own validator is not used, because it pairs old and new
 //! list items by position, and escapes field names otherwise than the API server. Either would refuse valid objects.
 
+mod deviations;
+mod optionals;
 mod program;
 mod value;
 
@@ -19,6 +21,7 @@ use value::{ListOrder, to_cel};
 use super::walk::SchemaPlace;
 use crate::admission::Check;
 use crate::document::{Json, Path, Step, views};
+use crate::formats::matches_pattern;
 use crate::formats::text::{one_line, quoted, shortened};
 
 /// How many characters are shown of a message that a CRD supplies.
@@ -93,11 +96,14 @@ impl CelRule {
         match program.run(self.variables(values)) {
             Ok(Value::Bool(true)) => {}
             Ok(Value::Bool(false)) if self.passes_in_another_order(program, place) => {}
-            Ok(Value::Bool(false)) => {
-                let is_excused = place.is_unchanged && !program.reads_old;
-                let message = self.message(values);
-                check.only_warn_if(is_excused, |check| _ = check.deny_at(self.path(place), message));
-            }
+            Ok(Value::Bool(false)) => match self.doubt(place, values) {
+                Some(doubt) => self.skip(place, &doubt, check),
+                None => {
+                    let is_excused = place.is_unchanged && !program.reads_old;
+                    let message = self.message(values);
+                    check.only_warn_if(is_excused, |check| _ = check.deny_at(self.path(place), message));
+                }
+            },
             Ok(_) => self.skip(place, &CelError::NotBoolean, check),
             // The API server refuses the object then, unless it can decide the rule without the field.
             Err(CelError::Execution(ExecutionError::NoSuchKey(key))) => {
@@ -105,6 +111,16 @@ impl CelRule {
             }
             Err(failure) => self.skip(place, &failure, check),
         }
+    }
+
+    /// Why the API server may find that the rule holds, although it fails here.
+    fn doubt(&self, place: SchemaPlace<'_>, values: &CelValues) -> Option<CelError> {
+        let is_update_of_root = place.old.is_some() && place.node.location().0.is_empty();
+        if is_update_of_root && matches_pattern!(r"\b(self|oldSelf)\.\??status\b", &self.source) {
+            return Some(CelError::NeedsStatus);
+        }
+        let read = Vec::from_iter([&values.new].into_iter().chain(&values.old));
+        deviations::met_by(&self.source, &read).map(CelError::Deviates)
     }
 
     /// Whether the rule holds once the lists of type `set` or `map` are sorted. To the API server, such lists are equal

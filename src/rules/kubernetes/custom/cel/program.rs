@@ -9,6 +9,8 @@ use kube::core::cel::cel::extractors::This;
 use kube::core::cel::cel::parser::Parser;
 use kube::core::cel::cel::{Context, ExecutionError, FunctionContext, IdedExpr, Value, functions};
 
+use super::optionals;
+
 /// The longest expression that is parsed, in bytes.
 const MAX_LENGTH: usize = 8192;
 /// The parser recurses once for each operator, so it runs on a thread that has room for the longest expression.
@@ -59,6 +61,10 @@ pub enum CelError {
     NotBoolean,
     #[error("{}", describe(.0))]
     Execution(ExecutionError),
+    #[error("it reads the status, which the cluster keeps on an update")]
+    NeedsStatus,
+    #[error("the interpreter may answer otherwise than the API server for {0}")]
+    Deviates(&'static str),
     #[error("the interpreter failed")]
     Crashed,
 }
@@ -87,7 +93,8 @@ impl Program {
     }
 
     fn parse(source: &str) -> Result<Self, CelError> {
-        let expression = Parser::default().enable_optional_syntax(true).parse(source).map_err(|_| CelError::Syntax)?;
+        let mut expression =
+            Parser::default().enable_optional_syntax(true).parse(source).map_err(|_| CelError::Syntax)?;
         let mut program = Self {
             expression: IdedExpr::default(),
             reads_old: false,
@@ -95,7 +102,7 @@ impl Program {
             loop_depth: 0,
             longest_literal: 0,
         };
-        program.inspect(&expression, 0, 0)?;
+        program.inspect(&mut expression, 0, 0)?;
         Ok(Self { expression, ..program })
     }
 
@@ -124,42 +131,44 @@ impl Program {
         self.longest_literal.max(in_new).max(in_old).saturating_pow(self.loop_depth) > MAX_STEPS
     }
 
-    /// Notes what `expression` does. It stands inside `depth` operations, of which `loops` are loops.
-    fn inspect(&mut self, expression: &IdedExpr, depth: u32, loops: u32) -> Result<(), CelError> {
+    /// Notes what `expression` does, and mends its optional fields. It stands inside `depth` operations, of which `loops` are loops.
+    fn inspect(&mut self, expression: &mut IdedExpr, depth: u32, loops: u32) -> Result<(), CelError> {
         if depth > MAX_DEPTH {
             return Err(CelError::TooDeep);
         }
         self.loop_depth = self.loop_depth.max(loops);
-        let parts: Vec<&IdedExpr> = match &expression.expr {
+        let is_collection = matches!(expression.expr, Expr::List(_) | Expr::Map(_));
+        let parts: Vec<&mut IdedExpr> = match &mut expression.expr {
             Expr::Ident(name) => {
                 self.reads_old |= name == "oldSelf";
                 Vec::new()
             }
             Expr::Call(call) => {
                 self.compares |= [operators::EQUALS, operators::NOT_EQUALS].contains(&call.func_name.as_str());
-                call.target.as_deref().into_iter().chain(&call.args).collect()
+                call.target.as_deref_mut().into_iter().chain(&mut call.args).collect()
             }
             Expr::Comprehension(comprehension) => {
-                self.inspect(&comprehension.loop_step, depth + 1, loops + 1)?;
-                vec![&comprehension.iter_range]
+                self.inspect(&mut comprehension.loop_step, depth + 1, loops + 1)?;
+                vec![&mut comprehension.iter_range]
             }
-            Expr::Select(select) => vec![&select.operand],
-            Expr::List(list) => list.elements.iter().collect(),
+            Expr::Select(select) => vec![&mut select.operand],
+            Expr::List(list) => list.elements.iter_mut().collect(),
             Expr::Map(map) => {
-                let pairs = map.entries.iter().filter_map(|entry| match &entry.expr {
-                    EntryExpr::MapEntry(pair) => Some([&pair.key, &pair.value]),
+                let pairs = map.entries.iter_mut().filter_map(|entry| match &mut entry.expr {
+                    EntryExpr::MapEntry(pair) => Some([&mut pair.key, &mut pair.value]),
                     EntryExpr::StructField(_) => None,
                 });
                 pairs.flatten().collect()
             }
             Expr::Literal(_) | Expr::Struct(_) | Expr::Unspecified => Vec::new(),
         };
-        if matches!(expression.expr, Expr::List(_) | Expr::Map(_)) {
+        if is_collection {
             self.longest_literal = self.longest_literal.max(parts.len());
         }
         for part in parts {
             self.inspect(part, depth + 1, loops)?;
         }
+        optionals::mend(&mut expression.expr);
         Ok(())
     }
 }
