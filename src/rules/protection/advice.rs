@@ -1,6 +1,7 @@
 //! Tells whoever writes the label when it does less than they think.
 
 use super::hooks::{CREATES, LABELLED, UPDATES, VOID_DELETES};
+use super::kinds::is_workload_controller;
 use super::label::{Effect, ProtectionLevel};
 use super::search_plan::configured_kinds;
 use super::subject::Subject;
@@ -147,7 +148,10 @@ fn check_partial(cx: &Context<'_>, check: &mut Check) -> Done {
     }
     let gaps = gaps(subject, cx);
     if !gaps.is_empty() {
-        check.deny(subject.label(), format_args!("does not stop {}", listed(gaps, "or")));
+        // A controller that releases a pod brings its label into force, and would be stuck on a refusal.
+        let is_release = Subject::before(cx).is_some() && is_workload_controller(cx);
+        let problem = format!("does not stop {}", listed(gaps, "or"));
+        check.only_warn_if(is_release, |check| _ = check.deny(subject.label(), problem));
     }
     Ok(())
 }

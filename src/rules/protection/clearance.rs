@@ -48,7 +48,7 @@ pub async fn with_second_person<'a>(
 ) -> Lookup<Clearance> {
     let unlocks = personal_unlocks(subject, holders, &cx.settings.protection);
     if let Some(namespace) = holders.iter().find(|holder| holder.is(NAMESPACE))
-        && goes_with_approved_namespace(subject, *namespace, cx).await?
+        && goes_with_approved_namespace(subject, holders, *namespace, cx).await?
     {
         return Ok(Clearance::Unlocked { title: namespace.to_string() });
     }
@@ -81,15 +81,22 @@ fn personal_unlocks<'a>(
     unlocks
 }
 
-/// Whether `namespace` is being deleted, and a second person began that while it or `subject` was unlocked.
-async fn goes_with_approved_namespace(subject: Subject<'_>, namespace: Subject<'_>, cx: &Context<'_>) -> Lookup<bool> {
+/// Whether `namespace` is being deleted, and a second person began that while `subject` or one of its `holders` was
+/// unlocked.
+async fn goes_with_approved_namespace<'a>(
+    subject: Subject<'a>,
+    holders: &[Subject<'a>],
+    namespace: Subject<'_>,
+    cx: &Context<'_>,
+) -> Lookup<bool> {
     let options = &cx.settings.protection;
     let deleted = namespace.metadata();
     if !deleted.is_being_deleted() {
         return Ok(false);
     }
-    let was_unlocked = deletion_began_under_unlock(deleted, deleted, options)
-        || deletion_began_under_unlock(deleted, subject.metadata(), options);
+    let was_unlocked = iter::once(&subject)
+        .chain(holders)
+        .any(|object| deletion_began_under_unlock(deleted, object.metadata(), options));
     Ok(was_unlocked && approvals::covers_deletion_of(namespace, cx).await?)
 }
 

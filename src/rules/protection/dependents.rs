@@ -60,6 +60,8 @@ async fn check_dependents(cx: &Context<'_>, check: &mut Check) -> Done {
 
     let lead = format!("without --cascade=orphan, deleting {owner} would take");
     found.obstacles.report(lead, None, options, check);
+    // The rule fails open, so the approvals for what was found must be recorded even if the search failed.
+    inquiry.audit_and_record(owner, check).await?;
     // Files cannot show every dependent, so a search that needs a cluster is no failure.
     if let Some(error) = found.failure.or(found.tolerated_failure)
         && !found.obstacles.denies()
@@ -67,7 +69,7 @@ async fn check_dependents(cx: &Context<'_>, check: &mut Check) -> Done {
     {
         return Err(error.into());
     }
-    inquiry.audit_and_record(owner, check).await
+    Ok(())
 }
 
 /// Whether the rule judges `owner`: it is a workload, or of a custom kind that the configuration names.

@@ -46,7 +46,7 @@ impl<'a> Inquiry<'a> {
         Self { cx, options: &cx.settings.protection, holders: Mutex::default(), used_unlocks: Mutex::default() }
     }
 
-    /// The obstacle that the label makes of `subject`, unless it is unlocked. `subject` must not be a holder.
+    /// The obstacle that the label makes of `subject`, unless it is unlocked. What a holder contains is not looked up.
     pub fn label_obstacle(&self, subject: Subject<'_>) -> Option<Obstacle<'a>> {
         if !subject.level(self.options).is_some_and(|level| subject.is_kept_at(level)) {
             return None;
@@ -58,7 +58,7 @@ impl<'a> Inquiry<'a> {
         Some(Obstacle::labelled(subject))
     }
 
-    /// What keeps `subject` from being deleted: its label, and each policy. `subject` must not be a holder.
+    /// What keeps `subject` from being deleted: its label, and each policy. What a holder contains is not looked up.
     pub async fn obstacles(&self, subject: Subject<'_>) -> Lookup<Vec<Obstacle<'a>>> {
         let mut obstacles = Vec::from_iter(self.label_obstacle(subject));
         for policy in &self.options.policies {

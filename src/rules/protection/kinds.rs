@@ -1,10 +1,8 @@
 //! The tables of kinds that protection reads. The rules and the API server's conditions are both built from them.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
 use crate::cluster::Resource;
+use crate::formats::matches_pattern;
+use crate::rules::Context;
 use crate::rules::resources::{
     ADVANCED_CRON_JOB, ADVANCED_DAEMON_SET, ADVANCED_STATEFUL_SET, BROADCAST_JOB, CLONE_SET, CONFIG_MAP,
     CONTAINER_RECREATE_REQUEST, CONTROLLER_REVISION, CRD, CRON_JOB, DAEMON_SET, DEPLOYMENT, EPHEMERAL_JOB,
@@ -77,6 +75,13 @@ pub const CONTROLLER_USERS: &str = "^system:(kube-controller-manager|kube-schedu
     serviceaccount:kube-system:.+-(controller|collector|binder|cleaner|publisher|signer|autoscaler))$";
 
 pub fn is_kubernetes_controller(user: &str) -> bool {
-    static PATTERN: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| Regex::new(CONTROLLER_USERS));
-    PATTERN.as_ref().is_ok_and(|pattern| pattern.is_match(user))
+    matches_pattern!(CONTROLLER_USERS, user)
+}
+
+/// Whether the user is a controller of Kubernetes or of Kruise. One that is refused the adoption or the release of
+/// an object tries again for ever, and its workload stands still.
+pub fn is_workload_controller(cx: &Context<'_>) -> bool {
+    let account = cx.user().strip_prefix("system:serviceaccount:").and_then(|account| account.split_once(':'));
+    is_kubernetes_controller(cx.user())
+        || account.is_some_and(|(namespace, _)| namespace == cx.settings.kruise_namespace)
 }

@@ -1,7 +1,7 @@
 //! Notices who lifts the protection of a label.
 
 use super::hooks::{UNLOCKS, UPDATES};
-use super::kinds::is_kubernetes_controller;
+use super::kinds::is_workload_controller;
 use super::subject::Subject;
 use super::{GATES, LABEL, UNLOCK_UNTIL};
 use crate::admission::{Check, Severity};
@@ -65,14 +65,6 @@ fn check_unlock(subject: Subject<'_>, old: Subject<'_>, cx: &Context<'_>, check:
 /// Whether this rule denies the request, given its mode and the exemptions.
 fn is_enforced(cx: &Context<'_>) -> bool {
     cx.severity_under(&LABEL_REMOVAL) == Some(Severity::Error)
-}
-
-/// Whether the user is a controller of Kubernetes or of Kruise. One that is refused an adoption tries again for ever,
-/// and its workload stands still.
-fn is_workload_controller(cx: &Context<'_>) -> bool {
-    let account = cx.user().strip_prefix("system:serviceaccount:").and_then(|account| account.split_once(':'));
-    is_kubernetes_controller(cx.user())
-        || account.is_some_and(|(namespace, _)| namespace == cx.settings.kruise_namespace)
 }
 
 fn who_may_lift(cx: &Context<'_>) -> String {

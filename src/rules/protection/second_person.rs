@@ -1,7 +1,7 @@
 //! Keeps one person from getting round `secondPerson`, by forging the record of who unlocked or by changing labels.
 
 use super::inquiry::Inquiry;
-use super::kinds::is_kubernetes_controller;
+use super::kinds::{is_kubernetes_controller, is_workload_controller};
 use super::obstacle::Obstacle;
 use super::policy_hooks::{NAMESPACE_RELABELS, RELABELS, UNLOCK_RECORDS, UNLOCKERS};
 use super::subject::Subject;
@@ -108,11 +108,15 @@ async fn obstacle_to_leaving<'a>(
 ) -> Lookup<Option<Obstacle<'a>>> {
     let is_in = |namespace: Subject<'_>| policy.namespaces.matches(&NamespaceLabels::compile(namespace.document));
     if old.is(NAMESPACE) && is_in(old) && !is_in(new) {
+        let covers_contents = policy.resources.iter().any(|kind| !kind.is(NAMESPACE));
+        if !covers_contents && !inquiry.selects(policy, old).await? {
+            return Ok(None);
+        }
         let may_leave = !old.metadata().is_being_deleted() && is_seconded(old.metadata(), inquiry.cx);
         return Ok(if may_leave { None } else { Some(Obstacle::under_policy(old, policy)) });
     }
     // A controller that adopts a pod makes it disposable, and would be stuck on a refusal.
-    let becomes_disposable = new.is_disposable(inquiry.options) && !is_kubernetes_controller(inquiry.cx.user());
+    let becomes_disposable = new.is_disposable(inquiry.options) && !is_workload_controller(inquiry.cx);
     let leaves = becomes_disposable || !policy.selector.matches(&new.metadata().labels());
     if !leaves || !inquiry.selects(policy, old).await? {
         return Ok(None);

@@ -17,6 +17,7 @@ async fn a_policy_holds_until_it_is_unlocked_and_through_an_outage() {
         {"name": "data", "resources": claims, "namespaceSelector": {"matchLabels": {"env": "prod"}}, "reason": "orders"},
         {"name": "ledgers", "resources": claims, "namespaceSelector": {"matchLabels": {"env": "bank"}}, "secondPerson": true},
         {"name": "keys", "resources": ["secrets"], "namespaceSelector": {"matchLabels": {"env": "safe"}}, "secondPerson": true},
+        {"name": "tills", "resources": ["tills.example.com"], "namespaceSelector": {"matchLabels": {"env": "store"}}, "secondPerson": true},
         {"name": "later", "resources": ["databases.example.com"]},
     ]);
     let (_balancer, mut wicket) = install_chart(&cluster, json!({"config": {"protect": policies}})).await;
@@ -26,6 +27,7 @@ async fn a_policy_holds_until_it_is_unlocked_and_through_an_outage() {
         two_people_delete_a_namespace(&cluster),
         two_people_delete_an_owner(&cluster),
         two_people_delete_what_no_search_finds(&cluster),
+        two_people_delete_a_namespace_under_the_unlock_of_a_crd(&cluster),
         a_kind_comes_after_wicket(&cluster),
         what_is_at_risk_is_shown(&cluster),
     );
@@ -129,6 +131,18 @@ async fn two_people_delete_what_no_search_finds(cluster: &Cluster) {
     cluster.follow_remedy_with(&command, ANA);
     shop.kubectl(&format!("delete namespace safe --wait=false {BEN}")).ok();
     eventually("the namespace goes", async || shop.kubectl("get namespace safe").stderr.contains("NotFound")).await;
+}
+
+async fn two_people_delete_a_namespace_under_the_unlock_of_a_crd(cluster: &Cluster) {
+    cluster.install_crd("example.com/v1", "Till", "tills", "Namespaced").await;
+    let shop = open(cluster, "store", "store");
+    shop.make("example.com/v1", "Till", json!({"name": "front"}), json!({}));
+    let is_found = async || shop.kubectl("delete namespace store --dry-run=server").stderr.contains(r#"Till "front""#);
+    eventually("the new kind is searched", is_found).await;
+    let until = jiff::Timestamp::now() + jiff::SignedDuration::from_mins(5);
+    shop.kubectl(&format!("annotate crd tills.example.com wicket.internal/unlock-until={until:.0} {ANA}")).ok();
+    shop.kubectl(&format!("delete namespace store --wait=false {BEN}")).ok();
+    eventually("the namespace goes", async || shop.kubectl("get namespace store").stderr.contains("NotFound")).await;
 }
 
 async fn a_kind_comes_after_wicket(cluster: &Cluster) {

@@ -76,6 +76,15 @@ exemptions: [{groups: [platform], rules: [protection/label-removal]}]";
 }
 
 #[test]
+fn a_controller_may_release_a_pod_whose_label_is_then_partial() {
+    let world = world("rules: {protection/partial-label: enforce}", &[]);
+    let orphan = object("v1", "Pod", "db-0", Some("Always"));
+    let owned = owned_by(orphan.clone(), "apps/v1 StatefulSet db");
+    let release = |user| world.play(by(user, Some(&orphan), Some(&owned))).decision.is_allowed();
+    assert!(release("system:serviceaccount:kube-system:generic-garbage-collector") && !release("dev"));
+}
+
+#[test]
 fn a_kind_of_the_same_name_in_another_group_is_an_ordinary_kind() {
     let world = world("", &[]);
     let is_allowed = |object: Value| world.delete(&object).decision.is_allowed();

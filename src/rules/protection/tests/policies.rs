@@ -123,6 +123,44 @@ fn a_namespace_leaves_a_second_person_policy_only_under_anothers_unlock() {
 }
 
 #[test]
+fn a_namespace_that_a_policy_on_namespaces_does_not_select_may_leave_it() {
+    let leaves = |old: Value| {
+        let new = with(old.clone(), "metadata: {labels: {env: null}}");
+        let world = world(&LEDGERS.replace("configmaps", "namespaces"), &[]);
+        world.play(by("ana", Some(&new), Some(&old))).decision.is_allowed()
+    };
+    assert!(leaves(prod()));
+    assert!(!leaves(with(prod(), "metadata: {labels: {kind: ledger}}")));
+}
+
+#[test]
+fn only_a_controller_may_adopt_a_pod_out_of_a_second_person_policy() {
+    let world = world("protect: [{name: a, resources: [pods], secondPerson: true}]", &[]);
+    let pod = object("v1", "Pod", "db-0", None);
+    let adopted = owned_by(pod.clone(), "apps/v1 StatefulSet db");
+    let users = [
+        "system:serviceaccount:kube-system:statefulset-controller",
+        "system:serviceaccount:kruise-system:kruise-manager",
+        "ana",
+    ];
+    let allowed = users.map(|user| world.play(by(user, Some(&adopted), Some(&pod))).decision.is_allowed());
+    assert_eq!(allowed, [true, true, false]);
+}
+
+#[test]
+fn an_owners_delete_notes_the_unlock_that_it_used_though_another_kind_cannot_be_listed() {
+    let in_default = |object: Value| with(object, "metadata: {namespace: default}");
+    let owner = with(in_default(object("apps/v1", "StatefulSet", "db", None)), "metadata: {uid: db}");
+    let dependent = unlocked_by(owned_by(in_default(ledger()), "apps/v1 StatefulSet db"), "ana");
+    let world = world(LEDGERS, &[prod(), owner.clone(), dependent]);
+    let cluster = Restricted::new(&world.cluster, |kind| if kind.plural == "services" { broken(kind) } else { None });
+    let mut request = by("ben", None, Some(&owner));
+    let decision = Rehearsal::new(&world.policy, &cluster).play(&mut request).now_or_never().unwrap();
+    assert!(decision.is_allowed() && decision.findings[0].problem.contains("etcd is down"));
+    assert!(format!("{:?}", decision.annotations).contains("deleted-under-unlock"));
+}
+
+#[test]
 fn the_record_of_who_unlocked_is_always_true() {
     let world = world(LEDGERS, &[prod()]);
     let record = |new: &Value, old: Option<&Value>| {
