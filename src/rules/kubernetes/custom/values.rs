@@ -7,7 +7,7 @@ use super::schema::{Bound, CrdSchema, ListType, SchemaType, SizeLimits, as_numbe
 use super::walk::{SchemaPlace, key_of};
 use crate::admission::meta::Object;
 use crate::admission::{Check, Finding, Severity};
-use crate::document::{Any, Json, Node, Shape, Text, View};
+use crate::document::{Any, Json, Shape, Text, View};
 use crate::formats::text::{listed, one_line, quoted, shortened};
 use crate::rules::kubernetes::names::{PATH_SEGMENT, SERVICE_NAME};
 use crate::rules::metadata::{check_annotations, check_labels};
@@ -17,6 +17,11 @@ const MAX_NAMED_VALUES: usize = 12;
 
 pub fn check_all(root: SchemaPlace<'_>, check: &mut Check) {
     check_tree(root, Purpose::Report, check);
+    // The API server looks for no repeats in an object that has one already, in whichever list.
+    let had_repeats = root.old.is_some_and(|old| {
+        !Check::findings_of(|check| check_repeats(SchemaPlace::root(root.schema, old, None), check)).is_empty()
+    });
+    check.only_warn_if(had_repeats, |check| check_repeats(SchemaPlace::root(root.schema, root.node, None), check));
 }
 
 /// Why a value is checked.
@@ -64,7 +69,7 @@ fn check_value(place: SchemaPlace<'_>, purpose: Purpose, check: &mut Check) -> b
         Json::Bool(_) => {}
         Json::Int(_) | Json::Float(_) => check_number(place, check),
         Json::Text(text) => check_text(place, text, purpose, check),
-        Json::List => check_list(place, check),
+        Json::List => check_size(place, schema.item_count, node.count(), "items", check),
         Json::Map => {
             check_size(place, schema.property_count, node.count(), "fields", check);
             for name in schema.required.iter().filter(|name| node.find(name).is_none()) {
@@ -160,21 +165,15 @@ fn check_size(place: SchemaPlace<'_>, limits: SizeLimits, size: usize, unit: &st
     }
 }
 
-fn check_list(place: SchemaPlace<'_>, check: &mut Check) {
-    check_size(place, place.schema.item_count, place.node.count(), "items", check);
-    let list_type = &place.schema.list_type;
-    // The API server lets a list that has repeats already keep or gain them.
-    let has_repeats = |list| !Check::findings_of(|check| check_repeats(list, list_type, check)).is_empty();
-    check.only_warn_if(place.old.is_some_and(has_repeats), |check| check_repeats(place.node, list_type, check));
-}
-
-fn check_repeats(list: Node<'_>, list_type: &ListType, check: &mut Check) {
-    let items = list.items();
-    match list_type {
+/// Checks that no list of type `set` or `map`, at `place` or below it, has an item twice.
+fn check_repeats(place: SchemaPlace<'_>, check: &mut Check) {
+    let items = place.node.items();
+    match &place.schema.list_type {
         ListType::Atomic => {}
         ListType::Set => check.unique_by(items.map(Any::at).map(|item| (item, item.to_value()))),
         ListType::Map(keys) => check.unique_by(items.map(|item| (Any::at(item), key_of(item, keys)))),
     }
+    place.for_children(|child| check_repeats(child, check));
 }
 
 fn check_embedded_resource(resource: Object<'_>, check: &mut Check) {

@@ -1,7 +1,7 @@
 //! A CRD's CEL rules.
 //!
 //! Each [`CelRule`] is compiled when it first runs (`program`), and reads the value at its place in the object
-//! (`value`). `optionals` mends one fault of the interpreter, and `deviations` lists the others.
+//! (`value`). `optionals` works round some faults of the interpreter, and `deviations` lists others.
 //!
 //! kube supplies the interpreter and Kubernetes' functions. Its own validator is not used, because it pairs old and new
 //! list items by position, and escapes field names otherwise than the API server. Either would refuse valid objects.
@@ -15,6 +15,7 @@ use std::sync::{Arc, OnceLock};
 
 use kube::core::cel::cel::objects::OptionalValue;
 use kube::core::cel::cel::{ExecutionError, Value};
+use optionals::Optionals;
 use program::{CelError, Program, Variables};
 use value::{ListOrder, to_cel};
 
@@ -84,8 +85,12 @@ impl CelRule {
         }
     }
 
+    fn compile(&self, source: &str) -> Result<Program, CelError> {
+        Program::compile(source, Optionals { has_optional_old: self.has_optional_old })
+    }
+
     fn check(&self, place: SchemaPlace<'_>, values: Result<&CelValues, &CelError>, check: &mut Check) {
-        let program = self.program.get_or_init(|| Program::compile(&self.source)).as_ref();
+        let program = self.program.get_or_init(|| self.compile(&self.source)).as_ref();
         let (program, values) = match (program, values) {
             (Ok(program), Ok(values)) => (program, values),
             (Err(failure), _) | (_, Err(failure)) => return self.skip(place, failure, check),
@@ -157,7 +162,7 @@ impl CelRule {
     }
 
     fn message(&self, values: &CelValues) -> String {
-        let computed = Program::compile(&self.message_source).and_then(|program| program.run(self.variables(values)));
+        let computed = self.compile(&self.message_source).and_then(|program| program.run(self.variables(values)));
         let message = match &computed {
             Ok(Value::String(message)) if !message.trim().is_empty() => message.as_str(),
             _ if !self.message.trim().is_empty() => &self.message,

@@ -1,25 +1,57 @@
-//! Rewrites the selection of an optional field as an optional index: `a.?b` becomes `a[?'b']`.
+//! Rewrites operations on optional values into equal ones that the interpreter gets right.
 //!
-//! The two mean the same. The interpreter gets the index right, but its selection fails or gives a value where the
-//! field is absent.
+//! | Written | Becomes | Since the interpreter |
+//! | --- | --- | --- |
+//! | `a.?b` | `a[?'b']` | fails, or gives a value, where the field is absent |
+//! | `a.?b.c` | `a[?'b'][?'c']` | does not know that a field of an optional is optional |
+//! | `a.?b == c.?d` | `[?a.?b] == [?c.?d]` | finds no two optionals equal |
+
+use std::mem::take;
 
 use kube::core::cel::cel::IdedExpr;
-use kube::core::cel::cel::common::ast::{CallExpr, Expr, LiteralValue, SelectExpr, operators};
+use kube::core::cel::cel::common::ast::{CallExpr, Expr, ListExpr, LiteralValue, SelectExpr, operators};
 
-/// Mends one operation, whose operands are mended already.
-pub fn mend(expression: &mut Expr) {
-    match expression {
-        Expr::Call(call) if call.func_name == operators::OPT_SELECT => call.func_name = operators::OPT_INDEX.into(),
-        // Every field after an optional one is optional too, as `c` is in `a.?b.c`.
-        Expr::Select(select) if is_optional(&select.operand.expr) => *expression = as_index(std::mem::take(select)),
-        _ => {}
+/// The types of the variables of one rule, as far as they decide what is optional.
+#[derive(Clone, Copy)]
+pub struct Optionals {
+    pub has_optional_old: bool,
+}
+
+impl Optionals {
+    /// Mends one operation, whose operands are mended already.
+    pub fn mend(self, expression: &mut Expr) {
+        match expression {
+            Expr::Call(call) if call.func_name == operators::OPT_SELECT => call.func_name = operators::OPT_INDEX.into(),
+            Expr::Call(call) if self.compares_optionals(call) => {
+                for operand in &mut call.args {
+                    operand.expr = Expr::List(ListExpr::new_with_optionals(vec![take(operand)], vec![0]));
+                }
+            }
+            Expr::Select(select) if self.is_optional(&select.operand) => *expression = as_index(take(select)),
+            _ => {}
+        }
+    }
+
+    fn compares_optionals(self, call: &CallExpr) -> bool {
+        [operators::EQUALS, operators::NOT_EQUALS].contains(&call.func_name.as_str())
+            && call.args.iter().any(|operand| self.is_optional(operand))
+    }
+
+    fn is_optional(self, expression: &IdedExpr) -> bool {
+        let Expr::Call(call) = &expression.expr else {
+            return self.has_optional_old && is_variable(expression, "oldSelf");
+        };
+        match call.func_name.as_str() {
+            operators::OPT_INDEX | "or" => true,
+            operators::INDEX => call.args.first().is_some_and(|indexed| self.is_optional(indexed)),
+            // These are the constructors, such as `optional.of`.
+            _ => call.target.as_deref().is_some_and(|target| is_variable(target, "optional")),
+        }
     }
 }
 
-fn is_optional(expression: &Expr) -> bool {
-    let Expr::Call(call) = expression else { return false };
-    let indexes_an_optional = || call.args.first().is_some_and(|operand| is_optional(&operand.expr));
-    call.func_name == operators::OPT_INDEX || (call.func_name == operators::INDEX && indexes_an_optional())
+fn is_variable(expression: &IdedExpr, name: &str) -> bool {
+    matches!(&expression.expr, Expr::Ident(written) if written == name)
 }
 
 fn as_index(select: SelectExpr) -> Expr {

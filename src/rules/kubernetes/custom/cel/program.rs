@@ -9,7 +9,7 @@ use kube::core::cel::cel::extractors::This;
 use kube::core::cel::cel::parser::Parser;
 use kube::core::cel::cel::{Context, ExecutionError, FunctionContext, IdedExpr, Value, functions};
 
-use super::optionals;
+use super::optionals::Optionals;
 
 /// The longest expression that is parsed, in bytes.
 const MAX_LENGTH: usize = 8192;
@@ -28,6 +28,7 @@ static FUNCTIONS: LazyLock<Context<'static>> = LazyLock::new(|| {
 
 pub struct Program {
     expression: IdedExpr,
+    optionals: Optionals,
     /// Whether it reads `oldSelf`.
     pub reads_old: bool,
     /// Whether it tests any two values for equality.
@@ -77,7 +78,7 @@ fn describe(error: &ExecutionError) -> String {
 }
 
 impl Program {
-    pub fn compile(source: &str) -> Result<Self, CelError> {
+    pub fn compile(source: &str, optionals: Optionals) -> Result<Self, CelError> {
         if source.len() > MAX_LENGTH {
             return Err(CelError::TooLong);
         }
@@ -86,23 +87,25 @@ impl Program {
         }
         std::thread::scope(|scope| {
             let builder = std::thread::Builder::new().stack_size(PARSER_STACK);
-            let parser = builder.spawn_scoped(scope, || Self::parse(source)).map_err(|_| CelError::Crashed)?;
+            let parser =
+                builder.spawn_scoped(scope, || Self::parse(source, optionals)).map_err(|_| CelError::Crashed)?;
             // A panic in the parser counts as syntax that it does not support.
             parser.join().unwrap_or(Err(CelError::Syntax))
         })
     }
 
-    fn parse(source: &str) -> Result<Self, CelError> {
+    fn parse(source: &str, optionals: Optionals) -> Result<Self, CelError> {
         let mut expression =
             Parser::default().enable_optional_syntax(true).parse(source).map_err(|_| CelError::Syntax)?;
         let mut program = Self {
             expression: IdedExpr::default(),
+            optionals,
             reads_old: false,
             compares: false,
             loop_depth: 0,
             longest_literal: 0,
         };
-        program.inspect(&mut expression, 0, 0)?;
+        program.inspect_and_mend(&mut expression, 0, 0)?;
         Ok(Self { expression, ..program })
     }
 
@@ -131,8 +134,9 @@ impl Program {
         self.longest_literal.max(in_new).max(in_old).saturating_pow(self.loop_depth) > MAX_STEPS
     }
 
-    /// Notes what `expression` does, and mends its optional fields. It stands inside `depth` operations, of which `loops` are loops.
-    fn inspect(&mut self, expression: &mut IdedExpr, depth: u32, loops: u32) -> Result<(), CelError> {
+    /// Notes what `expression` does, and mends its use of optionals. It stands inside `depth` operations, of which
+    /// `loops` are loops.
+    fn inspect_and_mend(&mut self, expression: &mut IdedExpr, depth: u32, loops: u32) -> Result<(), CelError> {
         if depth > MAX_DEPTH {
             return Err(CelError::TooDeep);
         }
@@ -148,7 +152,7 @@ impl Program {
                 call.target.as_deref_mut().into_iter().chain(&mut call.args).collect()
             }
             Expr::Comprehension(comprehension) => {
-                self.inspect(&mut comprehension.loop_step, depth + 1, loops + 1)?;
+                self.inspect_and_mend(&mut comprehension.loop_step, depth + 1, loops + 1)?;
                 vec![&mut comprehension.iter_range]
             }
             Expr::Select(select) => vec![&mut select.operand],
@@ -166,9 +170,9 @@ impl Program {
             self.longest_literal = self.longest_literal.max(parts.len());
         }
         for part in parts {
-            self.inspect(part, depth + 1, loops)?;
+            self.inspect_and_mend(part, depth + 1, loops)?;
         }
-        optionals::mend(&mut expression.expr);
+        self.optionals.mend(&mut expression.expr);
         Ok(())
     }
 }
