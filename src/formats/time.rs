@@ -15,7 +15,17 @@ pub fn parse(text: &str) -> Option<Timestamp> {
     let has_date_and_seconds = has_at(4, b'-') && has_at(10, b'T') && has_at(16, b':');
     let offset_start = text.len().saturating_sub("+07:00".len());
     let has_zone = text.ends_with('Z') || has_at(offset_start, b'+') || has_at(offset_start, b'-');
-    if has_date_and_seconds && has_zone { text.parse().ok() } else { None }
+    if !has_date_and_seconds || !has_zone {
+        return None;
+    }
+    text.parse().ok().or_else(|| at_end_of_range(text))
+}
+
+/// The latest time that jiff has, if `text` is a sound time after it. jiff's range ends a day before Go's, and people
+/// write `9999-12-31T23:59:59Z` for "never".
+fn at_end_of_range(text: &str) -> Option<Timestamp> {
+    let a_year_earlier = format!("9998{}", text.strip_prefix("9999")?);
+    a_year_earlier.parse::<Timestamp>().ok().and(Some(Timestamp::MAX))
 }
 
 pub fn now() -> String {

@@ -129,6 +129,44 @@ fn a_runtime_class_takes_a_finalizer_with_no_domain() {
 }
 
 #[test]
+fn the_last_day_of_the_year_9999_is_a_time() {
+    for (time, errors) in [("9999-12-31T23:59:59Z", 0), ("9999-12-32T00:00:00Z", 1)] {
+        let taints = format!("spec: {{taints: [{{key: a, effect: NoExecute, timeAdded: '{time}'}}]}}");
+        assert_eq!(create(&patched(&named("v1", "Node"), &taints)).errors().len(), errors, "{time}");
+    }
+}
+
+#[test]
+fn a_pod_is_judged_after_defaults_that_a_template_does_not_get() {
+    let errors_in_pod_and_job = |patch: &str| {
+        let mut job = job("web:1");
+        job["spec"]["template"] = patched(&job["spec"]["template"], patch);
+        let pod = patched(&named("v1", "Pod"), &job["spec"]["template"].to_string());
+        [pod, job].map(|object| create(&object).errors().len())
+    };
+    let profile = "{metadata: {annotations: {container.apparmor.security.beta.kubernetes.io/app: unconfined}},
+        spec: {securityContext: {appArmorProfile: {type: RuntimeDefault}}}}";
+    assert_eq!(errors_in_pod_and_job(profile), [0, 1]);
+    let ports = "spec: {hostNetwork: true, containers: [
+        {name: a, image: a, ports: [{containerPort: 80}]}, {name: b, image: b, ports: [{containerPort: 80}]}]}";
+    assert_eq!(errors_in_pod_and_job(ports), [1, 0]);
+}
+
+#[test]
+fn a_volume_that_a_claim_template_replaces_is_not_checked() {
+    for (volume, errors) in [("data", 0), ("other", 1)] {
+        let spec = format!(
+            "spec: {{selector: {{matchLabels: {{app: web}}}},
+              volumeClaimTemplates: [{{metadata: {{name: data}},
+                spec: {{accessModes: [ReadWriteOnce], resources: {{requests: {{storage: 1Gi}}}}}}}}],
+              template: {{metadata: {{labels: {{app: web}}}}, spec: {{containers: [{{name: app, image: web}}],
+                volumes: [{{name: {volume}, persistentVolumeClaim: {{claimName: ''}}}}]}}}}}}"
+        );
+        assert_eq!(create(&patched(&named("apps/v1", "StatefulSet"), &spec)).errors().len(), errors, "{volume}");
+    }
+}
+
+#[test]
 fn no_finding_quotes_a_secret() {
     let secret = patched(
         &named("v1", "Secret"),
@@ -190,12 +228,34 @@ fn counts_under(rule: &str, value: Value) -> [usize; 3] {
 #[test]
 fn an_optional_field_is_absent_at_any_level() {
     for rule in [
-        "self.?tls.?mode.hasValue()", "self.?tls.mode.orValue('') == 'strict'", "has(self.?tls.mode)",
+        "self.?tls.?mode.hasValue()",
+        "self.?tls.mode.orValue('') == 'strict'",
+        "has(self.?tls.mode)",
+        "self.?tls.?mode == optional.of('strict')",
+        "optional.none() != self.?tls.mode",
         "[?self.?tls['mode']].size() == 1",
     ] {
         assert_eq!(counts_under(rule, json!({"tls": {"mode": "strict"}})), [0, 0, 0], "{rule}");
         assert_eq!(counts_under(rule, json!({"tls": {}})), [1, 0, 0], "{rule}");
         assert_eq!(counts_under(rule, json!({})), [1, 0, 0], "{rule}");
+    }
+}
+
+#[test]
+fn an_optional_field_can_be_immutable() {
+    for rule in [
+        json!({"rule": "self.?size == oldSelf.?size"}),
+        json!({"rule": "!oldSelf.hasValue() || oldSelf.size == self.?size", "optionalOldSelf": true}),
+    ] {
+        let schema = json!({"x-kubernetes-preserve-unknown-fields": true, "x-kubernetes-validations": [rule]});
+        let world = with_queues(&schema.to_string());
+        let specs = [json!({}), json!({"size": 1}), json!({"size": 2})];
+        for new in &specs {
+            for old in &specs {
+                let errors = usize::from(new != old);
+                assert_eq!(counts(&world.update(&queue(new.clone()), &queue(old.clone()))), [errors, 0, 0], "{rule}");
+            }
+        }
     }
 }
 
@@ -228,11 +288,11 @@ fn a_rule_that_reads_the_status_is_skipped_on_an_update() {
 }
 
 #[test]
-fn a_set_that_has_repeats_already_may_change() {
-    let world = with_queues("{type: array, items: {type: integer}, x-kubernetes-list-type: set}");
-    let new = queue(json!([1, 1, 2]));
-    assert_eq!(counts(&world.update(&new, &queue(json!([1, 1])))), [0, 1, 0]);
-    assert_eq!(counts(&world.update(&new, &queue(json!([1])))), [1, 0, 0]);
+fn an_object_that_has_repeats_already_may_gain_more() {
+    let world = with_queues("{type: array, items: {type: array, items: {type: integer}, x-kubernetes-list-type: set}}");
+    let new = queue(json!([[1, 1], [2, 2]]));
+    assert_eq!(counts(&world.update(&new, &queue(json!([[1, 1]])))), [0, 2, 0]);
+    assert_eq!(counts(&world.update(&new, &queue(json!([[1]])))), [2, 0, 0]);
 }
 
 #[test]

@@ -105,8 +105,15 @@ fn decode_tolerations(json: &str) -> Option<Document> {
     Document::from_value(&Value::Array(tolerations)).ok()
 }
 
+/// What a pod's spec stands in.
+#[derive(Clone, Copy)]
+pub enum SpecOwner {
+    Pod,
+    Template,
+}
+
 /// Checks that a profile that is given both as a field and by its old annotation is the same in both.
-pub fn check_profiles_agree(template: PodTemplateSpec<'_>, check: &mut Check) {
+pub fn check_profiles_agree(template: PodTemplateSpec<'_>, owner: SpecOwner, check: &mut Check) {
     let annotations = template.metadata().annotations();
     let spec = template.spec();
     let by_container = |prefix| -> HashMap<&str, Text<'_>> {
@@ -121,7 +128,6 @@ pub fn check_profiles_agree(template: PodTemplateSpec<'_>, check: &mut Check) {
     if seccomp.is_empty() && app_armor.is_empty() {
         return;
     }
-    let pod_profile = pod.app_armor_profile();
     let is_windows = spec.os().name() == "windows";
     for container in spec.all_containers() {
         let name = container.name().get();
@@ -131,7 +137,11 @@ pub fn check_profiles_agree(template: PodTemplateSpec<'_>, check: &mut Check) {
             check_agrees(*annotation, profile.type_(), profile.localhost_profile(), check);
         }
         if !is_windows && let Some(annotation) = app_armor.get(name) {
-            let profile = context.app_armor_profile().if_set().unwrap_or(pod_profile);
+            let profile = match owner {
+                // The API server makes the annotation the profile of a container that has none.
+                SpecOwner::Pod => context.app_armor_profile(),
+                SpecOwner::Template => context.app_armor_profile().if_set().unwrap_or(pod.app_armor_profile()),
+            };
             check_agrees(*annotation, profile.type_(), profile.localhost_profile(), check);
         }
     }

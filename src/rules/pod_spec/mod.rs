@@ -34,7 +34,7 @@ mod volumes;
 use std::ops::RangeInclusive;
 
 pub use affinity::{TermValues, check_node_selector_term, check_preferred_terms, check_required_nodes};
-pub use annotations::check_template_metadata;
+pub use annotations::{SpecOwner, check_template_metadata};
 pub use claims::{check_access_modes, check_claim_request, check_data_sources, check_generated_claims};
 pub use containers::{PORTS, PROTOCOLS, check_ephemeral_containers, check_image};
 pub use defaults::{

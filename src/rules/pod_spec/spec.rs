@@ -4,7 +4,7 @@ use super::claims::check_generated_claims;
 use super::containers::{self, Surroundings};
 use super::types::{Container, PodSpec, PodTemplateSpec, Volume};
 use super::volumes::{self, Claims};
-use super::{Standard, annotations, dns, platform, probes, resources, scheduling, security};
+use super::{SpecOwner, Standard, annotations, dns, platform, probes, resources, scheduling, security};
 use crate::admission::Check;
 use crate::document::{List, View};
 use crate::formats::names::{DNS_SUBDOMAIN, QUALIFIED_NAME};
@@ -22,7 +22,7 @@ pub fn check_template<'a>(template: PodTemplateSpec<'a>, claims: Claims<'a>, rel
 /// Makes the checks of a template that [`check_template_metadata`](super::check_template_metadata) does not.
 pub fn check_template_spec<'a>(template: PodTemplateSpec<'a>, claims: Claims<'a>, release: Release, check: &mut Check) {
     check_template_pod(template.spec(), claims, release, check);
-    annotations::check_profiles_agree(template, check);
+    annotations::check_profiles_agree(template, SpecOwner::Template, check);
 }
 
 /// Kruise checks a patched template as the spec of a running pod, which may have ephemeral containers.
@@ -37,11 +37,17 @@ pub fn check_patched_pod(pod: PodTemplateSpec<'_>, release: Release, check: &mut
 
 /// Makes the checks that the API server has for a Pod and a template alike. The caller checks the labels, and the form
 /// of the annotations.
-pub fn check_pod<'a>(pod: PodTemplateSpec<'a>, claims: Claims<'a>, standard: Standard, check: &mut Check) {
+pub fn check_pod<'a>(
+    pod: PodTemplateSpec<'a>,
+    owner: SpecOwner,
+    claims: Claims<'a>,
+    standard: Standard,
+    check: &mut Check,
+) {
     annotations::check_known_annotations(pod, standard, check);
     check_containers_and_volumes(pod.spec(), claims, standard, check);
     check_settings(pod.spec(), standard, check);
-    annotations::check_profiles_agree(pod, check);
+    annotations::check_profiles_agree(pod, owner, check);
 }
 
 fn check_template_pod<'a>(spec: PodSpec<'a>, claims: Claims<'a>, release: Release, check: &mut Check) {

@@ -1,6 +1,6 @@
 //! Volumes, and the sources that are in common use.
 
-use foldhash::{HashMap, HashMapExt};
+use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::containers::PULL_POLICIES;
 use super::paths::NO_PARENT;
@@ -65,7 +65,11 @@ pub fn check_volumes<'a>(
     check: &mut Check,
 ) -> Volumes<'a> {
     let mut found = Volumes::with_capacity(volumes.len());
-    for volume in volumes {
+    // A volume that a claim replaces is dropped unchecked.
+    let replacing = if let Claims::Replacing(_) = claims { claims } else { Claims::None };
+    let replaced: HashSet<&str> = replacing.iter().map(|claim| claim.metadata().name().get()).collect();
+    let kept = || volumes.iter().filter(|volume| !replaced.contains(volume.name().get()));
+    for volume in kept() {
         check.that(volume.name()).required().is(DNS_LABEL);
         let mut set = sources(volume);
         let source = set.next().unwrap_or("emptyDir");
@@ -89,7 +93,7 @@ pub fn check_volumes<'a>(
     }
     let added = if let Claims::Added(_) = claims { claims } else { Claims::None };
     let added_names = added.iter().map(|claim| claim.metadata().name());
-    check.unique(volumes.iter().map(|volume| volume.name()).chain(added_names));
+    check.unique(kept().map(|volume| volume.name()).chain(added_names));
     found
 }
 

@@ -149,9 +149,9 @@ fn check_partial(cx: &Context<'_>, check: &mut Check) -> Done {
     let gaps = gaps(subject, cx);
     if !gaps.is_empty() {
         // A controller that releases a pod brings its label into force, and would be stuck on a refusal.
-        let is_release = Subject::before(cx).is_some() && is_workload_controller(cx);
+        let is_controllers_update = Subject::before(cx).is_some() && is_workload_controller(cx);
         let problem = format!("does not stop {}", listed(gaps, "or"));
-        check.only_warn_if(is_release, |check| _ = check.deny(subject.label(), problem));
+        check.only_warn_if(is_controllers_update, |check| _ = check.deny(subject.label(), problem));
     }
     Ok(())
 }

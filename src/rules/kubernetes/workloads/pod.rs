@@ -11,7 +11,7 @@ use crate::rules::kubernetes::kind_checks::{KindChecks, ObjectWrite, RECREATE, i
 use crate::rules::kubernetes::writes;
 use crate::rules::pod_spec::types::{PodSpec, PodTemplateSpec, Toleration};
 use crate::rules::pod_spec::{
-    Claims, check_generated_claims, check_image, check_pod, default_pull_policy, fill_api_server_defaults,
+    Claims, SpecOwner, check_generated_claims, check_image, check_pod, default_pull_policy, fill_api_server_defaults,
 };
 use crate::rules::{Action, Rule, resources, rule};
 
@@ -34,15 +34,28 @@ const MUTABLE_WHILE_GATED: &[&str] = &["nodeSelector", "affinity"];
 fn validate(write: ObjectWrite<'_>, check: &mut Check) {
     let pod: PodTemplateSpec<'_> = write.object();
     let spec = pod.spec();
-    check_pod(pod, Claims::None, write.standard, check);
+    check_pod(pod, SpecOwner::Pod, Claims::None, write.standard, check);
     check_generated_claims(pod.metadata().name().get(), spec.volumes(), check);
     for container in spec.init_containers().iter().chain(spec.containers()) {
         check_image(container, check);
     }
+    check_default_host_ports(spec, check);
     if write.is_create() && !is_stored(write.object) {
         check.that(spec.ephemeral_containers()).advising(&"add them with kubectl debug").unset("in a new pod");
         check.that(spec.node_name()).when(spec.scheduling_gates().is_set()).unset("while there are schedulingGates");
     }
+}
+
+/// On the host's network, a port with no `hostPort` takes its `containerPort` on the host.
+fn check_default_host_ports(spec: PodSpec<'_>, check: &mut Check) {
+    let ports = || spec.containers().iter().flat_map(|container| container.ports());
+    if !spec.host_network().get() || ports().all(|port| port.host_port().is_set()) {
+        return;
+    }
+    check.unique_by(ports().map(|port| {
+        let number = port.container_port();
+        (number, (port.protocol().or("TCP"), port.host_ip().get(), number.get()))
+    }));
 }
 
 /// A container keeps the pull policy that its first image gave it.

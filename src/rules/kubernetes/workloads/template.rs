@@ -9,7 +9,7 @@ use crate::formats::percent::Spelling;
 use crate::rules::kubernetes::kind_checks::RECREATE;
 use crate::rules::metadata::{check_annotations, check_labels, check_selector};
 use crate::rules::pod_spec::types::{Affinity, PodTemplateSpec};
-use crate::rules::pod_spec::{Claims, Standard, check_pod};
+use crate::rules::pod_spec::{Claims, SpecOwner, Standard, check_pod};
 
 views! {
     struct WithPodTemplate { spec: WorkloadSpec }
@@ -24,7 +24,7 @@ pub fn check_template<'a>(template: PodTemplateSpec<'a>, claims: Claims<'a>, sta
     }
     check_labels(template.metadata().labels(), check);
     check_annotations(template.metadata().annotations(), check);
-    check_pod(template, claims, standard, check);
+    check_pod(template, SpecOwner::Template, claims, standard, check);
     check.that(template.spec().ephemeral_containers()).unset("in a template");
 }
 
