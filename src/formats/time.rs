@@ -24,8 +24,9 @@ pub fn parse(text: &str) -> Option<Timestamp> {
 /// The latest time that jiff has, if `text` is a sound time after it. jiff's range ends a day before Go's, and people
 /// write `9999-12-31T23:59:59Z` for "never".
 fn at_end_of_range(text: &str) -> Option<Timestamp> {
+    // jiff can check the same date a year earlier, and neither year is a leap year.
     let a_year_earlier = format!("9998{}", text.strip_prefix("9999")?);
-    a_year_earlier.parse::<Timestamp>().ok().and(Some(Timestamp::MAX))
+    if a_year_earlier.parse::<Timestamp>().is_ok() { Some(Timestamp::MAX) } else { None }
 }
 
 pub fn now() -> String {

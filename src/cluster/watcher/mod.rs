@@ -186,7 +186,7 @@ impl Watcher {
                 }
                 Ok(Event::Apply(object)) => self.change(|objects| objects.upsert(resource, &object)),
                 Ok(Event::Delete(object)) => self.change(|objects| objects.remove(&object)),
-                // Only a list's 404 shows that the version is not served. After a watch's, the objects are listed again.
+                // Only a list's 404 shows that the version is not served. A watch's 404 leads to a new list.
                 Err(LookupError::Refused { verb: "list", status: 404, .. }) => return WatchEnd::NotServed,
                 Err(error) => {
                     let must_relist = cannot_resume(&error);

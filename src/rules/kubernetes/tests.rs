@@ -150,6 +150,9 @@ fn a_pod_is_judged_after_defaults_that_a_template_does_not_get() {
     let ports = "spec: {hostNetwork: true, containers: [
         {name: a, image: a, ports: [{containerPort: 80}]}, {name: b, image: b, ports: [{containerPort: 80}]}]}";
     assert_eq!(errors_in_pod_and_job(ports), [1, 0]);
+    let in_init_container = "spec: {hostNetwork: true,
+        initContainers: [{name: a, image: a, ports: [{containerPort: 80}, {containerPort: 80}]}]}";
+    assert_eq!(errors_in_pod_and_job(in_init_container), [1, 0]);
 }
 
 #[test]
@@ -245,6 +248,8 @@ fn an_optional_field_is_absent_at_any_level() {
 fn an_optional_field_can_be_immutable() {
     for rule in [
         json!({"rule": "self.?size == oldSelf.?size"}),
+        json!({"rule": "(has(self.a) ? self.?a : self.?size) == (has(oldSelf.a) ? oldSelf.?a : oldSelf.?size)"}),
+        json!({"rule": "[?self.?size].first() == [?oldSelf.?size].last()"}),
         json!({"rule": "!oldSelf.hasValue() || oldSelf.size == self.?size", "optionalOldSelf": true}),
     ] {
         let schema = json!({"x-kubernetes-preserve-unknown-fields": true, "x-kubernetes-validations": [rule]});

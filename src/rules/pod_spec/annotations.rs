@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
+use super::SpecOwner;
 use super::Standard;
 use super::paths::INNER_PATH;
 use super::scheduling::check_tolerations;
@@ -103,13 +104,6 @@ fn decode_tolerations(json: &str) -> Option<Document> {
         tolerations.push(Value::Object(known));
     }
     Document::from_value(&Value::Array(tolerations)).ok()
-}
-
-/// What a pod's spec stands in.
-#[derive(Clone, Copy)]
-pub enum SpecOwner {
-    Pod,
-    Template,
 }
 
 /// Checks that a profile that is given both as a field and by its old annotation is the same in both.

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use super::types::{Container, EphemeralContainer, PodSpec};
 use super::volumes::Volumes;
-use super::{Standard, env, mounts, probes, require_within, resources, security};
+use super::{SpecOwner, Standard, env, mounts, probes, require_within, resources, security};
 use crate::admission::Check;
 use crate::document::{Any, List, View};
 use crate::formats::names::{DNS_LABEL, PORT_NAME};
@@ -23,11 +23,13 @@ pub struct Surroundings<'a> {
     grace_seconds: i64,
     never_restarts: bool,
     host_users: bool,
+    /// Whether a port with no `hostPort` takes its `containerPort` on the host, as in a Pod on the host's network.
+    defaults_host_ports: bool,
     standard: Standard,
 }
 
 impl<'a> Surroundings<'a> {
-    pub fn of(spec: PodSpec<'a>, volumes: Volumes<'a>, standard: Standard) -> Self {
+    pub fn of(spec: PodSpec<'a>, owner: SpecOwner, volumes: Volumes<'a>, standard: Standard) -> Self {
         Self {
             volumes,
             standard,
@@ -35,6 +37,7 @@ impl<'a> Surroundings<'a> {
             grace_seconds: spec.termination_grace_period_seconds().opt().unwrap_or(DEFAULT_GRACE_SECONDS),
             never_restarts: spec.restart_policy() == "Never",
             host_users: spec.host_users().opt().unwrap_or(true),
+            defaults_host_ports: owner == SpecOwner::Pod && spec.host_network().get(),
         }
     }
 
@@ -47,6 +50,7 @@ impl<'a> Surroundings<'a> {
             grace_seconds: DEFAULT_GRACE_SECONDS,
             never_restarts: false,
             host_users: true,
+            defaults_host_ports: false,
         }
     }
 }
@@ -72,7 +76,7 @@ pub fn check_containers<'a>(
             forbid_probes_and_hooks(container, "on an init container without restartPolicy: Always", check);
         }
         // Init containers run one at a time, so each may use the ports of another.
-        check_host_ports([container], check);
+        check_host_ports([container], pod, check);
     }
     for container in containers {
         check_in_pod(container, pod, check);
@@ -81,7 +85,7 @@ pub fn check_containers<'a>(
         check_resize_policy(container, pod, check);
         probes::check_probes_and_hooks(container, pod.grace_seconds, pod.standard, check);
     }
-    check_host_ports(containers, check);
+    check_host_ports(containers, pod, check);
 }
 
 /// Makes Kruise's checks of an EphemeralJob's containers, which get no defaults and join pods with unknown volumes.
@@ -163,11 +167,17 @@ fn check_ports(container: Container<'_>, check: &mut Check) {
     check.unique(container.ports().iter().map(|port| port.name()));
 }
 
-fn check_host_ports<'a>(containers: impl IntoIterator<Item = Container<'a>>, check: &mut Check) {
-    let ports = containers.into_iter().flat_map(|container| container.ports()).filter(|port| port.host_port().is_set());
-    check.unique_by(
-        ports.map(|port| (port.host_port(), (port.protocol().or("TCP"), port.host_ip().get(), port.host_port().get()))),
-    );
+fn check_host_ports<'a>(
+    containers: impl IntoIterator<Item = Container<'a>>,
+    pod: &Surroundings<'_>,
+    check: &mut Check,
+) {
+    let ports = containers.into_iter().flat_map(|container| container.ports());
+    check.unique_by(ports.filter_map(|port| {
+        let is_defaulted = pod.defaults_host_ports && !port.host_port().is_set();
+        let number = if is_defaulted { port.container_port() } else { port.host_port().if_set()? };
+        Some((number, (port.protocol().or("TCP"), port.host_ip().get(), number.get())))
+    }));
 }
 
 fn check_resize_policy(container: Container<'_>, pod: &Surroundings<'_>, check: &mut Check) {

@@ -34,7 +34,7 @@ mod volumes;
 use std::ops::RangeInclusive;
 
 pub use affinity::{TermValues, check_node_selector_term, check_preferred_terms, check_required_nodes};
-pub use annotations::{SpecOwner, check_template_metadata};
+pub use annotations::check_template_metadata;
 pub use claims::{check_access_modes, check_claim_request, check_data_sources, check_generated_claims};
 pub use containers::{PORTS, PROTOCOLS, check_ephemeral_containers, check_image};
 pub use defaults::{
@@ -47,7 +47,7 @@ pub use probes::{check_http_headers, check_port};
 pub use resources::CONTAINER_RESOURCE;
 pub use scheduling::check_tolerations;
 pub use spec::{check_patched_pod, check_pod, check_sidecars, check_template, check_template_spec};
-pub use standard::Standard;
+pub use standard::{SpecOwner, Standard};
 pub use volumes::{CSI_DRIVER, Claims, check_volume_source};
 
 use crate::admission::Check;

@@ -29,7 +29,7 @@ pub fn check_template_spec<'a>(template: PodTemplateSpec<'a>, claims: Claims<'a>
 pub fn check_patched_pod(pod: PodTemplateSpec<'_>, release: Release, check: &mut Check) {
     let standard = Standard::Kruise(release);
     let spec = pod.spec();
-    let surroundings = check_containers_and_volumes(spec, Claims::None, standard, check);
+    let surroundings = check_containers_and_volumes(spec, SpecOwner::Template, Claims::None, standard, check);
     containers::check_ephemeral_containers_in_pod(spec, &surroundings, check);
     check_generated_claims(pod.metadata().name().get(), spec.volumes(), check);
     check_settings(spec, standard, check);
@@ -45,25 +45,26 @@ pub fn check_pod<'a>(
     check: &mut Check,
 ) {
     annotations::check_known_annotations(pod, standard, check);
-    check_containers_and_volumes(pod.spec(), claims, standard, check);
+    check_containers_and_volumes(pod.spec(), owner, claims, standard, check);
     check_settings(pod.spec(), standard, check);
     annotations::check_profiles_agree(pod, owner, check);
 }
 
 fn check_template_pod<'a>(spec: PodSpec<'a>, claims: Claims<'a>, release: Release, check: &mut Check) {
-    check_containers_and_volumes(spec, claims, Standard::Kruise(release), check);
+    check_containers_and_volumes(spec, SpecOwner::Template, claims, Standard::Kruise(release), check);
     check.that(spec.ephemeral_containers()).advising(&"use an EphemeralJob").unset("in a template");
     check_settings(spec, Standard::Kruise(release), check);
 }
 
 fn check_containers_and_volumes<'a>(
     spec: PodSpec<'a>,
+    owner: SpecOwner,
     claims: Claims<'a>,
     standard: Standard,
     check: &mut Check,
 ) -> Surroundings<'a> {
     let volumes = volumes::check_volumes(spec.volumes(), claims, standard, check);
-    let pod = Surroundings::of(spec, volumes, standard);
+    let pod = Surroundings::of(spec, owner, volumes, standard);
     check.that(spec.containers()).required();
     containers::check_containers(spec.init_containers(), spec.containers(), &pod, check);
     // A template may hold an image with spaces around it, though its pods will be refused.

@@ -14,6 +14,13 @@ pub enum Standard {
     ApiServerRatcheted,
 }
 
+/// Whether a spec is a Pod's or a template's. The API server gives a Pod more defaults before it checks it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum SpecOwner {
+    Pod,
+    Template,
+}
+
 impl Standard {
     pub fn is_kruise(self) -> bool {
         matches!(self, Self::Kruise(_))

@@ -27,6 +27,8 @@ spec:
                 - rule: "self.?dead_letter.orValue('none') != 'other'"
                 - rule: "!has(self.retry__dash__limit) || self.retry__dash__limit > 0"
                 - rule: "has(self.zones) == has(oldSelf.zones)"
+                - rule: "self.?batch == oldSelf.?batch"
+                - rule: "self.?store.?disk.orValue('') != 'other'"
               properties:
                 class:
                   type: string

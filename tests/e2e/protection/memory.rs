@@ -84,7 +84,8 @@ async fn a_write_that_fails_after_admission_leaves_a_way_on() {
     };
     eventually("the other webhook refuses", fails).await;
 
-    // wicket takes a removal that then fails for done. The scan shows it, and the next write mends it.
+    // wicket forgets the name when it admits the label's removal, even if that write then fails. The scan shows it, and
+    // the next write mends it.
     cluster.kubectl(&format!("label -n shop secret key fail=yes {LABEL}-")).failure();
     assert_eq!(memory(&cluster), json!({"_version": "1"}));
     let report = scan(&cluster, "--namespace=shop");

@@ -39,23 +39,10 @@ fn validate(write: ObjectWrite<'_>, check: &mut Check) {
     for container in spec.init_containers().iter().chain(spec.containers()) {
         check_image(container, check);
     }
-    check_default_host_ports(spec, check);
     if write.is_create() && !is_stored(write.object) {
         check.that(spec.ephemeral_containers()).advising(&"add them with kubectl debug").unset("in a new pod");
         check.that(spec.node_name()).when(spec.scheduling_gates().is_set()).unset("while there are schedulingGates");
     }
-}
-
-/// On the host's network, a port with no `hostPort` takes its `containerPort` on the host.
-fn check_default_host_ports(spec: PodSpec<'_>, check: &mut Check) {
-    let ports = || spec.containers().iter().flat_map(|container| container.ports());
-    if !spec.host_network().get() || ports().all(|port| port.host_port().is_set()) {
-        return;
-    }
-    check.unique_by(ports().map(|port| {
-        let number = port.container_port();
-        (number, (port.protocol().or("TCP"), port.host_ip().get(), number.get()))
-    }));
 }
 
 /// A container keeps the pull policy that its first image gave it.

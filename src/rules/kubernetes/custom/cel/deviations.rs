@@ -15,6 +15,7 @@ struct Deviation {
     in_text: Option<fn(&str) -> bool>,
 }
 
+/// Each comment says what kube's interpreter does.
 const DEVIATIONS: &[Deviation] = &[
     // It normalises a URL, which drops a default port, adds a path and lowers the host's case.
     Deviation {
@@ -35,7 +36,8 @@ const DEVIATIONS: &[Deviation] = &[
         in_rule: |source| matches_pattern!(r#"\.split\((''|"")|\.replace\(.*, *-[0-9]"#, source),
         in_text: None,
     },
-    // It spells both otherwise, and reads a time in its own zone instead of UTC or the one that is asked for.
+    // It writes durations and timestamps otherwise, and reads a time in its own zone instead of UTC or the one that is
+    // asked for.
     Deviation {
         topic: "the text or the parts of a time",
         in_rule: |source| {

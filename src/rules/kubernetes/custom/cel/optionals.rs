@@ -42,7 +42,8 @@ impl Optionals {
             return self.has_optional_old && is_variable(expression, "oldSelf");
         };
         match call.func_name.as_str() {
-            operators::OPT_INDEX | "or" => true,
+            operators::OPT_INDEX | "or" | "first" | "last" => true,
+            operators::CONDITIONAL => call.args.iter().skip(1).any(|branch| self.is_optional(branch)),
             operators::INDEX => call.args.first().is_some_and(|indexed| self.is_optional(indexed)),
             // These are the constructors, such as `optional.of`.
             _ => call.target.as_deref().is_some_and(|target| is_variable(target, "optional")),
