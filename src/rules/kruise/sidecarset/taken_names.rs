@@ -64,7 +64,8 @@ pub struct TakenByField<'a> {
     pub field: Text<'a>,
 }
 
-/// Each name that `spec` takes. An annotation under `Retain` gives way, and so takes no name.
+/// Each name that `spec` takes. An annotation under `Retain` gives way, and so takes no name. As in Kruise, one
+/// under an unknown policy takes its name as a merge does, although it is never written to a pod.
 pub fn taken_names(spec: SidecarSetSpec<'_>) -> impl Iterator<Item = TakenByField<'_>> {
     let init_containers = spec.init_containers().iter().map(|sidecar| of_sidecar(sidecar, NameKind::InitContainer));
     let containers = spec.containers().iter().map(|sidecar| of_sidecar(sidecar, NameKind::Container));

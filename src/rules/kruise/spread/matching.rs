@@ -28,7 +28,8 @@ pub async fn spread_of(
         let Some(reference) = owned.metadata().controller() else { break };
         let owner = WorkloadRef::from(reference);
         let is_followed = may_lead_to_target(cx, owner)?;
-        // The pod's own owner must be of a kind that is followed. One further up is at least compared with the targets.
+        // The pod's direct owner must be of a kind that can lead to a target. A higher owner of another kind is still
+        // compared with the targets, but its own owners are not fetched.
         if !is_followed && fetched.is_none() {
             break;
         }

@@ -15,7 +15,7 @@ struct Deviation {
     in_text: Option<fn(&str) -> bool>,
 }
 
-/// Each comment says what kube's interpreter does.
+/// Where kube's interpreter differs from the API server's. In the comments below, "it" is kube's interpreter.
 const DEVIATIONS: &[Deviation] = &[
     // It normalises a URL, which drops a default port, adds a path and lowers the host's case.
     Deviation {
