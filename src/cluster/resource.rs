@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Display};
 
+use kube::core::GroupVersion;
+
 /// A kind of object, with all that is needed to make its URL.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Resource<'r> {
@@ -59,7 +61,7 @@ impl<'r> Resource<'r> {
     }
 
     pub fn api_version(&self) -> String {
-        if self.group.is_empty() { self.version.into() } else { format!("{}/{}", self.group, self.version) }
+        GroupVersion::gv(self.group, self.version).api_version()
     }
 
     pub fn to_served(self) -> Served {

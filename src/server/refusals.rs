@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 use k8s_openapi::api::core::v1::ObjectReference;
+use kube::core::GroupVersion;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 use tokio::time::Instant;
@@ -136,8 +137,7 @@ fn reference(request: &Request) -> ObjectReference {
         resources::named(&ResourceName::new(&request.resource.group, &request.resource.resource))
     };
     let kind = &request.kind;
-    let api_version =
-        if kind.group.is_empty() { kind.version.clone() } else { format!("{}/{}", kind.group, kind.version) };
+    let api_version = GroupVersion::gv(&kind.group, &kind.version).api_version();
     let uid = request.metadata().map(|metadata| metadata.uid().get()).filter(|uid| !uid.is_empty());
     let is_namespaced = !request.namespace.is_empty() && !request.is_kind("", "Namespace");
     ObjectReference {
