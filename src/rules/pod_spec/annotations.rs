@@ -5,11 +5,10 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::SpecOwner;
-use super::Standard;
 use super::paths::INNER_PATH;
 use super::scheduling::check_tolerations;
 use super::types::{PodTemplateSpec, Toleration};
+use super::{SpecOwner, Standard};
 use crate::admission::{Check, Severity};
 use crate::document::{Document, List, Shape, Text, View};
 use crate::formats::Format;

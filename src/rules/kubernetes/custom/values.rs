@@ -17,11 +17,13 @@ const MAX_NAMED_VALUES: usize = 12;
 
 pub fn check_all(root: SchemaPlace<'_>, check: &mut Check) {
     check_tree(root, Purpose::Report, check);
-    // The API server looks for no repeats in an object that has one already, in whichever list.
-    let had_repeats = root.old.is_some_and(|old| {
-        !Check::findings_of(|check| check_repeats(SchemaPlace::root(root.schema, old, None), check)).is_empty()
-    });
-    check.only_warn_if(had_repeats, |check| check_repeats(SchemaPlace::root(root.schema, root.node, None), check));
+    let without_old = |object| SchemaPlace::root(root.schema, object, None);
+    let has_repeats = |object| !Check::findings_of(|check| check_repeats(without_old(object), check)).is_empty();
+    if has_repeats(root.node) {
+        // The API server looks for no repeats in an object that has one already, in whichever list.
+        let had_repeats = root.old.is_some_and(has_repeats);
+        check.only_warn_if(had_repeats, |check| check_repeats(without_old(root.node), check));
+    }
 }
 
 /// Why a value is checked.

@@ -33,8 +33,7 @@ impl Optionals {
     }
 
     fn compares_optionals(self, call: &CallExpr) -> bool {
-        [operators::EQUALS, operators::NOT_EQUALS].contains(&call.func_name.as_str())
-            && call.args.iter().any(|operand| self.is_optional(operand))
+        tests_equality(call) && call.args.iter().any(|operand| self.is_optional(operand))
     }
 
     fn is_optional(self, expression: &IdedExpr) -> bool {
@@ -49,6 +48,11 @@ impl Optionals {
             _ => call.target.as_deref().is_some_and(|target| is_variable(target, "optional")),
         }
     }
+}
+
+/// Whether `call` is `==` or `!=`.
+pub fn tests_equality(call: &CallExpr) -> bool {
+    [operators::EQUALS, operators::NOT_EQUALS].contains(&call.func_name.as_str())
 }
 
 fn is_variable(expression: &IdedExpr, name: &str) -> bool {

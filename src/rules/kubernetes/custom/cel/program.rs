@@ -4,12 +4,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::LazyLock;
 
 use kube::core::cel::KubeCelExt;
-use kube::core::cel::cel::common::ast::{EntryExpr, Expr, operators};
+use kube::core::cel::cel::common::ast::{EntryExpr, Expr};
 use kube::core::cel::cel::extractors::This;
 use kube::core::cel::cel::parser::Parser;
 use kube::core::cel::cel::{Context, ExecutionError, FunctionContext, IdedExpr, Value, functions};
 
-use super::optionals::Optionals;
+use super::optionals::{Optionals, tests_equality};
 
 /// The longest expression that is parsed, in bytes.
 const MAX_LENGTH: usize = 8192;
@@ -148,7 +148,7 @@ impl Program {
                 Vec::new()
             }
             Expr::Call(call) => {
-                self.compares |= [operators::EQUALS, operators::NOT_EQUALS].contains(&call.func_name.as_str());
+                self.compares |= tests_equality(call);
                 call.target.as_deref_mut().into_iter().chain(&mut call.args).collect()
             }
             Expr::Comprehension(comprehension) => {
